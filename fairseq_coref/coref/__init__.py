@@ -1,0 +1,1 @@
+"""Coreference networks in torch. Never imports fairseq."""

@@ -1,0 +1,26 @@
+"""The errors that a user can mend. Commands print them as one line, without a traceback."""
+
+from os import PathLike
+
+
+class InputError(Exception):
+    """A file, flag or model that was given cannot be used."""
+
+
+class FormatError(InputError):
+    """A file's content is faulty. Lines count from 1; `None` blames the file as a whole."""
+
+    def __init__(self, path: str | PathLike[str], line: int | None, cause: str) -> None:
+        super().__init__(path, line, cause)
+        self.path, self.line, self.cause = path, line, cause
+
+    def __str__(self) -> str:
+        place = self.path if self.line is None else f"{self.path}:{self.line}"
+        return f"{place}: {self.cause}"
+
+
+def describe(error: InputError | OSError) -> str:
+    """The one line that a command prints for `error`."""
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}"
+    return " ".join(str(error).splitlines())

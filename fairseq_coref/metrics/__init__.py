@@ -1,0 +1,1 @@
+"""Coreference metrics and contrastive accuracy. Imports neither torch nor fairseq."""

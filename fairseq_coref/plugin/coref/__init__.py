@@ -1,0 +1,1 @@
+"""Registers `--task coref` with its models and criterions."""

@@ -1,0 +1,1 @@
+"""Registers `--task coref_translation` with its models."""

@@ -1,1 +1,7 @@
 """Coreference metrics and contrastive accuracy. Imports neither torch nor fairseq."""
+
+from fairseq_coref.metrics.counting import count
+from fairseq_coref.metrics.settings import Settings
+from fairseq_coref.metrics.tally import METRICS, Score, Tally
+
+__all__ = ["METRICS", "Score", "Settings", "Tally", "count"]

@@ -1,0 +1,58 @@
+"""What a score depends on, besides the two files."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Literal, get_args
+
+from fairseq_coref import __version__
+from fairseq_coref.documents import Document
+from fairseq_coref.errors import InputError
+
+Match = Literal["exact", "partial", "head"]
+Singletons = Literal["keep", "drop"]
+Zeros = Literal["dependent", "linear", "drop"]
+Blanc = Literal["conll", "corefud"]
+
+CHOICES: dict[str, tuple[str, ...]] = {
+    "match": get_args(Match),
+    "singletons": get_args(Singletons),
+    "zeros": get_args(Zeros),
+    "blanc": get_args(Blanc),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How a response is compared with a key. The defaults are those of the CoNLL-2012 reference scorer.
+
+    Attributes:
+        match: A response mention stands for a key mention if it has the same words (`exact`), lies within it and covers
+            its head (`partial`), or has the same head (`head`).
+        singletons: Whether entities of one mention count, in key and response alike.
+        zeros: Mentions headed by an empty node are paired by their dependencies first (`dependent`), by their place
+            alone (`linear`), or left out (`drop`).
+        blanc: BLANC leaves out a kind of link that the key lacks (`conll`), or only one that both sides lack (`corefud`).
+    """
+
+    match: Match = "exact"
+    singletons: Singletons = "keep"
+    zeros: Zeros = "linear"
+    blanc: Blanc = "conll"
+
+    def __post_init__(self) -> None:
+        for name, value in asdict(self).items():
+            if value not in CHOICES[name]:
+                raise InputError(f"{name} must be one of {', '.join(CHOICES[name])}, not {value!r}")
+
+    @classmethod
+    def official(cls, key: Document) -> Settings:
+        """The defaults of the official scorer for the format that `key` was read from."""
+        if getattr(key, "format", None) == "conllu":
+            return cls(match="head", singletons="drop", zeros="dependent", blanc="corefud")
+        return cls()
+
+    @property
+    def signature(self) -> str:
+        """One line to print beside a score, so that others can reproduce it."""
+        return "|".join(f"{name}:{value}" for name, value in {**asdict(self), "version": __version__}.items())

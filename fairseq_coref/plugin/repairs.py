@@ -1,0 +1,137 @@
+"""What fairseq needs in order to run on today's torch, and without a GPU.
+
+`install` patches fairseq when the plugin is imported; each patch leaves the cases that already work as they are.
+`adjust_config` is for a task's `setup_task`.
+"""
+
+import argparse
+import functools
+import importlib.util
+import logging
+import os
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import fairseq
+import torch
+from fairseq import utils
+from fairseq.distributed import utils as distributed
+from fairseq.models import distributed_fairseq_model
+from fairseq.trainer import Trainer
+from omegaconf import DictConfig
+
+from fairseq_coref.errors import InputError, describe
+
+Original = Callable[..., Any]
+
+
+def install() -> None:
+    torch.serialization.add_safe_globals([argparse.Namespace])  # checkpoints load with `weights_only`
+    _wrap(sys, "excepthook", _print_input_errors_as_one_line)
+    _wrap(utils, "import_user_module", _accept_imported_user_dir)
+    _wrap(Trainer, "train_step", _survive_overflow_on_cpu)
+    _wrap(distributed, "distributed_init", _use_gloo_on_cpu)
+    _wrap(distributed, "all_gather_list", _gather_on_cpu)
+    _wrap(distributed, "_infer_torch_distributed_launch_init", _accept_torchrun_on_cpu)
+    _wrap(distributed_fairseq_model, "DistributedDataParallel", _drop_device_ids_on_cpu)
+
+
+def training_config(task_cfg: Any) -> DictConfig | None:
+    """The live config of the whole run, or None if the task stands alone, as when it is built from Python."""
+    root = task_cfg._get_root() if isinstance(task_cfg, DictConfig) else None
+    return root if root is not None and "checkpoint" in root else None
+
+
+def adjust_config(task_cfg: Any) -> None:
+    """Switch on the settings without which the run would fail, or keep its worst checkpoint."""
+    cfg = training_config(task_cfg)
+    if cfg is None:
+        return
+    os.environ.setdefault("HYDRA_FULL_ERROR", "1")  # or hydra prints a traceback before our hook sees the error
+    for name in ("httpx", "httpx2"):  # a line for each request to the model hub
+        logging.getLogger(name).setLevel(logging.WARNING)
+    if cfg.common.bf16 and importlib.util.find_spec("torch_xla") is None:
+        raise InputError("fairseq's --bf16 is for TPUs; use --bf16-autocast")
+    cfg.checkpoint.load_checkpoint_on_all_dp_ranks = True  # the broadcast of a checkpoint fails under `weights_only`
+    if cfg.common.cpu or not torch.cuda.is_available():
+        cfg.common.fp16_no_flatten_grads = True  # flattening asks for the CUDA device
+    if cfg.checkpoint.best_checkpoint_metric.endswith(("_f1", "_recall", "_precision", "bleu", "contrapro")):
+        cfg.checkpoint.maximize_best_checkpoint_metric = True
+
+
+def bf16_autocast(model: torch.nn.Module, enabled: bool) -> AbstractContextManager[Any]:
+    """The context for a forward pass under `--bf16-autocast`: fp32 weights, bf16 products, on any device."""
+    if not enabled:
+        return nullcontext()
+    return torch.autocast(next(model.parameters()).device.type, dtype=torch.bfloat16)
+
+
+def _wrap(owner: Any, name: str, repair: Original) -> None:
+    """Replace `owner.name` by `repair`, which gets the original as its first argument."""
+    original = getattr(owner, name)
+
+    @functools.wraps(original, updated=())
+    def repaired(*args: Any, **kwargs: Any) -> Any:
+        return repair(original, *args, **kwargs)
+
+    setattr(owner, name, repaired)
+
+
+def _print_input_errors_as_one_line(original: Original, kind: type, error: BaseException, traceback: Any) -> None:
+    is_command = Path(sys.argv[0]).name.startswith("fairseq-")  # a user's own script keeps its tracebacks
+    if is_command and (isinstance(error, InputError) or (isinstance(error, OSError) and error.filename)):
+        print(f"error: {describe(error)}", file=sys.stderr)
+    else:
+        original(kind, error, traceback)
+
+
+def _accept_imported_user_dir(original: Original, args: Any) -> None:
+    """fairseq compares unnormalised paths, so it takes the package that is already imported for a second copy."""
+    given = getattr(args, "user_dir", None)
+    package = Path(__file__).resolve().parents[1]
+    if given is None or Path(given).name != package.name:
+        original(args)
+        return
+    places = [Path(given), Path(fairseq.__file__).parents[1] / given]
+    found = next((place.resolve() for place in places if place.exists()), package)
+    if found != package:
+        raise InputError(f"--user-dir names {found}, but another copy is already imported from {package}; use only one")
+
+
+def _survive_overflow_on_cpu(original: Original, trainer: Trainer, *args: Any, **kwargs: Any) -> Any:
+    """After an fp16 overflow, the trainer moves a placeholder to the GPU."""
+    if trainer.cuda or not trainer.cfg.common.fp16:
+        return original(trainer, *args, **kwargs)
+    with mock.patch.object(torch.Tensor, "cuda", lambda tensor: tensor):
+        return original(trainer, *args, **kwargs)
+
+
+def _use_gloo_on_cpu(original: Original, cfg: Any) -> Any:
+    if isinstance(cfg, DictConfig) and (cfg.common.cpu or not torch.cuda.is_available()) and not cfg.common.tpu:
+        cfg.distributed_training.distributed_backend = "gloo"
+    return original(cfg)
+
+
+def _gather_on_cpu(original: Original, data: Any, group: Any = None, max_size: int = 16384) -> list[Any]:
+    """fairseq's version allocates CUDA and pinned buffers."""
+    if not torch.distributed.is_initialized() or torch.distributed.get_backend(group) != "gloo":
+        return original(data, group=group, max_size=max_size)
+    gathered = [None] * torch.distributed.get_world_size(group)
+    torch.distributed.all_gather_object(gathered, utils.move_to_cpu(data), group=group)
+    return gathered
+
+
+def _accept_torchrun_on_cpu(original: Original, cfg: DictConfig) -> None:
+    """fairseq takes the rank modulo the number of GPUs."""
+    with nullcontext() if torch.cuda.is_available() else mock.patch.object(torch.cuda, "device_count", lambda: 1):
+        original(cfg)
+
+
+def _drop_device_ids_on_cpu(original: Original, module: torch.nn.Module, **options: Any) -> torch.nn.Module:
+    if next(module.parameters()).device.type == "cpu":
+        options.update(device_ids=None, output_device=None)
+    return original(module, **options)

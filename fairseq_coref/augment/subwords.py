@@ -1,0 +1,145 @@
+"""Subword models: raw text to dictionary ids with character offsets, and back."""
+
+from __future__ import annotations
+
+import base64
+import io
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, NamedTuple
+
+from fairseq_coref.augment.dictionary import EOS, UNK, format_dictionary, parse_dictionary
+from fairseq_coref.errors import InputError
+
+_WORD = re.compile(r"[^ \t\r\n]+")
+_JOINER = "@@"
+_MAX_CACHED_WORDS = 20_000
+
+
+class Pieces(NamedTuple):
+    """An encoded sentence, without EOS."""
+
+    ids: list[int]
+    char_spans: list[tuple[int, int]]  # in text order, end exclusive; a span may include spaces, or be empty
+
+
+class Subwords(ABC):
+    """One language's way from text to ids. A new kind subclasses this and joins `KINDS`."""
+
+    kind: ClassVar[str]
+    eos_id = EOS
+    unknown_id = UNK
+
+    @abstractmethod
+    def encode(self, text: str) -> Pieces: ...
+
+    @abstractmethod
+    def decode(self, ids: Iterable[int]) -> str:
+        """Raw text. Special symbols other than `<unk>`, and markers, are left out."""
+
+    @abstractmethod
+    def dictionary_text(self) -> str:
+        """The content of `dict.LANG.txt`."""
+
+    @abstractmethod
+    def state(self) -> dict[str, str]:
+        """`kind`, and the constructor's arguments: all that a checkpoint needs."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return subwords_from_state, (self.state(),)
+
+
+class _DictionarySubwords(Subwords):
+    """A segmenter, whose pieces a fairseq dictionary numbers."""
+
+    def __init__(self, model: str, dictionary: str) -> None:
+        self._model = model
+        self._dictionary = parse_dictionary(dictionary)
+
+    @abstractmethod
+    def segment(self, text: str) -> tuple[list[str], list[tuple[int, int]]]:
+        """The pieces as strings, and their places in `text`."""
+
+    @abstractmethod
+    def _join(self, pieces: list[str]) -> str: ...
+
+    def encode(self, text: str) -> Pieces:
+        pieces, char_spans = self.segment(text)
+        ids = self._dictionary.ids
+        return Pieces([ids.get(piece, UNK) for piece in pieces], char_spans)
+
+    def decode(self, ids: Iterable[int]) -> str:
+        symbols = self._dictionary.symbols
+        return self._join([symbols[number] for number in map(int, ids) if UNK <= number < len(symbols)])
+
+    def dictionary_text(self) -> str:
+        return self._dictionary.text
+
+    def state(self) -> dict[str, str]:
+        return {"kind": self.kind, "model": self._model, "dictionary": self._dictionary.text}
+
+
+class SentencePiece(_DictionarySubwords):
+    """`model` is a sentencepiece model file in base64. Without a dictionary, its own vocabulary serves."""
+
+    kind = "sentencepiece"
+
+    def __init__(self, model: str, dictionary: str | None = None) -> None:
+        import sentencepiece
+
+        self._processor = processor = sentencepiece.SentencePieceProcessor(model_proto=base64.b64decode(model))
+        if dictionary is None:
+            real = (i for i in range(len(processor)) if not processor.is_control(i) and not processor.is_unknown(i))
+            dictionary = format_dictionary((processor.id_to_piece(i), 1) for i in real)
+        super().__init__(model, dictionary)
+
+    def segment(self, text: str) -> tuple[list[str], list[tuple[int, int]]]:
+        encoded = self._processor.encode(text, return_type="offset_mapping")
+        return encoded["pieces"], encoded["offsets"]
+
+    def _join(self, pieces: list[str]) -> str:
+        # A given dictionary may hold pieces that the model lacks; sentencepiece copies those as they are.
+        return " ".join(self._processor.decode_pieces(pieces).replace("▁", " ").split()) if pieces else ""
+
+
+class SubwordNmt(_DictionarySubwords):
+    """`model` is the text of subword-nmt's codes file. Words are whatever spaces separate."""
+
+    kind = "subword-nmt"
+
+    def __init__(self, model: str, dictionary: str = "") -> None:
+        from subword_nmt.apply_bpe import BPE
+
+        self._bpe = BPE(io.StringIO(model), separator=_JOINER)
+        super().__init__(model, dictionary)
+
+    def segment(self, text: str) -> tuple[list[str], list[tuple[int, int]]]:
+        if len(self._bpe.cache) > _MAX_CACHED_WORDS:
+            self._bpe.cache.clear()
+        pieces, char_spans = [], []
+        for word in _WORD.finditer(text):
+            start = word.start()
+            parts = self._bpe.segment_tokens([word.group()])
+            for number, part in enumerate(parts, start=1):
+                end = start + len(part) - (len(_JOINER) if number < len(parts) else 0)
+                char_spans.append((start, end))
+                start = end
+            pieces += parts
+        return pieces, char_spans
+
+    def _join(self, pieces: list[str]) -> str:
+        return "".join(
+            piece.removesuffix(_JOINER) if piece.endswith(_JOINER) else f"{piece} " for piece in pieces
+        ).strip()
+
+
+KINDS: dict[str, type[Subwords]] = {kind.kind: kind for kind in (SentencePiece, SubwordNmt)}
+
+
+def subwords_from_state(state: Mapping[str, str]) -> Subwords:
+    arguments = dict(state)
+    kind = arguments.pop("kind")
+    if kind not in KINDS:
+        raise InputError(f"subwords of the kind {kind!r} are unknown to this release; upgrade fairseq-coref")
+    return KINDS[kind](**arguments)

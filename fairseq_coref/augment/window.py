@@ -1,0 +1,57 @@
+"""The context window: a sentence and the ones before it, as pieces, with the clusters among them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_CONTEXT = 3
+
+PieceIds = NDArray[np.int64]
+
+
+class PieceMention(NamedTuple):
+    """A run of pieces in one sentence of a window. Stops are exclusive."""
+
+    sentence: int  # an index into `Window.sentences`
+    start_piece: int
+    stop_piece: int
+    head_start_piece: int
+    head_stop_piece: int
+    text: str
+
+
+Cluster = tuple[PieceMention, ...]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Window:
+    """Sentences, oldest first and without EOS; the last is the one to translate."""
+
+    sentences: tuple[PieceIds, ...]
+    clusters: tuple[Cluster, ...] = ()
+
+    def narrowed(self, context: int) -> Window:
+        """The same window with at most `context` earlier sentences."""
+        dropped = len(self.sentences) - 1 - context
+        if dropped <= 0:
+            return self
+        clusters = (
+            [
+                mention._replace(sentence=mention.sentence - dropped)
+                for mention in cluster
+                if mention.sentence >= dropped
+            ]
+            for cluster in self.clusters
+        )
+        return Window(self.sentences[dropped:], ordered_clusters(clusters))
+
+
+def ordered_clusters(clusters: Iterable[Iterable[PieceMention]]) -> tuple[Cluster, ...]:
+    """Mentions and clusters in text order. A lone mention links nothing, so it is left out."""
+    ordered = (tuple(sorted(cluster)) for cluster in clusters)
+    return tuple(sorted(cluster for cluster in ordered if len(cluster) > 1))

@@ -3,6 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fairseq_coref.documents.original import Original
+
+ROOT = -1  # the parent of a word that has none
+NO_SPEAKER = "-"  # the speaker of a word that has none, in a document where others do
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -44,6 +51,27 @@ class Entity:
     name: str | None = field(default=None, compare=False)  # its id in the file that it came from
 
 
+@dataclass(frozen=True, slots=True)
+class EmptyNode:
+    """What CoNLL-U says of a word that the text lacks. Ids count within the sentence, as in the file."""
+
+    id: str  # "8.1" follows word 8
+    dependencies: tuple[tuple[str, str], ...] = ()  # the parent's id and the relation, such as ("9", "nsubj")
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """Where a document was read."""
+
+    format: str  # "conll", "conllu", "jsonl" or "text"
+    path: str
+    line: int
+    is_named: bool = True  # False if the file gave the document no name, so that it got the file's
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
 @dataclass(slots=True)
 class Document:
     """A tokenised text with its entities."""
@@ -58,6 +86,10 @@ class Document:
     text: str | None = None  # the unchanged input, where it was raw text
     char_spans: list[tuple[int, int]] | None = None  # each word's place in `text`, end exclusive
     empty_words: frozenset[int] = frozenset()  # empty nodes: words of the annotation that the text lacks
+    empty_nodes: dict[int, EmptyNode] = field(default_factory=dict, compare=False)  # by word, if read from CoNLL-U
+    parents: list[int] | None = field(default=None, compare=False, repr=False)  # each word's parent word, or ROOT
+    source: Source | None = field(default=None, compare=False)
+    original: Original | None = field(default=None, compare=False, repr=False)  # all else that its file held
 
     @property
     def sentence_ranges(self) -> list[tuple[int, int]]:
@@ -71,3 +103,36 @@ class Document:
     def with_entities(self, entities: list[Entity]) -> Document:
         """The same text with other entities, such as a resolver's."""
         return replace(self, entities=entities)
+
+    def is_zero(self, mention: Mention) -> bool:
+        """Whether the mention lies wholly on empty nodes."""
+        return mention.first_word in self.empty_words and self.empty_words.issuperset(mention.word_indices)
+
+    def head_of(self, mention: Mention) -> int:
+        """The mention's stated head, else its highest word in the tree, else its first word."""
+        if mention.head_word is not None:
+            return mention.head_word
+        if self.parents is None:
+            return mention.first_word
+        parents, words = self.parents, set(mention.word_indices)
+        tops = [word for word in words if parents[word] not in words]
+
+        def rank(word: int) -> tuple[bool, bool, int, int]:
+            is_punctuation = not any(map(str.isalnum, self.words[word]))
+            return word in self.empty_words, is_punctuation, _depth(word, parents), word
+
+        return min(tops, key=rank, default=mention.first_word)
+
+    def char_span(self, mention: Mention) -> tuple[int, int]:
+        """The mention's place in `text`, end exclusive."""
+        if self.char_spans is None:
+            raise ValueError(f"document {self.name} has no character offsets")
+        return self.char_spans[mention.first_word][0], self.char_spans[mention.last_word][1]
+
+
+def _depth(word: int, parents: list[int]) -> int:
+    path = set()
+    while word != ROOT and word not in path:  # a faulty tree may have a cycle
+        path.add(word)
+        word = parents[word]
+    return len(path)

@@ -1,0 +1,86 @@
+"""What all readers share: the file being read, and a document under construction."""
+
+import logging
+import unicodedata
+from dataclasses import dataclass, field
+from typing import Any
+
+from fairseq_coref.documents.document import NO_SPEAKER, Document, Entity, Mention, Source
+from fairseq_coref.documents.names import genre_from_name, name_from_file
+from fairseq_coref.documents.options import ReadOptions
+from fairseq_coref.errors import FormatError
+
+log = logging.getLogger(__name__)
+
+MAX_DOCUMENT_LINES = 10_000_000
+BLANKS = frozenset({"", "-", "_"})  # how files say "no value"
+_LISTED_FAULTS = 10
+
+
+@dataclass
+class InputFile:
+    """One file while it is read."""
+
+    path: str
+    format: str
+    options: ReadOptions
+    document_count: int = 0
+    skipped_lines: list[int] = field(default_factory=list)
+
+    def error(self, line: int | None, cause: str) -> FormatError:
+        return FormatError(self.path, line, cause)
+
+    def faulty_bracket(self, line: int, cause: str) -> None:
+        """Refuse the file, unless the user has asked to go on without such brackets."""
+        if not self.options.skip_faulty_brackets:
+            raise self.error(line, f"{cause}; --skip-faulty-brackets goes on without such brackets")
+        self.skipped_lines.append(line)
+
+    def check_length(self, lines: list[str], line: int) -> None:
+        if len(lines) > MAX_DOCUMENT_LINES:
+            raise self.error(line, f"the document is longer than {MAX_DOCUMENT_LINES:,} lines")
+
+    def report_skipped(self) -> None:
+        if lines := sorted(self.skipped_lines):
+            listed = ", ".join(map(str, lines[:_LISTED_FAULTS])) + (", ..." if len(lines) > _LISTED_FAULTS else "")
+            plural = "s" if len(lines) > 1 else ""
+            log.warning("%s: skipped %d faulty bracket%s (line%s %s)", self.path, len(lines), plural, plural, listed)
+
+    def document(
+        self,
+        line: int,
+        name: str | None,
+        words: list[str],
+        speakers: list[str] | None = None,
+        genre: str | None = None,
+        language: str | None = None,
+        **fields: Any,
+    ) -> Document:
+        """The file's next document, in the same form whichever format it came in."""
+        source = Source(self.format, self.path, line, is_named=bool(name))
+        name = compose(name or name_from_file(self.path, self.document_count))
+        self.document_count += 1
+        spellings = {each: NO_SPEAKER if each in BLANKS else compose(each) for each in set(speakers or ())}
+        return Document(
+            name=name,
+            words=[word if word.isascii() else compose(word) for word in words],
+            speakers=[spellings[each] for each in speakers] if speakers and spellings.keys() - BLANKS else None,
+            genre=genre or genre_from_name(name),
+            language=language or self.options.language,
+            source=source,
+            **fields,
+        )
+
+
+def compose(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def collect_entities(mentions_by_name: dict[str, list[Mention]]) -> list[Entity]:
+    return [Entity(sorted(mentions), name) for name, mentions in mentions_by_name.items() if mentions]
+
+
+def shorten(value: object) -> str:
+    """A piece of a file, fit to be quoted in a message."""
+    shown = repr(value)
+    return shown if len(shown) <= 50 else f"{shown[:47]}..."

@@ -1,0 +1,214 @@
+"""Reads the CoNLL family: a word a line, with numbered brackets in the last column."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from fairseq_coref.documents.builder import BLANKS, InputFile, collect_entities, shorten
+from fairseq_coref.documents.document import Document, Mention
+from fairseq_coref.documents.names import name_from_header
+from fairseq_coref.documents.original import Original
+from fairseq_coref.documents.trees import sentence_parents
+
+BEGIN = re.compile(r"\s*#\s*begin document(.*)")
+END = re.compile(r"\s*#\s*end document")
+_BRACKET = re.compile(r"(\(?)(\w+)(\)?)\|?")
+_SPACES = re.compile(r"[ \t]+")
+_SAMPLE_ROWS = 20
+_NO_VALUE = BLANKS | {"*"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a dialect keeps what. Columns count from 0."""
+
+    word: int
+    speaker: int | None = None
+    named_columns: tuple[tuple[int, str], ...] = ()
+
+
+_CONLL_2012 = Layout(3, 9, ((4, "XPOS"), (5, "parse"), (6, "LEMMA")))
+_WITHOUT_SPEAKERS = Layout(3, None, _CONLL_2012.named_columns)
+_SEMEVAL_2010 = Layout(1, None, ((2, "LEMMA"), (4, "XPOS"), (6, "FEATS"), (8, "HEAD"), (10, "DEPREL")))
+
+
+class ConllOriginal(Original):
+    def __init__(self, document: Document, lines: list[str], word_lines: list[int], layout: Layout) -> None:
+        super().__init__(document)
+        self.name = document.name
+        self.lines = lines  # with the header, the footer and the comments around them
+        self.word_lines = word_lines  # each word's index in `lines`
+        self.layout = layout
+
+    def columns(self) -> dict[str, list[str]]:
+        names = dict(self.layout.named_columns)
+        columns: dict[str, list[str]] = defaultdict(lambda: ["_"] * len(self.word_lines))
+        for word, line in enumerate(self.word_lines):
+            for index, value in enumerate(split_row(self.lines[line])[:-1]):
+                if index > self.layout.word and index != self.layout.speaker and value not in _NO_VALUE:
+                    columns[names.get(index, str(index + 1))][word] = value
+        return dict(columns)
+
+    def extras(self) -> Counter[str]:
+        comments = [line for line in self.lines if _is_comment(line) and not BEGIN.match(line) and not END.match(line)]
+        return Counter({"comments": len(comments)})
+
+
+def read_conll(lines: Iterable[str], file: InputFile) -> Iterator[Document]:
+    for first_line, block in _blocks(lines, file):
+        yield _parse(block, first_line, file)
+
+
+def split_row(line: str) -> list[str]:
+    """A row's columns, without empty ones at the end. Tabs allow spaces in a word, and an empty word."""
+    line = line.strip(" \t")
+    if line.count("\t") < 2:
+        return _SPACES.split(line)
+    return [cell.strip(" ") for cell in line.split("\t")] if " " in line else line.split("\t")
+
+
+def parse_brackets(cell: str) -> list[tuple[str, str, str]] | None:
+    """Each bracket as (opening, entity, closing), or None if the cell is not one of coreference."""
+    brackets = []
+    position = 0
+    while position < len(cell) and cell not in BLANKS:
+        match = _BRACKET.match(cell, position)
+        if not match or not match[2][-1].isdigit():
+            return None
+        brackets.append((match[1], match[2], match[3]))
+        position = match.end()
+    return brackets
+
+
+def _is_comment(line: str) -> bool:
+    """Where the word comes first, a row may start with `#` too."""
+    line = line.lstrip()
+    return line.startswith("#") and not (line.count("\t") == 1 and parse_brackets(line.split("\t")[1]) is not None)
+
+
+def _blocks(lines: Iterable[str], file: InputFile) -> Iterator[tuple[int, list[str]]]:
+    """Each document's lines, up to the next header, and the number of the first."""
+    block: list[str] = []
+    first_line, begun_at, has_rows, has_ended = 1, 0, False, False
+    for number, line in enumerate(lines, 1):
+        if END.match(line):
+            if not begun_at or has_ended:
+                raise file.error(number, "'#end document' has no '#begin document'")
+            has_ended = True
+            if (joint := line.find("#", line.index("#") + 1)) > 0 and BEGIN.match(line, joint):
+                block.append(line[:joint].rstrip("\ufeff"))  # `cat` of files that lack their last newline
+                line = line[joint:]
+        if BEGIN.match(line):
+            if has_ended:
+                yield first_line, block
+                block, first_line = [], number
+            elif begun_at:
+                raise file.error(number, f"the document that begins at line {begun_at} has no '#end document'")
+            elif has_rows:
+                raise file.error(number, "words stand before the first '#begin document'")
+            begun_at, has_ended = number, False
+        elif (has_ended or not has_rows) and line.strip() and not END.match(line) and not _is_comment(line):
+            if has_ended:
+                raise file.error(number, f"{shorten(line)} stands outside any document")
+            has_rows = True
+        block.append(line)
+        file.check_length(block, number)
+    if begun_at and not has_ended:
+        raise file.error(begun_at, "the document has no '#end document'; is the file cut short?")
+    if begun_at or has_rows:
+        yield first_line, block
+
+
+def _parse(lines: list[str], first_line: int, file: InputFile) -> Document:
+    name, header_line = None, first_line
+    rows: list[list[str]] = []
+    word_lines: list[int] = []
+    sentence_starts: list[int] = []
+    starts_sentence = True
+    for index, line in enumerate(lines):
+        if not line.strip():
+            starts_sentence = True
+        elif "#" in line and (header := BEGIN.match(line)):
+            name, header_line = name_from_header(header[1]), first_line + index
+        elif "#" not in line or not (END.match(line) or _is_comment(line)):
+            if starts_sentence:
+                sentence_starts.append(len(rows))
+            starts_sentence = False
+            rows.append(split_row(line))
+            word_lines.append(index)
+    layout = _find_layout(rows[:_SAMPLE_ROWS], name)
+    line_numbers = [first_line + index for index in word_lines]
+    for row, index in zip(rows, word_lines, strict=True):
+        if len(row) < layout.word + 2:
+            _complete(row, lines[index], layout, file, first_line + index)
+    speaker = layout.speaker
+    earlier_faults = len(file.skipped_lines)
+    document = file.document(
+        header_line,
+        name,
+        words=[row[layout.word] for row in rows],
+        speakers=None if speaker is None else [row[speaker] if len(row) > speaker + 1 else "" for row in rows],
+        sentence_starts=sentence_starts,
+        entities=collect_entities(_pair_brackets([row[-1] for row in rows], line_numbers, file)),
+    )
+    if layout is _SEMEVAL_2010:
+        heads = [row[8] if len(row) > 9 else "_" for row in rows]
+        document.parents = sentence_parents(document, heads)
+    document.original = ConllOriginal(document, lines, word_lines, layout)
+    document.original.has_faulty_brackets = len(file.skipped_lines) > earlier_faults
+    return document
+
+
+def _find_layout(rows: list[list[str]], name: str | None) -> Layout:
+    """Go by most of the first rows, so that a faulty one is blamed and not copied."""
+
+    def numbers(column: int) -> bool:
+        return 2 * sum(len(row) > column + 1 and row[column].isdigit() for row in rows) > len(rows)
+
+    width = sorted(map(len, rows))[len(rows) // 2] if rows else 0
+    firsts = {row[0] for row in rows}
+    starts_with_name = not numbers(0) or firsts == {name} or (len(firsts) == 1 < len(rows) and numbers(1))
+    if starts_with_name and numbers(2):
+        return _CONLL_2012 if width >= 12 else _WITHOUT_SPEAKERS
+    if starts_with_name and numbers(1) and width >= 4:
+        return Layout(2)
+    if numbers(0) and width >= 17:
+        return _SEMEVAL_2010
+    return Layout(1 if numbers(0) else 0)
+
+
+def _complete(row: list[str], line: str, layout: Layout, file: InputFile, number: int) -> None:
+    """Fill in the empty column of a short row: the last, or the word's."""
+    if len(row) == layout.word + 1 and line.rstrip(" ").endswith("\t"):
+        row.append("")
+    elif len(row) == 2 and row[0].isdigit() and layout.word == 1 and parse_brackets(row[1]) is not None:
+        row.insert(1, "")
+    else:
+        raise file.error(number, f"expected at least {layout.word + 2} columns, found {len(row)}: {shorten(line)}")
+
+
+def _pair_brackets(cells: list[str], line_numbers: list[int], file: InputFile) -> dict[str, list[Mention]]:
+    """As in the reference scorer, a word's brackets open before they close, in whichever order they stand."""
+    mentions: dict[str, list[Mention]] = {}
+    open_words: dict[str, list[int]] = defaultdict(list)
+    for word, cell in enumerate(cells):
+        if cell in BLANKS:
+            continue
+        brackets = parse_brackets(cell)
+        if brackets is None:
+            cause = f"expected coreference such as '(1', '1)' or '-' in the last column, found {shorten(cell)}"
+            raise file.error(line_numbers[word], cause)
+        for opening, entity, closing in sorted(brackets, key=lambda bracket: (not bracket[0], not bracket[2])):
+            if opening and closing:
+                mentions.setdefault(entity, []).append(Mention.span(word, word))
+            elif opening:
+                mentions.setdefault(entity, [])
+                open_words[entity].append(word)
+            elif not open_words[entity]:  # a bare number is fine inside a mention: the Potsdam corpus repeats it there
+                file.faulty_bracket(line_numbers[word], f"a mention of entity {entity} was never opened")
+            elif closing:
+                mentions[entity].append(Mention.span(open_words[entity].pop(), word))
+    for word, entity in sorted((word, entity) for entity, words in open_words.items() for word in words):
+        file.faulty_bracket(line_numbers[word], f"a mention of entity {entity} opens here and is never closed")
+    return mentions

@@ -1,0 +1,46 @@
+"""Reads documents from a file or a folder, whatever their format."""
+
+import os
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from fairseq_coref.documents.builder import InputFile
+from fairseq_coref.documents.document import Document
+from fairseq_coref.documents.folders import files_to_read
+from fairseq_coref.documents.formats import CORPUS_FORMATS, detect_format, format_from_name
+from fairseq_coref.documents.lines import display_name, read_blocks, split_lines
+from fairseq_coref.documents.options import ReadOptions
+from fairseq_coref.documents.text import read_text
+from fairseq_coref.errors import FormatError, InputError
+
+
+def read_documents(path: str | os.PathLike[str], options: ReadOptions = ReadOptions()) -> Iterator[Document]:  # noqa: B008
+    """The documents of a file, of all corpus files under a folder, or of standard input for `-`, one at a time."""
+    if options.format not in (None, "text", *CORPUS_FORMATS):
+        raise InputError(f"unknown format {options.format!r}; expected one of {', '.join(CORPUS_FORMATS)} or text")
+    is_folder = os.fspath(path) != "-" and Path(path).is_dir()
+    for each in files_to_read(Path(path), options) if is_folder else [path]:
+        yield from read_content(read_blocks(each), display_name(each), options)
+
+
+def read_content(blocks: Iterator[str], name: str, options: ReadOptions) -> Iterator[Document]:
+    start = next(blocks, "")
+    file = InputFile(name, options.format or detect_format(start) or _fallback_format(start, name, options), options)
+    if file.format == "text":
+        yield from read_text(chain([start], blocks), file)
+        return
+    yield from CORPUS_FORMATS[file.format].read(split_lines(chain([start], blocks), name), file)
+    if not file.document_count:
+        raise file.error(None, "holds no documents")
+    file.report_skipped()
+
+
+def _fallback_format(start: str, name: str, options: ReadOptions) -> str:
+    if options.accept_raw_text and not format_from_name(name):
+        return "text"
+    if not start.strip():
+        raise FormatError(name, None, "holds no documents")
+    line = start[: len(start) - len(start.lstrip())].count("\n") + 1
+    hint = "; if it is raw text, pass --input-format text" if options.accept_raw_text else ""
+    raise FormatError(name, line, f"is not CoNLL, CoNLL-U or JSON lines{hint}")

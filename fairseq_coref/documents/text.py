@@ -1,0 +1,62 @@
+"""Raw text, cut into words and sentences that know their place in it."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Iterator
+from itertools import pairwise
+
+from fairseq_coref.documents.builder import InputFile, compose
+from fairseq_coref.documents.document import Document
+from fairseq_coref.documents.lines import MAX_LINE_CHARS
+
+CharSpan = tuple[int, int]
+
+
+def document_from_text(text: str, name: str = "text", language: str | None = None) -> Document:
+    """A document without entities, whose `char_spans` count the code points of `text`."""
+    char_spans, sentence_starts = segment(text, language)
+    words = [compose(text[start:end]) for start, end in char_spans]
+    return Document(name, words, sentence_starts, language=language, text=text, char_spans=char_spans)
+
+
+def read_text(blocks: Iterable[str], file: InputFile) -> Iterator[Document]:
+    kept, size = [], 0
+    for block in blocks:
+        kept.append(block)
+        if (size := size + len(block)) > MAX_LINE_CHARS:
+            raise file.error(None, f"the text is longer than {MAX_LINE_CHARS:,} characters")
+    text = "".join(kept)
+    char_spans, starts = segment(text, file.options.language)
+    words = [text[start:end] for start, end in char_spans]
+    yield file.document(1, None, words, sentence_starts=starts, text=text, char_spans=char_spans)
+
+
+def segment(text: str, language: str | None, cuts: Collection[int] = ()) -> tuple[list[CharSpan], list[int]]:
+    """The words' spans, none of which runs over an offset in `cuts`, and each sentence's first word."""
+    from fairseq_coref.documents import tokenization  # slow to import, and most corpora come tokenised
+
+    char_spans = tokenization.find_words(text, language)
+    if ordered := sorted(cuts):
+        char_spans = [
+            piece
+            for start, end in char_spans
+            for piece in pairwise([start, *ordered[bisect_right(ordered, start) : bisect_left(ordered, end)], end])
+        ]
+    return char_spans, tokenization.find_sentences(text, char_spans)
+
+
+def align_words(text: str, words: list[str]) -> list[CharSpan] | None:
+    """Each word's span, or None unless the words spell out the whole text."""
+    char_spans, position = [], 0
+    for word in words:
+        start = text.find(word, position)
+        if start < 0 or text[position:start].strip():
+            return None
+        position = start + len(word)
+        char_spans.append((start, position))
+    return None if text[position:].strip() else char_spans
+
+
+def covering_words(char_spans: list[CharSpan], start_char: int, end_char: int) -> tuple[int, int]:
+    """The first and the last word that overlap the characters. If none does, the last comes before the first."""
+    first_word = bisect_right(char_spans, start_char, key=lambda span: span[1])
+    return first_word, bisect_left(char_spans, end_char, key=lambda span: span[0]) - 1

@@ -118,7 +118,7 @@ def _with_common_parent(keys: list[Placed], responses: list[Placed]) -> Iterator
     return _sharing(keys, responses, _parents)
 
 
-def _parents(mention: Placed) -> set[tuple[int, int]]:
+def _parents(mention: Placed) -> set[tuple[int, str]]:
     assert mention.zero is not None
     return {(mention.zero.sentence, parent) for parent, _ in mention.zero.dependencies}
 

@@ -35,5 +35,7 @@ def _solve_sparse(weights: Mapping[Pair, float], rows: int, columns: int) -> lis
     values = np.array(list(weights.values()), dtype=float)
     spare_cost = values.max() + 1
     costs = csr_matrix((spare_cost - values, tuple(np.array(list(weights), dtype=np.int32).T)), shape=(rows, columns))
-    chosen_rows, chosen_columns = min_weight_full_bipartite_matching(hstack([costs, spare_cost * identity(rows)], "csr"))
+    chosen_rows, chosen_columns = min_weight_full_bipartite_matching(
+        hstack([costs, spare_cost * identity(rows)], "csr")
+    )
     return list(zip(chosen_rows.tolist(), chosen_columns.tolist(), strict=True))

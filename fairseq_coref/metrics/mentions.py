@@ -9,13 +9,13 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from fairseq_coref.documents import Document, Mention
 from fairseq_coref.metrics.settings import Settings
 
 Ranges = tuple[tuple[int, int], ...]
-ROOT = -1
 
 
 @dataclass(slots=True, eq=False)
@@ -49,7 +49,7 @@ class Zero:
     """How an empty node hangs in its sentence."""
 
     sentence: int
-    dependencies: frozenset[tuple[int, str]]  # the parent's place or ROOT, and the relation
+    dependencies: frozenset[tuple[str, str]]  # the parent's id, and the relation
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,11 @@ class Side:
 
 def place_mentions(key: Document, response: Document, settings: Settings) -> tuple[Side, Side]:
     key_places, response_places = _shared_places(key, response)
-    return _side(key, _Axis(key, key_places), settings), _side(response, _Axis(response, response_places), settings)
+    key_axis, response_axis = _Axis(key, key_places), _Axis(response, response_places)
+    key_tree, response_tree = None, None
+    if settings.missing_heads == "tree":
+        key_tree, response_tree = key_axis, key_axis if response.parents is None else response_axis
+    return _side(key_axis, key_tree, settings), _side(response_axis, response_tree, settings)
 
 
 def _shared_places(key: Document, response: Document) -> tuple[Sequence[int], Sequence[int]]:
@@ -78,15 +82,16 @@ def _shared_places(key: Document, response: Document) -> tuple[Sequence[int], Se
 def _nodes(document: Document) -> Iterator[tuple[int, int, int]]:
     """Sortable names for the words, which agree between two documents where their CoNLL-U ids do."""
     sentence_starts = set(document.sentence_starts)
-    real_words = new_sentences = empty_nodes = 0  # the last two count from the latest real word
+    real_words = new_sentences = number = 0  # the last two count from the latest real word
     for word in range(len(document.words)):
         if word not in document.empty_words:
-            real_words, new_sentences, empty_nodes = real_words + 1, 0, 0
-        elif word in sentence_starts:
-            new_sentences, empty_nodes = new_sentences + 1, 1
+            real_words, new_sentences, number = real_words + 1, 0, 0
         else:
-            empty_nodes += 1
-        yield real_words, new_sentences, empty_nodes
+            if word in sentence_starts:
+                new_sentences, number = new_sentences + 1, 0
+            stated = document.empty_nodes[word].id.partition(".")[2] if word in document.empty_nodes else "0"
+            number = max(number + 1, int(stated))
+        yield real_words, new_sentences, number
 
 
 class _Axis:
@@ -97,11 +102,15 @@ class _Axis:
         # The words after which only the other document has an empty node.
         self.gaps = [word for word, (place, following) in enumerate(pairwise(places)) if following > place + 1]
 
-    def place(self, mention: Mention, entity: int) -> Placed:
+    def place(self, mention: Mention, entity: int, tree: _Axis | None) -> Placed:
+        """`tree` finds the head of a mention that states none."""
         ranges = tuple(part for first, last in mention.word_ranges for part in self._ranges(first, last))
-        head_word = mention.first_word if mention.head_word is None else mention.head_word
+        if mention.head_word is not None:
+            head = self.places[mention.head_word]
+        else:
+            head = ranges[0][0] if tree is None else tree._highest(ranges)
         size = sum(last - first + 1 for first, last in ranges)
-        return Placed(ranges, self.places[head_word], size, entity, mention, self._zero(head_word))
+        return Placed(ranges, head, size, entity, mention, self._zeros.get(head))
 
     def _ranges(self, first_word: int, last_word: int) -> Iterator[tuple[int, int]]:
         for gap in self.gaps[bisect_left(self.gaps, first_word) : bisect_left(self.gaps, last_word)]:
@@ -109,14 +118,20 @@ class _Axis:
             first_word = gap + 1
         yield self.places[first_word], self.places[last_word]
 
-    def _zero(self, word: int) -> Zero | None:
-        if word not in self.document.empty_words:
-            return None
-        dependencies = frozenset(
-            (ROOT if parent < 0 else self.places[parent], relation)
-            for parent, relation in getattr(self.document, "empty_word_deps", {}).get(word, ())
-        )
-        return Zero(bisect_right(self.document.sentence_starts, word), dependencies)
+    def _highest(self, ranges: Ranges) -> int:
+        ours = ((bisect_left(self.places, first), bisect_right(self.places, last) - 1) for first, last in ranges)
+        word_ranges = tuple((first, last) for first, last in ours if first <= last)
+        return self.places[self.document.head_of(Mention(word_ranges))] if word_ranges else ranges[0][0]
+
+    @cached_property
+    def _zeros(self) -> dict[int, Zero]:
+        nodes, sentence_starts = self.document.empty_nodes, self.document.sentence_starts
+        return {
+            self.places[word]: Zero(
+                bisect_right(sentence_starts, word), frozenset(nodes[word].dependencies if word in nodes else ())
+            )
+            for word in self.document.empty_words
+        }
 
 
 def identity(mention: Placed, settings: Settings) -> tuple[Ranges, int | None]:
@@ -124,16 +139,16 @@ def identity(mention: Placed, settings: Settings) -> tuple[Ranges, int | None]:
     return mention.ranges, mention.head if settings.match == "head" else None
 
 
-def _side(document: Document, axis: _Axis, settings: Settings) -> Side:
+def _side(axis: _Axis, tree: _Axis | None, settings: Settings) -> Side:
     """Leaves out repeats, then singletons, then zeros: the order of the official scorers."""
     mentions: list[Placed] = []
     entity_sizes: list[int] = []
     repeats: list[Mention] = []
     seen = set()
-    for entity in document.entities:
+    for entity in axis.document.entities:
         members = []
         for mention in entity.mentions:
-            placed = axis.place(mention, len(entity_sizes))
+            placed = axis.place(mention, len(entity_sizes), tree)
             if (name := identity(placed, settings)) in seen:
                 repeats.append(mention)
             else:
@@ -146,4 +161,4 @@ def _side(document: Document, axis: _Axis, settings: Settings) -> Side:
         if members:
             mentions += members
             entity_sizes.append(len(members))
-    return Side(document, sorted(mentions, key=lambda mention: mention.order), entity_sizes, repeats)
+    return Side(axis.document, sorted(mentions, key=lambda mention: mention.order), entity_sizes, repeats)

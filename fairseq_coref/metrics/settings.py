@@ -12,12 +12,14 @@ from fairseq_coref.errors import InputError
 Match = Literal["exact", "partial", "head"]
 Singletons = Literal["keep", "drop"]
 Zeros = Literal["dependent", "linear", "drop"]
+MissingHeads = Literal["first", "tree"]
 Blanc = Literal["conll", "corefud"]
 
 CHOICES: dict[str, tuple[str, ...]] = {
     "match": get_args(Match),
     "singletons": get_args(Singletons),
     "zeros": get_args(Zeros),
+    "missing_heads": get_args(MissingHeads),
     "blanc": get_args(Blanc),
 }
 
@@ -32,12 +34,15 @@ class Settings:
         singletons: Whether entities of one mention count, in key and response alike.
         zeros: Mentions headed by an empty node are paired by their dependencies first (`dependent`), by their place
             alone (`linear`), or left out (`drop`).
-        blanc: BLANC leaves out a kind of link that the key lacks (`conll`), or only one that both sides lack (`corefud`).
+        missing_heads: A mention that states no head is headed by its first word (`first`), or by its highest word in
+            the dependency tree (`tree`). A response without a tree borrows the key's.
+        blanc: BLANC leaves out a kind of link that the key lacks (`conll`), or one that both sides lack (`corefud`).
     """
 
     match: Match = "exact"
     singletons: Singletons = "keep"
     zeros: Zeros = "linear"
+    missing_heads: MissingHeads = "first"
     blanc: Blanc = "conll"
 
     def __post_init__(self) -> None:
@@ -48,11 +53,12 @@ class Settings:
     @classmethod
     def official(cls, key: Document) -> Settings:
         """The defaults of the official scorer for the format that `key` was read from."""
-        if getattr(key, "format", None) == "conllu":
+        if key.source is not None and key.source.format == "conllu":
             return cls(match="head", singletons="drop", zeros="dependent", blanc="corefud")
         return cls()
 
     @property
     def signature(self) -> str:
         """One line to print beside a score, so that others can reproduce it."""
-        return "|".join(f"{name}:{value}" for name, value in {**asdict(self), "version": __version__}.items())
+        parts = {**asdict(self), "version": __version__}
+        return "|".join(f"{name.replace('_', '-')}:{value}" for name, value in parts.items())

@@ -1,0 +1,126 @@
+"""The flags and the report that `score` and `evaluate` share."""
+
+import argparse
+import json
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from fairseq_coref.cli._score_tables import format_report
+from fairseq_coref.documents import Document
+from fairseq_coref.errors import InputError
+from fairseq_coref.metrics.breakdown import Breakdown
+from fairseq_coref.metrics.pairing import in_key_order
+from fairseq_coref.metrics.report import make_report, score_corpus
+from fairseq_coref.metrics.settings import CHOICES, Settings
+
+log = logging.getLogger(__name__)
+
+_MAX_RESAMPLES = 1_000_000
+_FEW_DOCUMENTS = 10
+_SETTING_HELP = {
+    "match": "what a response mention needs: the key mention's words, a part of them with its head, or the same head "
+    "(head for CoNLL-U, else exact)",
+    "singletons": "whether entities of one mention count (drop for CoNLL-U, else keep)",
+    "zeros": "pair mentions on empty nodes by dependencies or by place, or leave them out (dependent for CoNLL-U)",
+    "missing_heads": "the head of a mention that states none: its first word, as in the official scorer, or its "
+    "highest word in the tree",
+    "blanc": "whose rule BLANC follows if the key lacks links or non-links (corefud for CoNLL-U, else conll)",
+}
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Annotations of the same documents, in any order."""
+
+    name: str
+    keys: Sequence[Document]
+    responses: Sequence[Document]
+    baselines: Sequence[Document] | None = None  # a second system's, to test the first against
+
+
+def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
+    scoring = parser.add_argument_group("scoring", "Defaults follow the official scorer for the key's format.")
+    for name, description in _SETTING_HELP.items():
+        scoring.add_argument(f"--{name.replace('_', '-')}", choices=CHOICES[name], help=description)
+    scoring.add_argument(
+        "--allow-other-words",
+        action="store_true",
+        help="score documents whose words are spelled differently, if they have the same number of words",
+    )
+    report = parser.add_argument_group("report")
+    report.add_argument(
+        "--by", action="append", choices=["document", "genre"], default=[], help="add a table; may be given twice"
+    )
+    report.add_argument(
+        "--corpus-per-file", action="store_true", help="score each file of a folder apart, with a macro average"
+    )
+    report.add_argument("--errors", action="store_true", help="add a breakdown of the errors")
+    report.add_argument("--bootstrap", action="store_true", help="add a 95%% confidence interval to each F1")
+    report.add_argument(
+        "--resamples",
+        type=_integer(100, _MAX_RESAMPLES),
+        default=10_000,
+        metavar="N",
+        help="draws for intervals and tests (default: %(default)s)",
+    )
+    report.add_argument("--seed", type=_integer(0, 2**64), default=1, help="of those draws (default: %(default)s)")
+    report.add_argument("--json", action="store_true", help="print one JSON object instead of tables")
+
+
+def print_report(corpora: Sequence[Corpus], args: argparse.Namespace) -> None:
+    corpora = [_paired(corpus, args.allow_other_words) for corpus in corpora]
+    if args.corpus_per_file:
+        corpora = [part for corpus in corpora for part in _split_by_file(corpus)]
+    for corpus in corpora:
+        if (args.bootstrap or corpus.baselines) and len(corpus.keys) < _FEW_DOCUMENTS:
+            log.warning("%s: too few documents (%d) for intervals that can be trusted", corpus.name, len(corpus.keys))
+    breakdown = Breakdown() if args.errors else None
+    scored = [
+        score_corpus(c.name, c.keys, c.responses, c.baselines or (), _settings(c.keys[0], args), breakdown)
+        for c in corpora
+    ]
+    report = make_report(
+        scored, by=args.by, breakdown=breakdown, with_intervals=args.bootstrap, resamples=args.resamples, seed=args.seed
+    )
+    print(json.dumps(report, indent=2) if args.json else format_report(report))
+
+
+def _settings(key: Document, args: argparse.Namespace) -> Settings:
+    return replace(Settings.official(key), **{name: value for name in CHOICES if (value := getattr(args, name))})
+
+
+def _paired(corpus: Corpus, allow_other_words: bool) -> Corpus:
+    """The same corpus, with every list in the order of the keys."""
+    if not corpus.keys:
+        raise InputError(f"{corpus.name}: has no document to score")
+    ordered = partial(in_key_order, corpus.keys, allow_other_words=allow_other_words)
+    responses = ordered(corpus.responses)
+    baselines = None if corpus.baselines is None else ordered(corpus.baselines, role="baseline")
+    return Corpus(corpus.name, corpus.keys, responses, baselines)
+
+
+def _split_by_file(corpus: Corpus) -> list[Corpus]:
+    indices = defaultdict(list)
+    for index, key in enumerate(corpus.keys):
+        indices[key.source.path if key.source else corpus.name].append(index)
+    return [
+        Corpus(
+            path,
+            [corpus.keys[index] for index in chosen],
+            [corpus.responses[index] for index in chosen],
+            corpus.baselines and [corpus.baselines[index] for index in chosen],
+        )
+        for path, chosen in indices.items()
+    ]
+
+
+def _integer(lowest: int, highest: int) -> Callable[[str], int]:
+    def integer(text: str) -> int:
+        if not lowest <= int(text) <= highest:
+            raise argparse.ArgumentTypeError(f"must be from {lowest} to {highest}")
+        return int(text)
+
+    return integer

@@ -1,0 +1,143 @@
+"""Everything that `score` and `evaluate` report, as plain data that is ready for JSON."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from fairseq_coref.documents import Document
+from fairseq_coref.metrics import significance
+from fairseq_coref.metrics.advice import Advice
+from fairseq_coref.metrics.alignment import align
+from fairseq_coref.metrics.breakdown import DISTANCES, Breakdown
+from fairseq_coref.metrics.counting import count_aligned
+from fairseq_coref.metrics.settings import Settings
+from fairseq_coref.metrics.tally import METRICS, Tally, mean_score
+
+Report = dict[str, Any]
+_EXAMPLES = 10
+
+
+@dataclass
+class ScoredCorpus:
+    """The lists run in parallel, one item for each document."""
+
+    name: str
+    settings: Settings
+    keys: Sequence[Document]
+    tallies: list[Tally] = field(default_factory=list)
+    baseline_tallies: list[Tally] = field(default_factory=list)  # empty without a baseline
+
+    @property
+    def total(self) -> Tally:
+        return sum(self.tallies, Tally())
+
+
+def score_corpus(
+    name: str,
+    keys: Sequence[Document],
+    responses: Sequence[Document],
+    baselines: Sequence[Document],
+    settings: Settings,
+    breakdown: Breakdown | None,
+) -> ScoredCorpus:
+    """Scores documents that are already paired, adds their errors to `breakdown`, and warns of what may mislead."""
+    corpus, advice = ScoredCorpus(name, settings, keys), Advice(name, settings)
+    for key, response in zip(keys, responses, strict=True):
+        alignment = align(key, response, settings)
+        corpus.tallies.append(count_aligned(alignment, settings))
+        advice.note("key", alignment.key)
+        advice.note("response", alignment.response)
+        if breakdown is not None:
+            breakdown.add(alignment)
+    for key, baseline in zip(keys, baselines, strict=False):
+        alignment = align(key, baseline, settings)
+        corpus.baseline_tallies.append(count_aligned(alignment, settings))
+        advice.note("baseline", alignment.response)
+    advice.warn()
+    return corpus
+
+
+def make_report(
+    corpora: Sequence[ScoredCorpus],
+    *,
+    by: Collection[str],
+    breakdown: Breakdown | None,
+    with_intervals: bool,
+    resamples: int,
+    seed: int,
+) -> Report:
+    """The scores at the top are those of the one corpus, or the macro average of several."""
+
+    def summary(chosen: Sequence[ScoredCorpus]) -> Report:
+        report = _scores([corpus.total for corpus in chosen])
+        report["signature"] = " ".join(dict.fromkeys(corpus.settings.signature for corpus in chosen))
+        shown = [name for name in significance.SCORE_NAMES if name in report]
+        tallies, baseline_tallies = [c.tallies for c in chosen], [c.baseline_tallies for c in chosen]
+        if with_intervals:
+            intervals = significance.confidence_intervals(tallies, resamples, seed)
+            report["intervals"] = {name: intervals[name] for name in shown}
+        if all(baseline_tallies):
+            comparisons = significance.compare(tallies, baseline_tallies, resamples, seed)
+            report["comparison"] = {name: asdict(comparisons[name]) for name in shown}
+        return report
+
+    report = summary(corpora)
+    if "intervals" in report or "comparison" in report:
+        report["resampling"] = {"resamples": resamples, "seed": seed}
+    if len(corpora) > 1:
+        report["by_corpus"] = [{"name": corpus.name, **summary([corpus])} for corpus in corpora]
+    for unit, rows in (("genre", _by_genre), ("document", _by_document)):
+        if unit in by:
+            report[f"by_{unit}"] = [{"corpus": corpus.name, **row} for corpus in corpora for row in rows(corpus)]
+    if "genre" in by:
+        report["genre_average"] = _scores([total for corpus in corpora for total in _genre_totals(corpus).values()])
+    if breakdown is not None:
+        report["errors"] = _errors(breakdown)
+    return report
+
+
+def _scores(totals: Sequence[Tally]) -> Report:
+    """The mean of each score. That of zeros is left out unless every part has zero anaphors."""
+    has_zeros = all(any(total.fractions("zero")) for total in totals)
+    metrics = [metric for metric in METRICS if metric != "zero" or has_zeros]
+    return {
+        **{metric: mean_score([total[metric] for total in totals])._asdict() for metric in metrics},
+        "conll": sum(total.conll for total in totals) / len(totals),
+        "documents": sum(total.documents for total in totals),
+    }
+
+
+def _genre_totals(corpus: ScoredCorpus) -> dict[str, Tally]:
+    totals: dict[str, Tally] = defaultdict(Tally)
+    for key, tally in zip(corpus.keys, corpus.tallies, strict=True):
+        totals[key.genre or "unknown"] += tally
+    return totals
+
+
+def _by_genre(corpus: ScoredCorpus) -> list[Report]:
+    totals = _genre_totals(corpus)
+    return [{"name": genre, **_scores([totals[genre]])} for genre in sorted(totals)]
+
+
+def _by_document(corpus: ScoredCorpus) -> list[Report]:
+    return [{"name": key.name, **_scores([tally])} for key, tally in zip(corpus.keys, corpus.tallies, strict=True)]
+
+
+def _errors(breakdown: Breakdown) -> Report:
+    links, found = breakdown.links, breakdown.found_links
+    return {
+        "missed_mentions": breakdown.missed_mentions.total(),
+        "extra_mentions": breakdown.extra_mentions.total(),
+        "missed_entities": breakdown.missed_entities,
+        "extra_entities": breakdown.extra_entities,
+        "split_entities": breakdown.split_entities,
+        "merged_entities": breakdown.merged_entities,
+        "most_missed": breakdown.missed_mentions.most_common(_EXAMPLES),
+        "most_extra": breakdown.extra_mentions.most_common(_EXAMPLES),
+        "recall_by_distance": [
+            {"sentences": band, "links": links[band], "found": found[band], "recall": 100 * found[band] / links[band]}
+            for band in DISTANCES.values()
+            if links[band]
+        ],
+    }

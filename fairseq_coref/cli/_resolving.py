@@ -1,0 +1,47 @@
+"""The flags and the loop that `resolve` and `evaluate` share."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from fairseq_coref.documents import Document
+
+if TYPE_CHECKING:
+    from fairseq_coref.api.resolver import Resolver
+
+
+def add_resolving_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a checkpoint of fairseq-train --task coref")
+    group = parser.add_argument_group("resolving")
+    group.add_argument(
+        "--predict-singletons",
+        action=argparse.BooleanOptionalAction,
+        help="give entities of one mention (default: if the model was trained on them)",
+    )
+    group.add_argument("--gold-mentions", action="store_true", help="cluster the input's own mentions")
+    group.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+    group.add_argument("--precision", choices=["fp32", "fp16", "bf16"], default="fp32", help="default: %(default)s")
+    group.add_argument("--max-tokens", type=int, metavar="N", help="subword pieces in a batch (default: by device)")
+    group.add_argument("--no-progress-bar", action="store_true")
+
+
+def load_resolver(args: argparse.Namespace) -> Resolver:
+    from fairseq_coref.api.resolver import Resolver
+
+    return Resolver.load(args.model, args.device, args.precision)
+
+
+def resolve(resolver: Resolver, documents: Iterable[Document], args: argparse.Namespace) -> Iterator[Document]:
+    """The resolved documents, with progress on standard error. A failure leaves its message as the only line."""
+    from tqdm import tqdm
+
+    resolved = resolver.resolve(
+        documents, singletons=args.predict_singletons, given_mentions=args.gold_mentions, max_tokens=args.max_tokens
+    )
+    total = sum(len(document.words) for document in documents) if isinstance(documents, list) else None
+    with tqdm(desc="resolving", total=total, unit=" words", disable=args.no_progress_bar, delay=1e-9) as progress:
+        for document in resolved:
+            progress.update(len(document.words))
+            yield document

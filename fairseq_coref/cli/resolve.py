@@ -1,0 +1,26 @@
+"""Find the entities of raw text or of a corpus.
+
+The output's format comes from its name; without one, JSON lines go to standard output.
+"""
+
+import argparse
+from collections.abc import Iterator
+
+from fairseq_coref.cli._reading import add_reading_arguments, read_options
+from fairseq_coref.cli._resolving import add_resolving_arguments, load_resolver, resolve
+from fairseq_coref.documents import Document, read_documents, write_documents
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_resolving_arguments(parser)
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for standard input")
+    parser.add_argument("-o", "--output", help="a .jsonl, .conll or .conllu file, gzipped or not")
+    add_reading_arguments(parser, accept_raw_text=True)
+
+
+def run(args: argparse.Namespace) -> None:
+    def resolved() -> Iterator[Document]:  # lazy, so that a bad output name is refused before the model loads
+        documents = (document for path in args.inputs for document in read_documents(path, read_options(args)))
+        yield from resolve(load_resolver(args), documents, args)
+
+    write_documents(resolved(), args.output)

@@ -1,0 +1,129 @@
+"""Several examples laid end to end. Words, pieces and spans are counted over the batch, so no document is padded."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fairseq_coref.coref.examples import Example, Featurizer
+from fairseq_coref.coref.pieces import Indices
+
+GROUP_PIECES = 16384  # the most that one call of the encoder reads, which bounds its memory on a book
+GROUP_PADDING = 256  # padding that costs less than another call of the encoder
+
+
+@dataclass(frozen=True)
+class Batch:
+    group_shapes: list[tuple[int, int]]  # segments of about equal length form a group: (segments, pieces)
+    slot_ids: Tensor  # (slots) the groups' piece ids with special tokens and padding, flattened
+    slot_is_real: Tensor  # (slots) false for padding
+    piece_slots: Tensor  # (views, pieces) where each piece stands; two views if segments overlap
+    piece_word: Tensor  # (pieces)
+    word_pieces: Tensor  # (words)
+    word_room: Tensor  # (words) how many words are left in the sentence, this one included
+    word_document: Tensor  # (words)
+    word_block: Tensor  # (words)
+    word_speaker: Tensor  # (words)
+    word_form: Tensor  # (words)
+    document_genre: Tensor  # (documents)
+    document_words: list[int]
+    document_mentions: list[int]
+    mentions: Tensor  # (mentions, 3) first word, last word and entity; entities count from 1 in each document
+
+    @property
+    def num_pieces(self) -> int:
+        return len(self.piece_word)
+
+    def to(self, device: torch.device) -> Batch:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(self, **{name: value.to(device) for name, value in values.items() if torch.is_tensor(value)})
+
+
+def collate(examples: Sequence[Example], featurizer: Featurizer) -> Batch:
+    """One batch of examples, none of which is empty."""
+
+    def joined(name: str) -> Indices:
+        return np.concatenate([getattr(example, name) for example in examples])
+
+    document_words = [example.num_words for example in examples]
+    word_starts = np.cumsum([0, *document_words[:-1]])
+    mentions = [
+        example.mentions + np.array([start, start, 0]) for example, start in zip(examples, word_starts, strict=True)
+    ]
+    word_pieces = joined("word_pieces")
+    shapes, slot_ids, piece_slots = _lay_out_segments(examples, joined("piece_ids"), featurizer)
+    arrays = {
+        "slot_ids": slot_ids.clip(min=0),  # padding is masked, so any id serves
+        "slot_is_real": slot_ids >= 0,
+        "piece_slots": piece_slots,
+        "piece_word": np.repeat(np.arange(len(word_pieces)), word_pieces),
+        "word_pieces": word_pieces,
+        "word_room": np.concatenate([word_room(example) for example in examples]),
+        "word_document": np.repeat(np.arange(len(examples)), document_words),
+        "word_block": joined("word_block"),
+        "word_speaker": joined("word_speaker"),
+        "word_form": joined("word_form"),
+        "document_genre": np.array([example.genre for example in examples]),
+        "mentions": np.concatenate(mentions),
+    }
+    return Batch(
+        group_shapes=shapes,
+        document_words=document_words,
+        document_mentions=[len(rows) for rows in mentions],
+        **{name: torch.from_numpy(array) for name, array in arrays.items()},
+    )
+
+
+def word_room(example: Example) -> Indices:
+    return np.searchsorted(example.word_sentence, example.word_sentence, side="right") - np.arange(example.num_words)
+
+
+def fill_batches(sizes: Iterable[int], max_pieces: float, max_documents: float = np.inf) -> Iterator[slice]:
+    """Runs of documents that fit the limits together. A document over `max_pieces` is a batch of its own."""
+    start = stop = pieces = 0
+    for size in sizes:
+        if stop > start and (pieces + size > max_pieces or stop - start >= max_documents):
+            yield slice(start, stop)
+            start, pieces = stop, 0
+        stop, pieces = stop + 1, pieces + size
+    if stop > start:
+        yield slice(start, stop)
+
+
+def _lay_out_segments(
+    examples: Sequence[Example], piece_ids: Indices, featurizer: Featurizer
+) -> tuple[list[tuple[int, int]], Indices, Indices]:
+    """Sort the segments of all documents by length and group them. Padding slots hold -1."""
+    prefix, suffix, views = featurizer.tokenizer.prefix, featurizer.tokenizer.suffix, featurizer.blocks_per_segment
+    segments = sorted(_segment_ranges(examples, views), key=lambda segment: segment[0] - segment[1])
+    shapes: list[tuple[int, int]] = []
+    rows, padding, num_slots = [], 0, 0
+    piece_slots = np.full((views, len(piece_ids)), -1)
+    for start, stop, view in segments:
+        length = len(prefix) + stop - start + len(suffix)
+        count, width = shapes[-1] if shapes else (0, 0)
+        padding += width - length
+        if shapes and padding <= GROUP_PADDING and (count + 1) * width <= GROUP_PIECES:
+            shapes[-1] = (count + 1, width)
+        else:
+            width, padding = length, 0
+            shapes.append((1, width))
+        rows += [prefix, piece_ids[start:stop], suffix, [-1] * (width - length)]
+        piece_slots[view, start:stop] = np.arange(stop - start) + num_slots + len(prefix)
+        num_slots += width
+    piece_slots = np.where(piece_slots >= 0, piece_slots, piece_slots[::-1])  # a document's ends have one view
+    return shapes, np.concatenate(rows).astype(np.int64), piece_slots
+
+
+def _segment_ranges(examples: Sequence[Example], blocks_per_segment: int) -> Iterator[tuple[int, int, int]]:
+    """Each segment's first piece, the piece after its last, and its view. Segments that overlap differ in view."""
+    offset = 0
+    for example in examples:
+        edges = (offset + np.cumsum([0, *example.block_pieces])).tolist()
+        for block, start in enumerate(edges[: max(1, len(edges) - blocks_per_segment)]):
+            yield start, edges[min(block + blocks_per_segment, len(edges) - 1)], block % blocks_per_segment
+        offset = edges[-1]

@@ -1,0 +1,116 @@
+"""The format of a resolver's checkpoint.
+
+It is fairseq's file, read without fairseq. `model` holds the weights, and `task_state["coref"]` all else that is needed
+to build the network and read text: plain strings and numbers, so that loading runs no code from the file.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import zipfile
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from fairseq_coref.coref.config import NetworkConfig
+from fairseq_coref.coref.encoder import TransformerEncoder
+from fairseq_coref.coref.examples import Featurizer
+from fairseq_coref.coref.network import SpanRanker
+from fairseq_coref.coref.pieces import PieceTokenizer
+from fairseq_coref.coref.pretrained import EncoderFiles, build_transformer
+from fairseq_coref.errors import FormatError
+
+FORMAT_VERSION = 1
+STATE_KEY = "coref"
+_WEIGHTS_PREFIX = "network."
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """A model without its weights."""
+
+    arch: str
+    config: NetworkConfig
+    encoder: EncoderFiles
+    genres: list[str] = field(default_factory=list)
+    singletons: bool = False  # whether it was taught to find them
+
+    def build_network(self, weights_from: str | None = None) -> SpanRanker:
+        transformer = build_transformer(self.encoder, self.config, weights_from)
+        return SpanRanker(TransformerEncoder(transformer, self.config), self.config)
+
+    def build_featurizer(self) -> Featurizer:
+        tokenizer = PieceTokenizer(self.encoder.tokenizer_json, self.encoder.unknown_piece)
+        return Featurizer(tokenizer, self.config, self.genres)
+
+    def to_state(self) -> dict[str, Any]:
+        return {"format_version": FORMAT_VERSION, **asdict(self)}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> ModelSpec:
+        config, encoder = NetworkConfig(**state["config"]), EncoderFiles(**state["encoder"])
+        return cls(state["arch"], config, encoder, list(state["genres"]), state["singletons"])
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    spec: ModelSpec
+    weights: dict[str, Tensor]
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> Checkpoint:
+        path = Path(path)
+        content = _load(path)
+        try:
+            state = content["task_state"][STATE_KEY]
+        except (KeyError, TypeError, IndexError):
+            raise FormatError(path, None, "not a checkpoint of `fairseq-train --task coref`") from None
+        try:
+            if state["format_version"] > FORMAT_VERSION:
+                cause = f"its format is version {state['format_version']}, newer than ours; upgrade fairseq_coref"
+                raise FormatError(path, None, cause)
+            weights = {name.removeprefix(_WEIGHTS_PREFIX): weight for name, weight in content["model"].items()}
+            return cls(path, ModelSpec.from_state(state), weights)
+        except (KeyError, TypeError, AttributeError) as error:
+            raise FormatError(path, None, f"the checkpoint is damaged: missing or faulty entry ({error})") from error
+
+    def restore(self, spec: ModelSpec | None = None) -> tuple[SpanRanker, Featurizer]:
+        """The trained network and its featurizer. `spec` may change the settings that decide no weights."""
+        spec = spec or self.spec
+        try:
+            with torch.random.fork_rng(devices=[]):
+                network, featurizer = spec.build_network(), spec.build_featurizer()
+        except Exception as error:  # tokenizers raises nothing narrower
+            raise FormatError(self.path, None, f"its encoder cannot be built: {error}") from error
+        expected = network.state_dict()
+        for name in sorted(expected.keys() | self.weights.keys()):
+            if name not in self.weights:
+                raise FormatError(self.path, None, f"the weight {name} is missing")
+            if name not in expected or expected[name].shape != getattr(self.weights[name], "shape", None):
+                raise FormatError(self.path, None, f"the weight {name} does not fit the network that it describes")
+        network.load_state_dict(self.weights)
+        return network, featurizer
+
+
+def _load(path: Path) -> Any:
+    if path.is_dir():
+        raise FormatError(path, None, "this is a folder; name a checkpoint in it, such as checkpoint_best.pt")
+    with path.open("rb") as file:
+        try:
+            damaged_part = zipfile.ZipFile(file).testzip()  # torch itself checks no checksums
+        except Exception as error:  # a damaged archive fails in many ways
+            raise FormatError(path, None, "not a checkpoint, or one that is damaged or cut short") from error
+    if damaged_part:
+        raise FormatError(path, None, f"the checkpoint is damaged: wrong checksum of {damaged_part}")
+    try:
+        already_allowed = argparse.Namespace in torch.serialization.get_safe_globals()
+        with torch.serialization.safe_globals([] if already_allowed else [argparse.Namespace]):
+            return torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+    except Exception as error:
+        cause = "not a checkpoint, or one that holds more than weights and plain data, which is unsafe to load"
+        raise FormatError(path, None, cause) from error

@@ -1,0 +1,92 @@
+"""Small parts that the stages of the network share."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
+
+from fairseq_coref.coref.config import NetworkConfig
+
+_CACHE_ELEMENTS = 2**21  # a chunk that stays in a CPU's cache
+_MEMORY_ELEMENTS = 2**25  # a chunk that keeps a GPU busy, and that is worth a node in the backward pass
+
+
+class Scorer(nn.Module):
+    """A feed-forward network from concatenated parts to one score.
+
+    Its first layer is a sum of one product for each part. A caller that has the same part in many inputs multiplies
+    it once, by `project`, and hands the sum to `finish`.
+    """
+
+    def __init__(self, part_dims: list[int], cfg: NetworkConfig) -> None:
+        super().__init__()
+        self.part_dims = part_dims
+        self.first = nn.Linear(sum(part_dims), cfg.scorer_dim)
+        self.middle = nn.ModuleList(nn.Linear(cfg.scorer_dim, cfg.scorer_dim) for _ in range(cfg.scorer_layers - 1))
+        self.last = nn.Linear(cfg.scorer_dim, 1)
+        self.dropout = nn.Dropout(cfg.dropout)
+
+    def project(self, part: int, values: Tensor) -> Tensor:
+        weight = self.first.weight.narrow(1, sum(self.part_dims[:part]), self.part_dims[part])
+        return functional.linear(values, weight, self.first.bias if part == 0 else None)
+
+    def finish(self, hidden: Tensor) -> Tensor:
+        """From the first layer's sums (rows, rivals, dim), which it overwrites, to fp32 scores (rows, rivals)."""
+        for layer in self.middle:
+            hidden = layer(self._activate(hidden))
+        return self.last(self._activate(hidden)).squeeze(-1).float()
+
+    def _activate(self, hidden: Tensor) -> Tensor:
+        """Rivals share a dropout mask, which saves most of the random numbers and compares them on equal terms."""
+        hidden = hidden.relu_()
+        return hidden * self.dropout(torch.ones_like(hidden[:, :1])) if self.training else hidden
+
+
+class Prior(nn.Module):
+    """A learned score for each value of a feature. It starts at zero."""
+
+    def __init__(self, num_values: int, cfg: NetworkConfig) -> None:
+        super().__init__()
+        self.embedding = nn.Parameter(torch.randn(num_values, cfg.feature_dim))
+        self.direction = nn.Parameter(torch.zeros(cfg.feature_dim))
+
+    def forward(self) -> Tensor:
+        return (self.embedding.float() * self.direction.float()).sum(-1)  # (values)
+
+
+class Gate(nn.Module):
+    """A learned, element-wise interpolation of two vectors."""
+
+    def __init__(self, dim: int) -> None:
+        super().__init__()
+        self.layer = nn.Linear(2 * dim, dim)
+
+    def forward(self, first: Tensor, second: Tensor) -> Tensor:
+        share = self.layer(torch.cat([first, second], dim=-1)).sigmoid()
+        return share * first + (1 - share) * second
+
+
+class Chunked(nn.Module):
+    """A stage that works through its rows in chunks, so that its memory does not grow with the text."""
+
+    recompute = False  # gradient checkpointing: keep no activations of a chunk
+
+    def in_chunks(self, compute: Callable[[slice], Tensor], rows: Tensor, row_elements: int) -> Tensor:
+        """Concatenate `compute` over slices of `rows`, each of which takes `row_elements` of memory."""
+        chunks = row_chunks(len(rows), row_elements, rows.device)
+        if self.recompute and torch.is_grad_enabled():
+            return torch.cat([checkpoint(compute, chunk, use_reentrant=False) for chunk in chunks])
+        return torch.cat([compute(chunk) for chunk in chunks])
+
+
+def row_chunks(num_rows: int, row_elements: int, device: torch.device) -> list[slice]:
+    budget = _CACHE_ELEMENTS if device.type == "cpu" and not torch.is_grad_enabled() else _MEMORY_ELEMENTS
+    step = max(16, budget // row_elements)
+    return [slice(start, min(start + step, num_rows)) for start in range(0, num_rows, step)]
+
+
+def take(table: Tensor, indices: Tensor) -> Tensor:
+    """`table[indices]`, but with a backward pass that is deterministic on several CPU threads."""
+    return table.index_select(0, indices.flatten()).unflatten(0, indices.shape)

@@ -1,0 +1,36 @@
+"""The span-ranking network, put together from its stages."""
+
+from typing import NamedTuple
+
+from torch import Tensor, nn
+
+from fairseq_coref.coref.antecedents import AntecedentScorer, Links
+from fairseq_coref.coref.batch import Batch
+from fairseq_coref.coref.config import NetworkConfig
+from fairseq_coref.coref.encoder import TransformerEncoder
+from fairseq_coref.coref.spans import SpanProposer, Spans
+
+
+class Ranking(NamedTuple):
+    spans: Spans
+    links: Links
+    band: Tensor | None  # (words, widths) every candidate's mention score; None where the mentions were given
+
+
+class SpanRanker(nn.Module):
+    def __init__(self, encoder: TransformerEncoder, cfg: NetworkConfig) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.proposer = SpanProposer(encoder.dim, cfg)
+        self.linker = AntecedentScorer(self.proposer.dim, cfg)
+
+    def forward(self, batch: Batch, given_mentions: bool = False) -> Ranking:
+        words = self.encoder(batch)
+        spans, band = (
+            (self.proposer.from_mentions(words, batch), None) if given_mentions else self.proposer(words, batch)
+        )
+        return Ranking(spans, self.linker(spans, batch), band)
+
+    def enable_gradient_checkpointing(self) -> None:
+        self.encoder.transformer.gradient_checkpointing_enable({"use_reentrant": False})
+        self.proposer.recompute = self.linker.recompute = True

@@ -1,0 +1,61 @@
+"""From words to subword pieces, and from pieces to the segments that an encoder reads."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+Indices = NDArray[np.int64]
+
+MAX_WORD_PIECES = 32  # a longer word keeps its first and last pieces
+
+
+class PieceTokenizer:
+    """Gives every word at least one piece, whatever the tokenizer's family."""
+
+    def __init__(self, tokenizer_json: str, unknown_piece: int) -> None:
+        self._tokenizer = Tokenizer.from_str(tokenizer_json)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True  # a "[SEP]" in a text is text
+        self._unknown_piece = unknown_piece
+        framed = self._tokenizer.encode("a")
+        inside = [position for position, sequence in enumerate(framed.sequence_ids) if sequence is not None]
+        self.prefix: list[int] = framed.ids[: inside[0]]  # the special tokens around a segment
+        self.suffix: list[int] = framed.ids[inside[-1] + 1 :]
+
+    def split(self, words: Sequence[str], max_word_pieces: int) -> tuple[Indices, Indices]:
+        """The ids of all pieces, and the number of pieces in each word."""
+        distinct = list(dict.fromkeys(words))
+        # The space marks a word's start for byte-level tokenizers; the others drop it.
+        encodings = self._tokenizer.encode_batch_fast([f" {word}" for word in distinct], add_special_tokens=False)
+        limit = min(max_word_pieces, MAX_WORD_PIECES)
+        pieces_of = {word: self._fit(encoding.ids, limit) for word, encoding in zip(distinct, encodings, strict=True)}
+        pieces = [pieces_of[word] for word in words]
+        return np.fromiter(chain.from_iterable(pieces), np.int64), np.fromiter(map(len, pieces), np.int64)
+
+    def _fit(self, pieces: list[int], limit: int) -> list[int]:
+        return [*pieces[: limit - 1], pieces[-1]] if len(pieces) > limit else pieces or [self._unknown_piece]
+
+
+def cut_blocks(word_pieces: Indices, sentence_starts: Sequence[int], capacity: int) -> Indices:
+    """The first word of each block of at most `capacity` pieces.
+
+    A block ends with a sentence, unless the next sentence is too long for any block.
+    """
+    num_words = len(word_pieces)
+    pieces_before = np.concatenate([[0], word_pieces.cumsum()])
+    boundaries = np.array([*sentence_starts, num_words])
+    starts, start = [], 0
+    while start < num_words:
+        starts.append(start)
+        stop = int(np.searchsorted(pieces_before, pieces_before[start] + capacity, side="right")) - 1
+        sentence = int(np.searchsorted(boundaries, stop, side="right")) - 1  # the one that does not fit
+        if stop < num_words:
+            first_word, stop_word = boundaries[sentence : sentence + 2]
+            if first_word > start and pieces_before[stop_word] - pieces_before[first_word] <= capacity:
+                stop = int(first_word)
+        start = stop
+    return np.array(starts, dtype=np.int64)

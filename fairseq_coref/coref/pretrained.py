@@ -1,0 +1,148 @@
+"""Hugging Face encoders: fetching one, and building it again from what a checkpoint keeps of it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from torch import nn
+from transformers.initialization import no_init_weights
+
+from fairseq_coref.coref.config import NetworkConfig
+from fairseq_coref.errors import InputError
+
+# Config entries that would make transformers fetch or run code, or that only say where the files once were.
+_UNKEPT_ENTRIES = ("implementation", "auto_map", "quantization", "kernel", "name_or_path", "dtype")
+
+
+@dataclass(frozen=True)
+class EncoderFiles:
+    """All of an encoder but its weights, as plain text."""
+
+    config_json: str
+    tokenizer_json: str
+    unknown_piece: int
+
+
+def fetch_encoder_files(name: str) -> EncoderFiles:
+    with _fetching(name):
+        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise InputError(f"--pretrained-encoder {name}: its tokenizer is not one of the `tokenizers` library")
+    if len(tokenizer) <= len(set(tokenizer.all_special_ids)):
+        raise InputError(f"--pretrained-encoder {name}: it has no tokenizer files")
+    unknown = next((piece for piece in (tokenizer.unk_token_id, tokenizer.pad_token_id) if piece is not None), 0)
+    entries = _kept_entries(json.loads(config.to_json_string(use_diff=False)))
+    return EncoderFiles(json.dumps(entries), tokenizer.backend_tokenizer.to_str(), unknown)
+
+
+def build_transformer(files: EncoderFiles, cfg: NetworkConfig, weights_from: str | None = None) -> Any:
+    """The encoder with the weights of a name or folder; or else uninitialised, for a checkpoint to fill."""
+    config = _build_config(files, cfg)
+    if weights_from is None:
+        with no_init_weights():
+            return _encoder_of(transformers.AutoModel.from_config(config, trust_remote_code=False))
+    with _fetching(weights_from):
+        model, report = transformers.AutoModel.from_pretrained(
+            weights_from, config=config, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+        )
+    encoder = _encoder_of(model)
+    used = set(used_parameters(encoder))
+    missing = [name for name, weight in model.named_parameters() if name in report["missing_keys"] and weight in used]
+    if missing:
+        raise InputError(f"--pretrained-encoder {weights_from}: {len(missing)} weights are missing, first {missing[0]}")
+    return encoder
+
+
+def used_parameters(transformer: Any) -> list[nn.Parameter]:
+    """The weights that the last hidden states depend on, which leaves out a pooler."""
+    with torch.enable_grad(), torch.random.fork_rng(devices=[]):
+        pending = [transformer(input_ids=torch.full((1, 4), 3)).last_hidden_state.grad_fn]
+    seen = set()
+    while pending:
+        node = pending.pop()
+        if node is not None and node not in seen:
+            seen.add(node)
+            pending.extend(parent for parent, _ in node.next_functions)
+    reached = {node.variable for node in seen if hasattr(node, "variable")}
+    return [weight for weight in transformer.parameters() if weight in reached]
+
+
+def check_segment_length(transformer: Any, segment_pieces: int) -> None:
+    """Refuse segments that the encoder has no positions for. Families reserve positions differently, so try it."""
+    positions = getattr(transformer.config, "max_position_embeddings", None)
+    if positions is None or positions < 0 or segment_pieces <= positions - 4:
+        return
+    try:
+        with torch.no_grad(), torch.random.fork_rng(devices=[]):
+            transformer(input_ids=torch.full((1, segment_pieces), 3))
+    except (IndexError, RuntimeError, ValueError):
+        raise InputError(
+            f"--segment-pieces {segment_pieces} is too long for this encoder, which has {positions} positions"
+            " and may reserve two of them"
+        ) from None
+
+
+def freeze(transformer: Any, embeddings: bool, layers: int) -> None:
+    """Stop training the unused weights, the word embeddings, and the lowest layers with all that lies below them."""
+    used = set(used_parameters(transformer))
+    frozen = [weight for weight in transformer.parameters() if weight not in used]
+    if embeddings:
+        frozen += transformer.get_input_embeddings().parameters()
+    if layers:
+        depth = transformer.config.num_hidden_layers
+        stack = next((m for m in transformer.modules() if isinstance(m, nn.ModuleList) and len(m) == depth), None)
+        if stack is None or not 0 < layers <= depth:
+            raise InputError(f"--freeze-layers {layers}: the encoder has {len(stack or [])} separate layers")
+        for weight in transformer.parameters():
+            if layers < depth and weight is next(stack[layers].parameters()):
+                break
+            frozen.append(weight)
+    for weight in frozen:
+        weight.requires_grad_(False)
+
+
+def _build_config(files: EncoderFiles, cfg: NetworkConfig) -> Any:
+    entries = _kept_entries(json.loads(files.config_json))
+    for name, value in entries.items():
+        if "dropout" in name and type(value) in (int, float):
+            overrides = [cfg.encoder_attention_dropout] if name.startswith(("attention", "attn")) else []
+            entries[name] = next(rate for rate in [*overrides, cfg.encoder_dropout, value] if rate is not None)
+    return transformers.AutoConfig.for_model(**entries)
+
+
+def _kept_entries(entries: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _kept_entries(value) if isinstance(value, dict) else value
+        for name, value in entries.items()
+        if not any(part in name for part in _UNKEPT_ENTRIES)
+    }
+
+
+def _encoder_of(model: Any) -> Any:
+    return model.get_encoder() if model.config.is_encoder_decoder else model
+
+
+@contextmanager
+def _fetching(name: str) -> Iterator[None]:
+    """Silence transformers' reports on unused weights, and turn its many kinds of failure into one line."""
+    log = transformers.utils.logging
+    verbosity, had_bars = log.get_verbosity(), log.is_progress_bar_enabled()
+    log.set_verbosity_error()
+    if Path(name).is_dir():  # a download keeps its bar
+        log.disable_progress_bar()
+    try:
+        yield
+    except Exception as error:
+        what = "cannot load this folder" if Path(name).is_dir() else "no such folder, and no such model within reach"
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(f"--pretrained-encoder {name}: {what} ({reason})") from error
+    finally:
+        log.set_verbosity(verbosity)
+        if had_bars:
+            log.enable_progress_bar()

@@ -1,0 +1,101 @@
+"""The second stage: which spans may be mentions, and a vector for each (thesis 4.1.1)."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fairseq_coref.coref.batch import Batch
+from fairseq_coref.coref.config import NetworkConfig
+from fairseq_coref.coref.encoder import Words
+from fairseq_coref.coref.layers import Chunked, Prior, Scorer, take
+from fairseq_coref.coref.pruning import prune
+
+_START, _END, _HEAD, _WIDTH = range(4)  # the parts of a span's vector
+
+
+class Spans(NamedTuple):
+    """The spans of all documents, in text order."""
+
+    first_word: Tensor  # (spans)
+    last_word: Tensor  # (spans)
+    head_word: Tensor  # (spans) the word with the most attention
+    vectors: Tensor  # (spans, dim)
+    scores: Tensor  # (spans) mention scores
+    document_spans: list[int]
+
+
+class SpanProposer(Chunked):
+    def __init__(self, word_dim: int, cfg: NetworkConfig) -> None:
+        super().__init__()
+        self.cfg = cfg
+        self.attention = nn.Linear(word_dim, 1, bias=False)
+        self.width = nn.Embedding(cfg.max_span_words, cfg.feature_dim)
+        self.width_prior = Prior(cfg.max_span_words, cfg)
+        self.scorer = Scorer([word_dim, word_dim, word_dim, cfg.feature_dim], cfg)
+        nn.init.constant_(self.scorer.last.bias, -4.0)  # about one candidate in fifty is a mention
+        self.dim = sum(self.scorer.part_dims)
+
+    def forward(self, words: Words, batch: Batch) -> tuple[Spans, Tensor]:
+        """The spans that survive pruning, and the band (words, widths) of every candidate's mention score."""
+        band = self._score_band(words, batch)
+        kept_spans = [self.cfg.kept_spans(num_words) for num_words in batch.document_words]
+        first_word, last_word = prune(band, batch.word_document, kept_spans)
+        vectors, head_word = self._embed(words, first_word, last_word)
+        scores = take(band.flatten(), first_word * band.size(1) + last_word - first_word)
+        return Spans(first_word, last_word, head_word, vectors, scores, kept_spans), band
+
+    def from_mentions(self, words: Words, batch: Batch) -> Spans:
+        """The batch's own mentions as spans, however wide they are."""
+        first_word, last_word, _ = batch.mentions.unbind(1)
+        vectors, head_word = self._embed(words, first_word, last_word)
+        scores = self.scorer.finish(self.scorer.first(vectors[:, None]))[:, 0]
+        scores = scores + take(self.width_prior(), self._width_index(first_word, last_word))
+        return Spans(first_word, last_word, head_word, vectors, scores, batch.document_mentions)
+
+    def _score_band(self, words: Words, batch: Batch) -> Tensor:
+        """Score every candidate without building its vector: the scorer's first layer is applied to words instead."""
+        max_width = self.cfg.max_span_words
+        offsets = torch.arange(max_width, device=batch.word_room.device)
+        is_outside = offsets[None, :] > offsets[:, None]  # (widths, words of the span)
+        logits = self.attention(words.starts).float()
+
+        def score(chunk: slice) -> Tensor:
+            reach = slice(chunk.start, chunk.stop + max_width - 1)
+
+            def windows(values: Tensor) -> Tensor:  # (words, widths, dim): each word with those that follow it
+                padded = functional.pad(values, (0, 0, 0, reach.stop - reach.start - len(values)))
+                return padded.unfold(0, max_width, 1).transpose(1, 2)
+
+            contents = windows(self.scorer.project(_HEAD, words.contents[reach]))
+            attention = windows(logits[reach]).transpose(1, 2).masked_fill(is_outside, -torch.inf).softmax(-1)
+            hidden = attention.to(contents.dtype) @ contents  # (words, widths, dim)
+            hidden += windows(self.scorer.project(_END, words.ends[reach]))
+            hidden += self.scorer.project(_START, words.starts[chunk])[:, None]
+            hidden += self.scorer.project(_WIDTH, self.width.weight)
+            return self.scorer.finish(hidden)
+
+        band = self.in_chunks(score, logits, max_width * max(self.cfg.scorer_dim, max_width)) + self.width_prior()
+        return band.masked_fill(offsets >= batch.word_room[:, None], -torch.inf)  # spans stay within a sentence
+
+    def _embed(self, words: Words, first_word: Tensor, last_word: Tensor) -> tuple[Tensor, Tensor]:
+        """Each span's vector and head word. The spans' words are listed end to end, as members, without padding."""
+        widths = last_word - first_word + 1
+        member_span = torch.repeat_interleave(widths)  # (members)
+        member_word = (
+            torch.arange(len(member_span), device=widths.device) + (last_word + 1 - widths.cumsum(0))[member_span]
+        )
+        logits = take(self.attention(words.starts).float()[:, 0], member_word)
+        zeros = logits.new_zeros(len(widths))
+        peak = zeros.scatter_reduce(0, member_span, logits.detach(), "amax", include_self=False)[member_span]
+        weights = (logits - peak).exp()
+        weights = weights / take(zeros.index_add(0, member_span, weights), member_span)
+        members = take(words.contents, member_word) * weights[:, None].to(words.contents.dtype)
+        heads = members.new_zeros(len(widths), members.size(1)).index_add_(0, member_span, members)
+        head_word = first_word.scatter_reduce(0, member_span, member_word * (logits == peak), "amax")
+        width = self.width(self._width_index(first_word, last_word)).to(heads.dtype)
+        return torch.cat([take(words.starts, first_word), take(words.ends, last_word), heads, width], dim=1), head_word
+
+    def _width_index(self, first_word: Tensor, last_word: Tensor) -> Tensor:
+        return (last_word - first_word).clamp(max=self.cfg.max_span_words - 1)

@@ -1,0 +1,71 @@
+"""Loading a corpus for training or validation, and saying what of it a model can learn."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fairseq_coref.coref.batch import word_room
+from fairseq_coref.coref.examples import Example, Featurizer
+from fairseq_coref.documents import Document, ReadOptions, find_split, read_documents
+from fairseq_coref.errors import InputError
+
+log = logging.getLogger(__name__)
+
+SINGLETON_SHARE = 0.1  # of the entities; a corpus with fewer has only stray singletons
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    documents: list[Document]
+
+    @classmethod
+    def read(cls, folder: str, name: str, options: ReadOptions) -> Corpus:
+        path = find_split(folder, name)
+        documents = list(read_documents(path, options))
+        with_words = [document for document in documents if document.words]
+        if not with_words:
+            raise InputError(f"{path}: has no words")
+        if len(with_words) < len(documents):
+            log.warning("%s: leaving out %d documents without words", path, len(documents) - len(with_words))
+        if not any(document.entities for document in documents):
+            log.warning("%s: has no coreference annotation", path)
+        return cls(name, with_words)
+
+    @cached_property
+    def marks_singletons(self) -> bool:
+        sizes = [len(entity.mentions) for document in self.documents for entity in document.entities]
+        return bool(sizes) and sizes.count(1) >= SINGLETON_SHARE * len(sizes)
+
+    def featurize(self, featurizer: Featurizer, max_span_words: int) -> list[Example]:
+        examples = [featurizer(document) for document in self.documents]
+        self._report(examples, max_span_words)
+        return examples
+
+    def _report(self, examples: Sequence[Example], max_span_words: int) -> None:
+        total = reachable = discontinuous = 0
+        for document, example in zip(self.documents, examples, strict=True):
+            mentions = [mention for entity in document.entities for mention in entity.mentions]
+            if len(example.mentions) < len(mentions):
+                repeats = len(mentions) - len(example.mentions)
+                log.warning("%s: %d mentions repeat a span; each span trains its first entity", document.name, repeats)
+            first_word, last_word, _ = example.mentions.T
+            reachable += int(
+                (last_word - first_word < np.minimum(word_room(example)[first_word], max_span_words)).sum()
+            )
+            discontinuous += sum(mention.is_discontinuous for mention in mentions)
+            total += len(mentions)
+        log.info(
+            "%s: %d documents, %d words, %d mentions, %s singletons; recall ceiling %.1f%% "
+            "(%d mentions cross a sentence end, repeat a span or are over %d words)",
+            *(self.name, len(examples), sum(example.num_words for example in examples), total),
+            "with" if self.marks_singletons else "without",
+            *(100 * reachable / total if total else 100, total - reachable, max_span_words),
+        )
+        if discontinuous:
+            log.info("%s: %d discontinuous mentions are reduced to the piece around the head", self.name, discontinuous)

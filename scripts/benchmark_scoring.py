@@ -1,10 +1,11 @@
 #!/usr/bin/env python
-"""Time `fairseq-coref score` on a sentence and on a generated book, and exit non-zero if it misses a target.
+"""Time `fairseq-coref score` on two sentences and on a generated book, and exit non-zero if it misses a target.
 
 Each figure is for a new process, from its start to its last line of output.
 """
 
 import argparse
+import logging
 import os
 import random
 import statistics
@@ -24,6 +25,7 @@ SHAPES = {
     "huge": "three entities",
     "tiny": "15,000 entities of two mentions",
     "chained": "as tiny, but each response entity straddles two of the key's, and most bounds are wrong",
+    "random": "5,000 entities, which the response draws at random: the hardest assignment for CEAF",
 }
 
 
@@ -49,13 +51,16 @@ def main() -> int:
 def measure(folder: Path, name: str, suffix: str, match: str, runs: int = 1) -> tuple[float, float]:
     """Prints a row, and returns its seconds and peak megabytes: the median of `runs`."""
     command = [sys.executable, "-m", "fairseq_coref", "score", f"{folder}/key.{suffix}", f"{folder}/response.{suffix}"]
+    command += ["--match", match, "--singletons", "keep"]
     figures = []
     for _ in range(runs):
         start = time.perf_counter()
-        process = subprocess.Popen([*command, "--match", match, "--singletons", "keep"], stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+            assert process.stdout is not None
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
         if status:
-            raise SystemExit(f"failed: {' '.join(command)}")
+            raise SystemExit(output)
         peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         figures.append((time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6))
     seconds, cpu_seconds, megabytes = map(statistics.median, zip(*figures, strict=True))
@@ -64,16 +69,19 @@ def measure(folder: Path, name: str, suffix: str, match: str, runs: int = 1) -> 
 
 
 def write_pair(folder: Path, shape: str, words: int, mentions: int) -> None:
+    logging.disable(logging.WARNING)  # that CoNLL files drop the heads
     rng = random.Random(1)
     spans = key_mentions(rng, words, mentions)
     if shape == "novel":
         entities = rng.choices(range(5000), [1 / rank for rank in range(1, 5001)], k=mentions)
+    elif shape == "random":
+        entities = [index // 6 for index in range(mentions)]
     else:
         entities = [rng.randrange(3) if shape == "huge" else index // 2 for index in range(mentions)]
     if shape == "chained":
         answers = [(index + 1) // 2 for index in range(mentions)]
     else:
-        answers = [rng.choice(entities) if rng.random() < 0.2 else entity for entity in entities]
+        answers = [rng.choice(entities) if shape == "random" or rng.random() < 0.2 else entity for entity in entities]
     guesses = [cut(rng, span) if rng.random() < (0.9 if shape == "chained" else 0.3) else span for span in spans]
     text = Document("book", [f"w{rng.randrange(9999)}" for _ in range(words)], list(range(0, words, SENTENCE_WORDS)))
     for name, annotation in (("key", group(spans, entities)), ("response", group(guesses, answers))):

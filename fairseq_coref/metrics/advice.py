@@ -49,7 +49,7 @@ class Advice:
         needs_heads = settings.match == "head" or (settings.match == "partial" and role == "key")
         if needs_heads and settings.missing_heads == "first" and self.headless[role]:
             warnings.append(
-                f"states no head for {self.headless[role]} mentions of several words, so the first word is taken; "
+                f"states no head for {self.headless[role]} of its longer mentions, so the first word is taken; "
                 "see --missing-heads tree and --match exact"
             )
         key_lacks_singletons = self.mentions["key"] and not self.singletons["key"]

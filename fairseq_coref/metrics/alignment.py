@@ -10,11 +10,11 @@ from itertools import islice
 
 from fairseq_coref.documents import Document
 from fairseq_coref.errors import InputError
-from fairseq_coref.metrics.assignment import Pair, best_pairs
+from fairseq_coref.metrics.assignment import Pair, best_pairs, best_total
 from fairseq_coref.metrics.mentions import Placed, Side, identity, place_mentions
 from fairseq_coref.metrics.settings import Settings
 
-MAX_CANDIDATE_PAIRS = 2_000_000  # in one document; a novel has about 30,000
+MAX_CANDIDATE_PAIRS = 1_000_000  # in one document; the benchmark's books have fewer than 100,000
 _RELATION_WEIGHT = 10  # for zeros: a parent with the right relation against a parent alone
 
 Candidates = Callable[[list[Placed], list[Placed]], Iterable[Pair]]
@@ -47,12 +47,12 @@ def align(key: Document, response: Document, settings: Settings) -> Alignment:
     return Alignment(key_side, response_side, pool.partners)
 
 
-def most_shared_words(key: Side, response: Side) -> int:
+def most_shared_words(key: Side, response: Side) -> float:
     """The words that paired mentions have in common, under the pairing that has most. Heads play no part."""
     pool = _Pool(key, response)
     pool.pair_equal(lambda mention: mention.ranges)  # some best pairing has all of these
-    pool.pair_best(_overlapping, Placed.shared_words)
-    return sum(ours.shared_words(theirs) for ours, theirs in pool.partners.items())
+    weights = pool.weigh(pool.keys, pool.responses, _overlapping, Placed.shared_words)
+    return sum(mention.size for mention in pool.partners) + best_total(weights)
 
 
 class _Pool:
@@ -71,14 +71,19 @@ class _Pool:
         self, candidates: Candidates, similarity: Similarity, among: Callable[[Placed], bool] | None = None
     ) -> None:
         keys, responses = list(filter(among, self.keys)), list(filter(among, self.responses))
+        pairs = best_pairs(self.weigh(keys, responses, candidates, similarity), len(keys), len(responses))
+        self._take({keys[row]: responses[column] for row, column in pairs})
+
+    def weigh(
+        self, keys: list[Placed], responses: list[Placed], candidates: Candidates, similarity: Similarity
+    ) -> dict[Pair, float]:
         pairs = list(islice(candidates(keys, responses), MAX_CANDIDATE_PAIRS + 1))
         if len(pairs) > MAX_CANDIDATE_PAIRS:
             raise InputError(
                 f"document {self.name}: more than {MAX_CANDIDATE_PAIRS:,} pairs of a key and a response mention "
                 "overlap, which is past the scorer's limit"
             )
-        weights = {pair: weight for pair in pairs if (weight := similarity(keys[pair[0]], responses[pair[1]]))}
-        self._take({keys[row]: responses[column] for row, column in best_pairs(weights, len(keys), len(responses))})
+        return {pair: weight for pair in pairs if (weight := similarity(keys[pair[0]], responses[pair[1]]))}
 
     def _take(self, partners: dict[Placed, Placed]) -> None:
         taken = set(partners.values())

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 
 from fairseq_coref.documents import Document
 from fairseq_coref.metrics.alignment import Alignment, align, most_shared_words
-from fairseq_coref.metrics.assignment import Pair, best_pairs
+from fairseq_coref.metrics.assignment import Pair, best_total
 from fairseq_coref.metrics.mentions import Placed, Side
 from fairseq_coref.metrics.settings import Settings
 from fairseq_coref.metrics.tally import Fractions, Tally
@@ -68,12 +68,11 @@ def _bcub(shared: Shared, key: Sizes, response: Sizes) -> Fractions:
 
 def _ceafe(shared: Shared, key: Sizes, response: Sizes) -> Fractions:
     similarity = {(k, r): 2 * common / (key[k] + response[r]) for (k, r), common in shared.items()}
-    best = sum(similarity[pair] for pair in best_pairs(similarity, len(key), len(response)))
-    return _found(best, len(key), len(response))
+    return _found(best_total(similarity), len(key), len(response))
 
 
 def _ceafm(shared: Shared, key: Sizes, response: Sizes) -> Fractions:
-    return _found(sum(shared[pair] for pair in best_pairs(shared, len(key), len(response))), sum(key), sum(response))
+    return _found(best_total(shared), sum(key), sum(response))
 
 
 def _lea(shared: Shared, key: Sizes, response: Sizes) -> Fractions:

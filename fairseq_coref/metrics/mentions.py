@@ -37,11 +37,12 @@ class Placed:
         return any(first <= place <= last for first, last in self.ranges)
 
     def shared_words(self, other: Placed) -> int:
-        return sum(
-            max(0, min(last, other_last) - max(first, other_first) + 1)
-            for first, last in self.ranges
-            for other_first, other_last in other.ranges
-        )
+        shared = ours = theirs = 0
+        while ours < len(self.ranges) and theirs < len(other.ranges):
+            (first, last), (other_first, other_last) = self.ranges[ours], other.ranges[theirs]
+            shared += max(0, min(last, other_last) - max(first, other_first) + 1)
+            ours, theirs = ours + (last <= other_last), theirs + (other_last <= last)
+        return shared
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """Finds each key document's response, and refuses files that do not annotate the same text."""
 
 import logging
+from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
@@ -13,7 +14,7 @@ log = logging.getLogger(__name__)
 _CONTEXT_WORDS = 5
 # These stand for a word that a file does not give: in CoNLL-U, in the skeleton files of OntoNotes, and in the reference
 # scorer's own examples, whose responses put other words where their keys have this filler.
-_PLACEHOLDERS = frozenset({"_", "[WORD]", "jnk"})
+_PLACEHOLDERS = frozenset({"", "_", "[WORD]", "jnk"})
 
 
 def in_key_order(
@@ -37,7 +38,7 @@ def in_key_order(
         let_pass += _compare_words(key, response, role, allow_other_words)
     _refuse_unpaired(keys[len(ordered) :], ordered[len(keys) :], role)
     if let_pass:
-        log.warning("%d words of the %s are not the key's, first %s", len(let_pass), role, let_pass[0])
+        log.warning("the %s differs from the key in %d of its words, first with %s", role, len(let_pass), let_pass[0])
     return ordered
 
 
@@ -80,6 +81,7 @@ def _compare_words(key: Document, response: Document, role: str, allow_other_wor
         context = " ".join(key_words[max(0, index - _CONTEXT_WORDS) : index])
         raise InputError(
             f"key and {role} differ in document {key.name!r} at word {index + 1}"
+            + (f", in sentence {_sentence_number(key, index)}" if ours is not None else "")
             + (f", after {context!r}" if index else "")
             + f": the key{_where(key)} {in_key}, the {role}{_where(response)} {in_response}"
             + ("; --allow-other-words goes on" if len(key_words) == len(response_words) else "")
@@ -89,6 +91,11 @@ def _compare_words(key: Document, response: Document, role: str, allow_other_wor
 
 def _real_words(document: Document) -> list[str]:
     return [word for index, word in enumerate(document.words) if index not in document.empty_words]
+
+
+def _sentence_number(document: Document, real_word: int) -> int:
+    indices = [index for index in range(len(document.words)) if index not in document.empty_words]
+    return bisect_right(document.sentence_starts, indices[real_word])
 
 
 def _where(document: Document) -> str:

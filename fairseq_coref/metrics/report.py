@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from fairseq_coref.documents import Document
-from fairseq_coref.metrics import significance
 from fairseq_coref.metrics.advice import Advice
 from fairseq_coref.metrics.alignment import align
 from fairseq_coref.metrics.breakdown import DISTANCES, Breakdown
@@ -72,14 +71,8 @@ def make_report(
     def summary(chosen: Sequence[ScoredCorpus]) -> Report:
         report = _scores([corpus.total for corpus in chosen])
         report["signature"] = " ".join(dict.fromkeys(corpus.settings.signature for corpus in chosen))
-        shown = [name for name in significance.SCORE_NAMES if name in report]
-        tallies, baseline_tallies = [c.tallies for c in chosen], [c.baseline_tallies for c in chosen]
-        if with_intervals:
-            intervals = significance.confidence_intervals(tallies, resamples, seed)
-            report["intervals"] = {name: intervals[name] for name in shown}
-        if all(baseline_tallies):
-            comparisons = significance.compare(tallies, baseline_tallies, resamples, seed)
-            report["comparison"] = {name: asdict(comparisons[name]) for name in shown}
+        if with_intervals or chosen[0].baseline_tallies:
+            report |= _uncertainty(chosen, report.keys(), with_intervals, resamples, seed)
         return report
 
     report = summary(corpora)
@@ -106,6 +99,22 @@ def _scores(totals: Sequence[Tally]) -> Report:
         "conll": sum(total.conll for total in totals) / len(totals),
         "documents": sum(total.documents for total in totals),
     }
+
+
+def _uncertainty(
+    corpora: Sequence[ScoredCorpus], names: Collection[str], with_intervals: bool, resamples: int, seed: int
+) -> Report:
+    from fairseq_coref.metrics.significance import compare, confidence_intervals  # numpy slows the start
+
+    report: Report = {}
+    tallies, baseline_tallies = [c.tallies for c in corpora], [c.baseline_tallies for c in corpora]
+    if with_intervals:
+        intervals = confidence_intervals(tallies, resamples, seed)
+        report["intervals"] = {name: interval for name, interval in intervals.items() if name in names}
+    if all(baseline_tallies):
+        comparisons = compare(tallies, baseline_tallies, resamples, seed)
+        report["comparison"] = {name: asdict(comparison) for name, comparison in comparisons.items() if name in names}
+    return report
 
 
 def _genre_totals(corpus: ScoredCorpus) -> dict[str, Tally]:

@@ -78,7 +78,7 @@ def test_a_repeated_mention_gets_a_warning_with_its_document(score, caplog):
 
 def test_missing_heads_and_mentions_get_warnings(score, caplog):
     score(write("key", {"a": GOLD}), write("response", {"a": []}), "--match", "head")
-    assert "the key states no head for 1 mentions" in caplog.text
+    assert "the key states no head for 1 of its longer mentions" in caplog.text
     assert "the response has no mention to score" in caplog.text
 
 
@@ -150,7 +150,7 @@ def test_intervals_and_paired_test(score, caplog):
         (
             "ab",
             [["A", "fox", "saw", "Kit"]],
-            "document 'a' at word 4, after 'A fox saw': the key (from key:1) has 'Kim', "
+            "document 'a' at word 4, in sentence 1, after 'A fox saw': the key (from key:1) has 'Kim', "
             "the response (from response:1) has 'Kit'",
         ),
         ("ab", SENTENCES[:2], "has 'It', the response (from response:1) ends"),
@@ -166,7 +166,7 @@ def test_other_words_pass_on_request_or_behind_a_placeholder(score, caplog):
     respelled = write("respelled", {"a": GOLD}, sentences=[["a", *SENTENCES[0][1:]], *SENTENCES[1:]])
     assert "--allow-other-words" in score(key, respelled, status=1)
     assert score(key, respelled, "--allow-other-words", "--json")["conll"] == 100
-    assert "1 words of the response are not the key's, first 'a' for 'A' in 'a'" in caplog.text
+    assert "differs from the key in 1 of its words, first with 'a' for 'A' in 'a'" in caplog.text
     assert score(key, write("masked", {"a": GOLD}, sentences=[["_"] * 12]), "--json")["conll"] == 100
     assert "at word 13" in score(
         key, write("long", {"a": GOLD}, sentences=[["_"] * 13]), "--allow-other-words", status=1

@@ -3,9 +3,11 @@
 from dataclasses import replace
 from itertools import combinations, permutations
 
+import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
 
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.metrics import METRICS, Settings, Tally, assignment, count
@@ -143,8 +145,11 @@ def test_two_documents_count_as_their_concatenation(key, response, second_key, s
 
 @quick
 @given(st.dictionaries(st.tuples(st.integers(0, 7), st.integers(0, 5)), st.sampled_from([1 / 3, 0.5, 1, 2, 7])))
-def test_the_solver_for_books_finds_the_same_optimum(weights):
-    dense = assignment.best_pairs(weights, 8, 6)
-    sparse = assignment.best_pairs(weights, 8, 1_000_000)
-    assert len({row for row, _ in sparse}) == len({column for _, column in sparse}) == len(sparse)
-    assert sum(map(weights.get, sparse)) == pytest.approx(sum(map(weights.get, dense)))
+def test_every_way_to_pair_finds_the_optimum(weights):
+    matrix = np.array([[weights.get((row, column), 0) for column in range(6)] for row in range(8)])
+    optimum = [pair for pair in zip(*linear_sum_assignment(-matrix), strict=True) if pair in weights]
+    assert sorted(assignment.best_pairs(weights, 8, 6)) == optimum  # ties too
+    in_a_book = assignment.best_pairs(weights, 8, 1_000_000)
+    assert len({row for row, _ in in_a_book}) == len({column for _, column in in_a_book}) == len(in_a_book)
+    for total in (sum(map(weights.get, in_a_book)), assignment.best_total(weights)):
+        assert total == pytest.approx(sum(map(weights.get, optimum)))

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.config import NetworkConfig
@@ -63,10 +62,10 @@ class SpanProposer(Chunked):
 
         def score(chunk: slice) -> Tensor:
             reach = slice(chunk.start, chunk.stop + max_width - 1)
+            window_words = torch.arange(chunk.stop - chunk.start, device=offsets.device)[:, None] + offsets
 
             def windows(values: Tensor) -> Tensor:  # (words, widths, dim): each word with those that follow it
-                padded = functional.pad(values, (0, 0, 0, reach.stop - reach.start - len(values)))
-                return padded.unfold(0, max_width, 1).transpose(1, 2)
+                return take(values, window_words.clamp(max=len(values) - 1))
 
             contents = windows(self.scorer.project(_HEAD, words.contents[reach]))
             attention = windows(logits[reach]).transpose(1, 2).masked_fill(is_outside, -torch.inf).softmax(-1)

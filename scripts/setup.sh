@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Makes .venv in the checkout, with the package installed editable. Does nothing if .venv is up to date.
+#   PYTHON  the interpreter to use (default: python3)
+#   TORCH   what to pass to `pip install` for torch (default: the version that we test with)
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+stamp="$(cat setup.py scripts/setup.sh | cksum) $PWD"
+[[ -f .venv/stamp && "$(cat .venv/stamp)" == "$stamp" ]] && exit 0
+
+[[ -x .venv/bin/python ]] || "${PYTHON:-python3}" -m venv .venv
+install() { .venv/bin/python -m pip install --quiet "$@" >&2; }
+
+echo "Installing into $PWD/.venv; this takes a few minutes." >&2
+# fairseq is compiled against the torch that is installed: an isolated build would download a second one.
+# shellcheck disable=SC2086
+.venv/bin/python -c "import torch" 2>/dev/null || install ${TORCH:-torch==2.13.0}
+install --upgrade "setuptools>=64" wheel cython numpy
+install --no-build-isolation --editable ".[dev]"
+
+# fairseq looks for `--user-dir fairseq_coref` beside itself, where an editable install puts nothing.
+ln -sfn "$PWD/fairseq_coref" "$(.venv/bin/python -c "import sysconfig; print(sysconfig.get_path('purelib'))")/fairseq_coref"
+echo "$stamp" >.venv/stamp

@@ -34,7 +34,7 @@ def is_prepared(path: str | os.PathLike[str]) -> bool:
 
 def read_subwords(folder: Path) -> tuple[Subwords, Subwords]:
     """The source's and the target's."""
-    states = _read_json(folder / SUBWORDS, "source", "target")
+    states = read_json(folder / SUBWORDS, "source", "target")
     return subwords_from_state(states["source"]), subwords_from_state(states["target"])
 
 
@@ -45,10 +45,10 @@ class PreparedFolder:
         self.path = Path(path).absolute()
         if not is_prepared(path):
             raise InputError(f"{path}: has no {MANIFEST}; `fairseq-coref prepare` must make this folder, and finish")
-        version = _read_json(self.path / MANIFEST, "version")["version"]
+        version = read_json(self.path / MANIFEST, "version")["version"]
         if version != FORMAT_VERSION:
             raise InputError(f"{path}: has format {version}, and this release reads {FORMAT_VERSION}; upgrade it")
-        manifest = _read_json(self.path / MANIFEST, "source_lang", "target_lang", "context", "splits")
+        manifest = read_json(self.path / MANIFEST, "source_lang", "target_lang", "context", "splits")
         self.source_lang: str = manifest["source_lang"]
         self.target_lang: str = manifest["target_lang"]
         self.context: int = manifest["context"]
@@ -142,7 +142,7 @@ class PreparedSplit:
         return np.split(row[1 + row[0] :], np.cumsum(row[1 : row[0]]))
 
 
-def _read_json(path: Path, *keys: str) -> dict[str, Any]:
+def read_json(path: Path, *keys: str) -> dict[str, Any]:
     try:
         content = json.loads(path.read_bytes())
     except ValueError as error:

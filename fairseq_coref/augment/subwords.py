@@ -32,6 +32,10 @@ class Subwords(ABC):
     unknown_id = UNK
 
     @abstractmethod
+    def __len__(self) -> int:
+        """The number of ids, special symbols included."""
+
+    @abstractmethod
     def encode(self, text: str) -> Pieces: ...
 
     @abstractmethod
@@ -63,6 +67,9 @@ class _DictionarySubwords(Subwords):
 
     @abstractmethod
     def _join(self, pieces: list[str]) -> str: ...
+
+    def __len__(self) -> int:
+        return len(self._dictionary.symbols)
 
     def encode(self, text: str) -> Pieces:
         pieces, char_spans = self.segment(text)

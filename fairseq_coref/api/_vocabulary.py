@@ -1,0 +1,120 @@
+"""Settling a prepared folder's subwords: learned, given, or already there."""
+
+import json
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from fairseq_coref.api._corpora import ParallelCorpus, Split, digest, file_digest
+from fairseq_coref.augment import PreparedFolder, Subwords
+from fairseq_coref.augment.learning import learn_subwords, load_subwords
+from fairseq_coref.augment.prepared import SUBWORDS, read_json, read_subwords
+from fairseq_coref.augment.subwords import KINDS
+from fairseq_coref.errors import InputError
+from fairseq_coref.output import atomic_path
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubwordOptions:
+    """How to learn subwords from the training text, or where to take them from."""
+
+    kind: str = "sentencepiece"  # or "subword-nmt"
+    vocab_size: int = 8000
+    separate: bool = False  # a vocabulary for each language
+    models: Sequence[str | os.PathLike[str]] = ()  # given: one for both languages, or the source's and the target's
+    dictionaries: Sequence[str | os.PathLike[str]] = ()  # fairseq dictionaries for `models`: one or two
+    folder: str | os.PathLike[str] | None = None  # a prepared folder, whose subwords are copied
+
+    def __post_init__(self) -> None:
+        if self.kind not in KINDS:
+            raise InputError(f"subwords are one of {', '.join(KINDS)}, not {self.kind!r}")
+        if len(self.models) > 2 or len(self.dictionaries) > 2:
+            raise InputError("give one subword model or dictionary for both languages, or one for each")
+        if self.dictionaries and not self.models:
+            raise InputError("a --dictionary needs the --subword-model that it was made with")
+        if self.folder and self.models:
+            raise InputError("give --subwords-from or --subword-model, not both")
+
+
+def settle_subwords(
+    output: Path, languages: tuple[str, str], options: SubwordOptions | None, train: Split | None
+) -> tuple[Subwords, Subwords]:
+    """Make the folder's subwords and dictionaries, unless it has them: its splits and models depend on those."""
+    path = output / SUBWORDS
+    chosen = options or SubwordOptions()
+    if path.is_file():
+        stored = read_json(path, "languages", "options")
+        if stored["languages"] != list(languages):
+            raise InputError(f"{output}: was prepared for {'-'.join(stored['languages'])}; choose another folder")
+        if options is not None and stored["options"] != _options_digest(options):
+            raise InputError(
+                f"{output}: was prepared with other subwords; drop those options, or choose another folder"
+            )
+        if train and stored.get("learned_from") not in (None, _text_digest(train)):
+            raise InputError(
+                f"{output}: its subwords were learned from other training text; choose another folder "
+                f"(--subwords-from {output} keeps them)"
+            )
+        return read_subwords(output)
+    source, target = _make(chosen, train)
+    output.mkdir(parents=True, exist_ok=True)
+    for language, subwords in zip(languages, (source, target), strict=True):
+        (output / f"dict.{language}.txt").write_bytes(subwords.dictionary_text().encode())
+    record = {
+        "languages": languages,
+        "options": _options_digest(chosen),
+        "learned_from": _text_digest(train) if train and not (chosen.models or chosen.folder) else None,
+        "source": source.state(),
+        "target": target.state(),
+    }
+    with atomic_path(path) as scratch:
+        scratch.write_text(json.dumps(record), encoding="utf-8")
+    return source, target
+
+
+def _make(options: SubwordOptions, train: Split | None) -> tuple[Subwords, Subwords]:
+    if options.folder:
+        folder = PreparedFolder(options.folder)
+        return folder.source_subwords, folder.target_subwords
+    if not options.models and train is None:
+        raise InputError(
+            "without --train there is nothing to learn subwords from; give --subword-model or --subwords-from"
+        )
+
+    def make(side: int, fields: tuple[str, ...]) -> Subwords:
+        texts = partial(_texts, train, fields)
+        if options.models:
+            return load_subwords(
+                options.models[side], options.dictionaries[side] if options.dictionaries else None, texts
+            )
+        log.info("learning up to %s subwords of the %s with %s", options.vocab_size, " and ".join(fields), options.kind)
+        return learn_subwords(options.kind, texts, options.vocab_size)
+
+    if options.separate or len(options.models) == 2 or len(options.dictionaries) == 2:
+        return make(0, ("source",)), make(-1, ("target",))
+    joined = make(0, ("source", "target"))
+    return joined, joined
+
+
+def _texts(train: Split | None, fields: tuple[str, ...]) -> Iterator[str]:
+    for corpus in train.corpora if train else ():
+        assert isinstance(corpus, ParallelCorpus)
+        for pair in corpus.pairs():
+            yield from (getattr(pair, field) for field in fields)
+
+
+def _text_digest(train: Split) -> str:
+    return digest(*(each.text_digest for each in train.surveys))
+
+
+def _options_digest(options: SubwordOptions) -> str:
+    if options.folder:
+        return digest([subwords.state() for subwords in read_subwords(PreparedFolder(options.folder).path)])
+    if options.models:
+        return digest(options.separate, *map(file_digest, [*options.models, *options.dictionaries]))
+    return digest(options.separate, options.kind, options.vocab_size)

@@ -1,0 +1,208 @@
+"""Contrastive test sets: ContraPro's JSON, DiscEvalMT's JSON, and our general JSON lines, told apart by content."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import dropwhile, islice
+from pathlib import Path
+from typing import Any
+
+from fairseq_coref.documents.lines import read_lines
+from fairseq_coref.errors import FormatError, InputError
+
+AnyPath = str | os.PathLike[str]
+UNKNOWN = "unknown"
+_FARTHEST_LISTED = 3
+
+
+@dataclass(frozen=True)
+class Example:
+    """A sentence, and translations of it of which only the first is right. Contexts run oldest first."""
+
+    source: str
+    candidates: Sequence[str]
+    source_context: Sequence[str] = ()
+    target_context: Sequence[str] = ()  # may lack the oldest sentences
+    tags: dict[str, str] = field(default_factory=dict)  # the report breaks accuracy down by each
+    expected: str | None = None  # the words that the generative test looks for
+    clusters: Sequence[Sequence[Sequence[int]]] | None = None  # of (sentence, start_char, end_char)
+
+
+def read_examples(
+    path: AnyPath, source_context: AnyPath | None = None, target_context: AnyPath | None = None
+) -> list[Example]:
+    """ContraPro keeps its context in two other files; by default, the officially named ones beside it."""
+    lines = list(read_lines(path))
+    first = next((line.strip() for line in lines if line.strip()), "")
+    if not first:
+        raise FormatError(path, None, "has no examples")
+    if first.startswith("["):
+        examples = [_from_contrapro(record, path, n) for n, record in enumerate(_parse("\n".join(lines), path), 1)]
+        source_context = source_context or _beside(path, "contrapro.context.en")
+        target_context = target_context or _beside(path, "contrapro.context.de")
+    elif '"source"' in first or ('"correct"' in first and '"trg"' not in first) or sum(map(_is_object, lines)) > 1:
+        examples = [_from_line(line, path, number) for number, line in enumerate(lines, 1) if line.strip()]
+    else:
+        examples = list(_from_discevalmt(_parse("\n".join(lines), path), path))
+    if not examples:
+        raise FormatError(path, None, "has no examples")
+    if source_context:
+        contexts = _read_contexts(source_context, examples)
+        examples = [
+            replace(each, source_context=new, clusters=None) for each, new in zip(examples, contexts, strict=True)
+        ]
+    if target_context:
+        contexts = _read_contexts(target_context, examples)
+        examples = [replace(each, target_context=new) for each, new in zip(examples, contexts, strict=True)]
+    return [replace(each, target_context=last(each.target_context, len(each.source_context))) for each in examples]
+
+
+def format_example(example: Example) -> str:
+    """One line of the general format."""
+    record = {
+        "source_context": example.source_context,
+        "source": example.source,
+        "target_context": example.target_context,
+        "correct": example.candidates[0],
+        "incorrect": example.candidates[1:],
+        "tags": example.tags,
+        "expected": example.expected,
+        "clusters": example.clusters,
+    }
+    return json.dumps({key: value for key, value in record.items() if value is not None}, ensure_ascii=False)
+
+
+def last(sentences: Sequence[str], count: int) -> Sequence[str]:
+    return sentences[max(0, len(sentences) - count) :]
+
+
+def _is_object(line: str) -> bool:
+    return line.startswith("{") and line.rstrip().endswith("}")
+
+
+def _parse(text: str, path: AnyPath, first_line: int = 1) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise FormatError(path, first_line + error.lineno - 1, f"is not valid JSON: {error.msg}") from None
+    except (RecursionError, ValueError):
+        raise FormatError(path, first_line, "has JSON that is nested too deeply, or an endless number") from None
+
+
+def _field(record: Any, key: str, kind: type, default: Any = ...) -> Any:
+    """A record's value; a list must hold strings. Raises `InputError`, to which the caller adds the place."""
+    if not isinstance(record, dict):
+        raise InputError("expected a JSON object")
+    if record.get(key) is None:
+        if default is ...:
+            raise InputError(f'"{key}" is missing')
+        return default
+    value = record[key]
+    if not isinstance(value, kind) or (kind is list and not all(isinstance(each, str) for each in value)):
+        wanted = {str: "a string", list: "a list of strings", dict: "an object", int: "a whole number"}[kind]
+        raise InputError(f'"{key}" must be {wanted}')
+    if kind in (str, list) and any("\ud800" <= char <= "\udfff" for char in "".join(value)):
+        raise InputError(f'"{key}" holds half of a surrogate pair')
+    return value
+
+
+def _from_line(line: str, path: AnyPath, number: int) -> Example:
+    record = _parse(line, path, number)
+    try:
+        source, context = _field(record, "source", str), _field(record, "source_context", list, [])
+        incorrect = _field(record, "incorrect", list)
+        target_context = _field(record, "target_context", list, [])
+        if not incorrect:
+            raise InputError('"incorrect" needs at least one translation')
+        if len(target_context) > len(context):
+            raise InputError('"target_context" has more sentences than "source_context"')
+        return Example(
+            source,
+            [_field(record, "correct", str), *incorrect],
+            context,
+            target_context,
+            {name: str(value) for name, value in _field(record, "tags", dict, {}).items()},
+            _field(record, "expected", str, None),
+            _checked_clusters(record.get("clusters"), [*context, source]),
+        )
+    except InputError as error:
+        raise FormatError(path, number, str(error)) from None
+
+
+def _checked_clusters(clusters: Any, sentences: Sequence[str]) -> Any:
+    if clusters is None:
+        return None
+    if not isinstance(clusters, list) or not all(isinstance(cluster, list) for cluster in clusters):
+        raise InputError('"clusters" must be a list of lists of mentions')
+    for cluster in clusters:
+        for mention in cluster:
+            match mention:
+                case [int(sentence), int(start), int(end)] if 0 <= sentence < len(
+                    sentences
+                ) and 0 <= start < end <= len(sentences[sentence]):
+                    pass
+                case _:
+                    raise InputError(f"the mention {mention} is not a [sentence, start, end] within the source text")
+    return clusters
+
+
+def _from_contrapro(record: Any, path: AnyPath, number: int) -> Example:
+    try:
+        source, pronoun = _field(record, "src segment", str), _field(record, "ref pronoun", str).lower()
+        if not isinstance(record.get("errors"), list) or not record["errors"]:
+            raise InputError('"errors" must list at least one wrong translation')
+        wrong = [_field(error, "contrastive", str) for error in record["errors"]]
+        distance, inside = _field(record, "ante distance", int, None), record.get("intrasegmental")
+        tags = {
+            "category": f"{_field(record, 'src pronoun', str).lower()}:{pronoun}",
+            "intrasegmental": UNKNOWN if inside is None else str(inside),
+            "distance": _distance_tag(distance),
+        }
+        return Example(source, [_field(record, "ref segment", str), *wrong], tags=tags, expected=pronoun)
+    except InputError as error:
+        raise FormatError(path, None, f"example {number} is not a ContraPro record: {error}") from None
+
+
+def _distance_tag(distance: int | None) -> str:
+    if distance is None:
+        return UNKNOWN
+    return f">{_FARTHEST_LISTED}" if distance > _FARTHEST_LISTED else str(distance)
+
+
+def _from_discevalmt(blocks: Any, path: AnyPath) -> Iterator[Example]:
+    """Anaphora blocks share a source among their targets; lexical-choice blocks list whole examples."""
+    try:
+        for block in blocks.values():
+            pairs = block.get("examples") or [{"src": block["src"], "trg": target} for target in block["trg"]]
+            for pair in pairs:
+                source, target = _field(pair, "src", list), pair["trg"]
+                kind = "correct" if "correct" in target else "semi-correct"
+                right, wrong = _field(target, kind, list), _field(target, "incorrect", list)
+                tags = {"category": str(target.get("type") or block.get("type") or UNKNOWN), "reference": kind}
+                yield Example(source[-1], [right[-1], wrong[-1]], source[:-1], right[:-1], tags)
+    except (AttributeError, InputError, LookupError, TypeError):
+        raise FormatError(
+            path, None, "is neither ContraPro, DiscEvalMT nor JSON lines of contrastive examples"
+        ) from None
+
+
+def _beside(path: AnyPath, name: str) -> Path | None:
+    folder = Path(path).parent
+    return next((file for file in (folder / name, folder / f"{name}.gz") if file.is_file()), None)
+
+
+def _read_contexts(path: AnyPath, examples: Sequence[Example]) -> Iterator[list[str]]:
+    """The official layout: N lines for every candidate, empty where the film has not begun."""
+    lines = list(read_lines(path))
+    candidates = sum(len(example.candidates) for example in examples)
+    size, surplus = divmod(len(lines), candidates)
+    if surplus or not size:
+        raise FormatError(path, None, f"has {len(lines):,} lines; expected a multiple of the {candidates:,} candidates")
+    stream, line = iter(lines), 1
+    for example in examples:
+        first, *repeats = (list(islice(stream, size)) for _ in example.candidates)
+        if any(repeat != first for repeat in repeats):
+            raise FormatError(path, line, "the candidates of one example differ in context; is the file for this set?")
+        line += size * len(example.candidates)
+        yield list(dropwhile(lambda sentence: not sentence.strip(), first))

@@ -1,0 +1,41 @@
+"""Inline annotation of plain text, for other toolkits: the same algorithm, with characters for pieces."""
+
+import re
+from collections.abc import Iterable
+
+from fairseq_coref.augment.alignment import align, build_window
+from fairseq_coref.augment.annotation import MARKER_NAMES, AnnotationOptions, Markers, annotate
+from fairseq_coref.augment.passage import Passage
+from fairseq_coref.augment.subwords import Pieces
+
+_MARKERS = Markers(-1, -2, -3, -4)
+_START, _SPLIT, _SEPARATOR, _END = MARKER_NAMES
+_MARKER_TEXT = dict(zip(_MARKERS, (f"{_START} ", f" {_SPLIT} ", f" {_SEPARATOR} ", f" {_END}"), strict=True))
+_FORGED = re.compile(rf"\[({'|'.join(name.strip('[]') for name in MARKER_NAMES)}|EOS)\]")
+
+
+def annotate_text(window: Passage, options: AnnotationOptions, sentence_level: bool = True) -> list[str]:
+    """The window's last sentence, or all of them, annotated. `options.max_pieces` counts characters here.
+
+    A marker's name in the text itself has its brackets escaped as in Moses, so every marker in the result is ours.
+    """
+    pieces = [
+        Pieces(list(map(ord, text)), [(char, char + 1) for char in range(len(text))]) for text in window.sentences
+    ]
+    plain = build_window([each.ids for each in pieces], window.sentences, align(window, pieces))
+    return [_render(sentence.tolist()) for sentence in annotate(plain, _MARKERS, options, sentence_level).sentences]
+
+
+def _render(codes: Iterable[int]) -> str:
+    parts, run = [], []
+    for code in codes:
+        if code >= 0:
+            run.append(chr(code))
+        else:
+            parts += [_escaped(run), _MARKER_TEXT[code]]
+            run = []
+    return "".join([*parts, _escaped(run)])
+
+
+def _escaped(chars: list[str]) -> str:
+    return _FORGED.sub(r"&#91;\1&#93;", "".join(chars))

@@ -24,12 +24,19 @@ class Examination:
     """What a model gets to see of each example: at most `context` earlier sentences, and their references if allowed."""
 
     def __init__(
-        self, translator: Translator, examples: Sequence[Example], context: int | None, use_references: bool, resolver: str | None
+        self,
+        translator: Translator,
+        examples: Sequence[Example],
+        context: int | None,
+        use_references: bool,
+        resolver: str | None,
     ) -> None:
         self._translator, self._examples, self._resolver = translator, examples, resolver
         available = max(len(example.source_context) for example in examples)
         if translator.context and not available and context is None:
-            raise InputError("the model reads earlier sentences, but the set has none; give --source-context, or --context 0")
+            raise InputError(
+                "the model reads earlier sentences, but the set has none; give --source-context, or --context 0"
+            )
         if translator.needs_clusters and not resolver and all(example.clusters is None for example in examples):
             raise InputError("the model needs clusters, but the set has none; give --resolver")
         self._context = min(available, translator.context, available if context is None else context)

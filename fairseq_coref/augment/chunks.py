@@ -13,6 +13,7 @@ import numpy as np
 
 from fairseq_coref.augment.alignment import align
 from fairseq_coref.augment.corpus import Sentence, as_passage, group_documents
+from fairseq_coref.augment.passage import Passage
 from fairseq_coref.augment.prepared import table_stem
 from fairseq_coref.augment.resolution import Resolver, resolve_windows
 from fairseq_coref.augment.rows import RowWriter
@@ -45,6 +46,10 @@ class Chunk(NamedTuple):
     lead_in: list[Sentence]  # the context of the first sentence; it belongs to the chunk before
     sentences: list[Sentence]
 
+    def windows(self, context: int) -> Iterator[Passage]:
+        for number, document in enumerate(group_documents(self.lead_in + self.sentences)):
+            yield from as_passage(document).windows(context, first_sentence=0 if number else len(self.lead_in))
+
 
 def cut_into_chunks(sentences: Iterable[Sentence]) -> Iterator[Chunk]:
     """Chunks of equal size, whatever the documents' lengths."""
@@ -75,15 +80,9 @@ class ChunkEncoder:
     def _encode(self, chunk: Chunk) -> dict[str, list[Sequence[int]]]:
         source, target = self.source_subwords, self.target_subwords
         encode_source = lru_cache(2 * MAX_CONTEXT)(source.encode)
-        windows = (
-            window
-            for number, document in enumerate(group_documents(chunk.lead_in + chunk.sentences))
-            for window in as_passage(document).windows(self.context, 0 if number else len(chunk.lead_in))
-        )
+        windows = resolve_windows(chunk.windows(self.context), self.resolver, self.language)
         rows: dict[str, list[Sequence[int]]] = {table: [] for table in _TABLES}
-        for sentence, window in zip(
-            chunk.sentences, resolve_windows(windows, self.resolver, self.language), strict=True
-        ):
+        for sentence, window in zip(chunk.sentences, windows, strict=True):
             mentions = align(window, [encode_source(text) for text in window.sentences]) if window.clusters else []
             candidates = [target.encode(text).ids for text in sentence.candidates]
             rows["source"].append([*encode_source(sentence.source).ids, source.eos_id])

@@ -33,9 +33,9 @@ class Sentence(NamedTuple):
 
 
 def read_sentences(
-    source: AnyPath, target: AnyPath | None, boundaries: str, docids: AnyPath | None = None
+    source: AnyPath, target: AnyPath | None, boundaries: str, docids: AnyPath | None = None, keep_blank: bool = False
 ) -> Iterator[Sentence]:
-    """Stream a corpus. Without a target file, targets are empty."""
+    """Stream a corpus. Without a target file, targets are empty. `keep_blank` makes each boundary an empty document."""
     paths = [source, *([target] if target else []), *([docids] if docids and boundaries == "docids" else [])]
     position, last_docid = 0, None
     for line, row in enumerate(_read_in_step(paths), start=1):
@@ -48,6 +48,8 @@ def read_sentences(
         elif boundaries == "blank":
             if _is_boundary(texts, paths, line):
                 position, sentences = 0, []
+                if keep_blank:
+                    yield Sentence(texts[0], "", 0, line)
         elif boundaries == "eos":
             position, sentences = 0, _split_at_eos(texts, paths, line)
         else:

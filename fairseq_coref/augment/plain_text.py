@@ -11,7 +11,7 @@ from fairseq_coref.augment.subwords import Pieces
 _MARKERS = Markers(-1, -2, -3, -4)
 _START, _SPLIT, _SEPARATOR, _END = MARKER_NAMES
 _MARKER_TEXT = dict(zip(_MARKERS, (f"{_START} ", f" {_SPLIT} ", f" {_SEPARATOR} ", f" {_END}"), strict=True))
-_FORGED = re.compile(rf"\[({'|'.join(name.strip('[]') for name in MARKER_NAMES)}|EOS)\]")
+_FORGED = re.compile(rf"\[({'|'.join(name.strip('[]') for name in MARKER_NAMES)})\]")
 
 
 def annotate_text(window: Passage, options: AnnotationOptions, sentence_level: bool = True) -> list[str]:

@@ -60,7 +60,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     _check(args)
-    whole = read_examples(args.reference, args.source_context, args.target_context)
+    whole = read_examples(
+        args.reference, args.source_context, args.target_context, bool(args.checkpoint or args.convert)
+    )
     examples = whole[:: args.every]
     if args.convert:
         _write(args.convert, map(format_example, examples))

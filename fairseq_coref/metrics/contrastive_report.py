@@ -56,7 +56,7 @@ class Report:
                 f"right only here : {comparison.wins}",
                 f"right only in the baseline : {comparison.losses}",
                 f"difference : {100 * comparison.difference:+.2f} points (95%: {100 * low:+.2f} to {100 * high:+.2f})",
-                f"p : {comparison.p_value:.3g} (McNemar, exact, two-sided)",
+                f"p : {f'{comparison.p_value:.3g}' if comparison.p_value else '< 1e-300'} (McNemar, exact, two-sided)",
             ]
         ties = [] if self.lost_to_ties is None else [f"lost to ties : {self.lost_to_ties}"]
         yield ["protocol", *(f"{name.replace('_', ' ')} : {value}" for name, value in self.protocol.items()), *ties]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile, islice
@@ -14,6 +15,8 @@ from fairseq_coref.errors import FormatError, InputError
 AnyPath = str | os.PathLike[str]
 UNKNOWN = "unknown"
 _FARTHEST_LISTED = 3
+_DISCEVALMT_START = re.compile(r'\{\s*"\d+"\s*:')  # an object of numbered blocks
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -30,21 +33,23 @@ class Example:
 
 
 def read_examples(
-    path: AnyPath, source_context: AnyPath | None = None, target_context: AnyPath | None = None
+    path: AnyPath,
+    source_context: AnyPath | None = None,
+    target_context: AnyPath | None = None,
+    find_context: bool = True,
 ) -> list[Example]:
-    """ContraPro keeps its context in two other files; by default, the officially named ones beside it."""
+    """ContraPro keeps its context in two other files; `find_context` looks for the official ones beside it."""
     lines = list(read_lines(path))
-    first = next((line.strip() for line in lines if line.strip()), "")
-    if not first:
-        raise FormatError(path, None, "has no examples")
-    if first.startswith("["):
+    filled = [line.strip() for line in lines if line.strip()]
+    if filled and filled[0].startswith("["):
         examples = [_from_contrapro(record, path, n) for n, record in enumerate(_parse("\n".join(lines), path), 1)]
-        source_context = source_context or _beside(path, "contrapro.context.en")
-        target_context = target_context or _beside(path, "contrapro.context.de")
-    elif '"source"' in first or ('"correct"' in first and '"trg"' not in first) or sum(map(_is_object, lines)) > 1:
-        examples = [_from_line(line, path, number) for number, line in enumerate(lines, 1) if line.strip()]
-    else:
+        if find_context:
+            source_context = source_context or _beside(path, "contrapro.context.en")
+            target_context = target_context or _beside(path, "contrapro.context.de")
+    elif filled and _DISCEVALMT_START.match("".join(filled[:3])):
         examples = list(_from_discevalmt(_parse("\n".join(lines), path), path))
+    else:
+        examples = [_from_line(line, path, number) for number, line in enumerate(lines, 1) if line.strip()]
     if not examples:
         raise FormatError(path, None, "has no examples")
     if source_context:
@@ -77,10 +82,6 @@ def last(sentences: Sequence[str], count: int) -> Sequence[str]:
     return sentences[max(0, len(sentences) - count) :]
 
 
-def _is_object(line: str) -> bool:
-    return line.startswith("{") and line.rstrip().endswith("}")
-
-
 def _parse(text: str, path: AnyPath, first_line: int = 1) -> Any:
     try:
         return json.loads(text)
@@ -102,7 +103,7 @@ def _field(record: Any, key: str, kind: type, default: Any = ...) -> Any:
     if not isinstance(value, kind) or (kind is list and not all(isinstance(each, str) for each in value)):
         wanted = {str: "a string", list: "a list of strings", dict: "an object", int: "a whole number"}[kind]
         raise InputError(f'"{key}" must be {wanted}')
-    if kind in (str, list) and any("\ud800" <= char <= "\udfff" for char in "".join(value)):
+    if kind in (str, list) and _SURROGATE.search(value if kind is str else "".join(value)):
         raise InputError(f'"{key}" holds half of a surrogate pair')
     return value
 
@@ -182,9 +183,7 @@ def _from_discevalmt(blocks: Any, path: AnyPath) -> Iterator[Example]:
                 tags = {"category": str(target.get("type") or block.get("type") or UNKNOWN), "reference": kind}
                 yield Example(source[-1], [right[-1], wrong[-1]], source[:-1], right[:-1], tags)
     except (AttributeError, InputError, LookupError, TypeError):
-        raise FormatError(
-            path, None, "is neither ContraPro, DiscEvalMT nor JSON lines of contrastive examples"
-        ) from None
+        raise FormatError(path, None, "has numbered blocks, but not DiscEvalMT's") from None
 
 
 def _beside(path: AnyPath, name: str) -> Path | None:

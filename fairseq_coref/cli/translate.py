@@ -1,0 +1,123 @@
+"""Translate raw text, document by document.
+
+By default a line in gives a line out, lines are split into sentences, and a blank line ends a document. A model with
+labels or annotation also needs --resolver, or else --clusters.
+"""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain, groupby
+
+from fairseq_coref.augment import Passage
+from fairseq_coref.augment.cluster_files import attach_clusters
+from fairseq_coref.augment.corpus import Sentence, as_passage, group_documents, read_sentences
+from fairseq_coref.documents import document_from_text
+from fairseq_coref.errors import InputError
+from fairseq_coref.output import atomic_path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a checkpoint of fairseq-train --task coref_translation")
+    add("input", metavar="INPUT", nargs="?", default="-", help="a text file (default: standard input)")
+    add("-o", "--output", metavar="FILE", help="default: standard output")
+
+    add = parser.add_argument_group("the text").add_argument
+    add(
+        "--layout",
+        choices=["lines", "sentences", "prose"],
+        default="lines",
+        help="lines: as above; sentences: the same, but lines are never split; prose: the file is one document, "
+        "and each paragraph, however wrapped, gives one line (default: %(default)s)",
+    )
+    add("--docids", metavar="FILE", help="each line's document, in place of blank lines")
+    clusters = parser.add_argument_group("clusters").add_mutually_exclusive_group()
+    clusters.add_argument("--resolver", metavar="MODEL", help="a checkpoint of fairseq-train --task coref")
+    clusters.add_argument("--clusters", metavar="FILE", help="the input's coreference, in any format that we read")
+
+    add = parser.add_argument_group("translating").add_argument
+    add("--ensemble", metavar="MODEL", action="append", default=[], help="one more checkpoint to translate with")
+    add("--data", metavar="FOLDER", help="the prepared folder of a stock fairseq checkpoint, for its subwords")
+    add("--beam", type=int, default=4, metavar="N", help="default: %(default)s")
+    add("--lenpen", type=float, default=0.6, metavar="X", help="the length penalty (default: %(default)s)")
+    add("--max-tokens", type=int, default=4096, metavar="N", help="subword pieces in a batch (default: %(default)s)")
+    add("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+    add("--precision", choices=["fp32", "fp16", "bf16"], default="fp32", help="default: %(default)s")
+    add("--no-progress-bar", action="store_true")
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.docids and args.layout == "prose":
+        raise InputError("--docids counts lines, so it does not go with --layout prose")
+    lines = list(read_sentences(args.input, None, "docids" if args.docids else "sentences", args.docids))
+
+    from tqdm import tqdm
+
+    from fairseq_coref.api.translator import Translator
+
+    translator = Translator.load(
+        [args.model, *args.ensemble],
+        resolver=args.resolver,
+        data=args.data,
+        device=args.device,
+        precision=args.precision,
+        beam=args.beam,
+        length_penalty=args.lenpen,
+        max_tokens=args.max_tokens,
+    )
+    if translator.needs_clusters and not (args.resolver or args.clusters):
+        raise InputError(f"{args.model} reads coreference clusters: give --resolver MODEL or --clusters FILE")
+
+    lines = _unwrapped(lines) if args.layout == "prose" else lines
+    sentences = list(_sentences(lines, args, translator.languages[0]))
+    if args.clusters:
+        sentences = list(attach_clusters(sentences, args.clusters, args.input))
+    passages = (
+        as_passage(document) if args.clusters else Passage([sentence.source for sentence in document])
+        for document in group_documents(sentences)
+    )
+    with ExitStack() as stack:
+        output = sys.stdout
+        if args.output not in (None, "-"):
+            output = stack.enter_context(stack.enter_context(atomic_path(args.output)).open("w", encoding="utf-8"))
+        translations = chain.from_iterable(translator.translate(passages))
+        progress = tqdm(
+            translations, "translating", len(sentences), unit=" sentences", disable=args.no_progress_bar, delay=2
+        )
+        by_line: dict[int, list[str]] = {line.line: [] for line in lines}
+        for sentence, translation in zip(sentences, progress, strict=True):
+            by_line[sentence.line].append(translation)
+        output.writelines(" ".join(filter(None, translated)) + "\n" for translated in by_line.values())
+
+
+def _unwrapped(lines: list[Sentence]) -> list[Sentence]:
+    """One line for each paragraph. Blank lines stay."""
+    result = []
+    for is_text, run in groupby(lines, key=lambda line: bool(line.source.strip())):
+        members = list(run)
+        result += (
+            [members[0]._replace(source=" ".join(line.source.strip() for line in members))] if is_text else members
+        )
+    return result
+
+
+def _sentences(lines: list[Sentence], args: argparse.Namespace, language: str) -> Iterator[Sentence]:
+    """Each with its place in its document, and the number of the line that it came from."""
+    position = 0
+    for line in lines:
+        text = line.source.strip()
+        if args.layout != "prose" and (line.position == 0 if args.docids else not text):
+            position = 0
+        for sentence in [text] if args.layout == "sentences" and text else _split(text, language):
+            yield line._replace(source=sentence, position=position)
+            position += 1
+
+
+def _split(text: str, language: str) -> list[str]:
+    if not text:
+        return []
+    document = document_from_text(text, language=language)
+    spans = document.char_spans or []
+    return [text[spans[start][0] : spans[stop - 1][1]] for start, stop in document.sentence_ranges]

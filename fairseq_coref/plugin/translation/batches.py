@@ -1,0 +1,126 @@
+"""From examples to tensors."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from fairseq import utils
+from fairseq.data import language_pair_dataset
+from torch import Tensor
+
+from fairseq_coref.plugin.translation.inputs import Example, Ids, InputOptions, Source
+from fairseq_coref.plugin.translation.vocabulary import Vocabulary
+
+Item = TypeVar("Item")
+Batch = dict[str, Any]
+
+_MAX_PADDING_SHARE = 0.15
+_MIN_GROUP_PIECES = 256  # below this, another pass through the model costs more than the padding
+
+
+def pad(rows: Sequence[np.ndarray], value: int, left: bool = False) -> Tensor:
+    """Rows of shape (pieces, ...) as one tensor (rows, pieces, ...)."""
+    width = max(map(len, rows))
+    padded = np.full((len(rows), width, *rows[0].shape[1:]), value, dtype=rows[0].dtype)
+    for target, row in zip(padded, rows, strict=True):
+        start = width - len(row) if left else 0
+        target[start : start + len(row)] = row
+    return torch.from_numpy(padded)
+
+
+def shift_right(targets: Tensor, vocabulary: Vocabulary) -> Tensor:
+    """The decoder's input for right-padded targets."""
+    inputs = targets.roll(1, dims=1)
+    inputs[:, 0] = vocabulary.eos
+    return inputs.masked_fill(targets == vocabulary.pad, vocabulary.pad)
+
+
+def to_device(batch: Item, device: torch.device) -> Item:
+    return utils.apply_to_sample(lambda tensor: tensor.to(device, non_blocking=True), batch)
+
+
+def groups_by_size(
+    items: Iterable[Item], size: Callable[[Item], int], max_pieces: float, tight: bool = False
+) -> Iterator[list[Item]]:
+    """Items of similar size, up to `max_pieces` with padding. A `tight` group also ends where padding grows large."""
+    group: list[Item] = []
+    pieces = 0
+    for item in sorted(items, key=size):
+        padded = size(item) * (len(group) + 1)
+        is_wasteful = pieces >= _MIN_GROUP_PIECES and padded - pieces - size(item) > _MAX_PADDING_SHARE * padded
+        if group and (padded > max_pieces or (tight and is_wasteful)):
+            yield group
+            group, pieces = [], 0
+        group.append(item)
+        pieces += size(item)
+    if group:
+        yield group
+
+
+class Collater:
+    """Makes the batches of a model that reads one source and writes one target, be they concatenations."""
+
+    def __init__(self, options: InputOptions, vocabulary: Vocabulary) -> None:
+        self.options, self.vocabulary = options, vocabulary
+
+    def __call__(self, examples: Sequence[Example]) -> Batch:
+        """A batch for a criterion, in stock fairseq's order. Concatenated target context is not predicted."""
+        pad_id, eos_id = self.vocabulary.pad, self.vocabulary.eos
+        sources, items = [], []
+        for number, example in enumerate(examples):
+            source, context = self.concatenate(example)
+            target = example.targets[0]
+            sources.append(source)
+            items.append(
+                {
+                    "id": number,
+                    "source": torch.from_numpy(source.ids),
+                    "target": torch.from_numpy(np.concatenate([np.full_like(context, pad_id), target])),
+                    "prev_output_tokens": torch.from_numpy(np.concatenate([[eos_id], context, target[:-1]])),
+                }
+            )
+        batch = language_pair_dataset.collate(items, pad_id, eos_id, self.options.left_pad_source)
+        order = batch["id"].tolist()
+        batch["id"] = torch.tensor([examples[number].id for number in order])
+        if self.options.input_labels:
+            batch["net_input"]["src_labels"] = self.labels([sources[number] for number in order])
+        return batch
+
+    def concatenate(self, example: Example) -> tuple[Source, Ids]:
+        """The whole source, and what stands before the target. The oldest sentences go where there is no room."""
+        if self.options.concatenate == "none":
+            return example.source, np.empty(0, dtype=np.int64)
+        example = self._fitted(example)
+        sources = [*example.source_context, example.source]
+        ids = np.concatenate([self._separated([source.ids for source in sources[:-1]]), example.source.ids])
+        labels = [source.labels for source in sources if source.labels is not None]
+        target_context = self._separated([ids for ids in example.target_context if ids is not None])
+        return Source(ids, np.concatenate(labels) if labels else None), target_context
+
+    def encoder_input(self, sources: Sequence[Source]) -> Batch:
+        batch = {
+            "src_tokens": pad([source.ids for source in sources], self.vocabulary.pad, self.options.left_pad_source),
+            "src_lengths": torch.tensor([len(source.ids) for source in sources]),
+        }
+        return {**batch, "src_labels": self.labels(sources)} if self.options.input_labels else batch
+
+    def labels(self, sources: Sequence[Source]) -> Tensor:
+        """(sources, pieces, label_dim), boolean."""
+        rows = [source.labels for source in sources if source.labels is not None]
+        return pad(rows, False, self.options.left_pad_source)
+
+    def _fitted(self, example: Example) -> Example:
+        reserved = max([self.options.max_target_positions // 2, *map(len, example.targets)])
+        while example.source_context and (
+            sum(len(source.ids) for source in (*example.source_context, example.source))
+            > self.options.max_source_positions
+            or sum(len(ids) for ids in example.target_context if ids is not None)
+            > self.options.max_target_positions - reserved
+        ):
+            example = example.with_context(len(example.source_context) - 1)
+        return example
+
+    def _separated(self, sentences: Sequence[Ids]) -> Ids:
+        joined = np.concatenate([np.empty(0, dtype=np.int64), *sentences])
+        return np.where(joined == self.vocabulary.eos, self.vocabulary.separator, joined)

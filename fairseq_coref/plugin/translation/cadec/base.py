@@ -1,0 +1,120 @@
+"""All that CADec asks of its base. A base other than fairseq's transformer needs a subclass of `FrozenBase`."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from fairseq_coref.plugin.translation.batches import Batch, shift_right
+from fairseq_coref.plugin.translation.cadec.decoder import ContextDecoder, Shape
+from fairseq_coref.plugin.translation.cadec.memory import MemoryProjection
+from fairseq_coref.plugin.translation.vocabulary import Vocabulary
+
+_STEPS_BETWEEN_SYNCS = 4
+
+
+class FrozenBase(nn.Module):
+    """A sentence-level model that is never trained and never drops out. States are (sentences, pieces, features)."""
+
+    def __init__(self, model: nn.Module, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.model, self.vocabulary = model.requires_grad_(False).eval(), vocabulary
+        self.source_features: int = model.encoder.embed_tokens.embedding_dim
+        self.target_features: int = model.decoder.output_embed_dim + model.decoder.embed_tokens.embedding_dim
+
+    def train(self, mode: bool = True) -> "FrozenBase":
+        return self
+
+    @property
+    def shape(self) -> Shape:
+        cfg = self.model.cfg
+        return Shape(
+            dim=cfg.decoder.embed_dim,
+            ffn_dim=cfg.decoder.ffn_embed_dim,
+            heads=cfg.decoder.attention_heads,
+            layers=cfg.decoder.layers,
+            pre_norm=cfg.decoder.normalize_before,
+            activation=str(cfg.activation_fn),
+            dropout=cfg.dropout,
+            attention_dropout=cfg.attention_dropout,
+            activation_dropout=cfg.activation_dropout,
+        )
+
+    def encode(self, encoder_input: Batch) -> Tensor:
+        return self.model.encoder(**encoder_input)["encoder_out"][0].transpose(0, 1)
+
+    def encoding(self, states: Tensor, is_real: Tensor) -> dict[str, list[Tensor]]:
+        """Source states in the form that the base's decoder takes."""
+        unused: dict[str, list[Tensor]] = {
+            name: [] for name in ("encoder_embedding", "encoder_states", "src_tokens", "src_lengths")
+        }
+        return {"encoder_out": [states.transpose(0, 1)], "encoder_padding_mask": [~is_real], **unused}
+
+    def read(self, translations: Tensor, states: Tensor, is_real: Tensor) -> Tensor:
+        """For each piece of a translation, the decoder's last state as it predicts that piece, and its embedding."""
+        decoder = self.model.decoder
+        inputs = shift_right(translations, self.vocabulary)
+        last_states, _ = decoder.extract_features(inputs, self.encoding(states, is_real), alignment_layer=-1)
+        embeddings = decoder.embed_scale * decoder.embed_tokens(translations)
+        return torch.cat([last_states, embeddings.to(last_states.dtype)], dim=-1)
+
+    def sample(self, states: Tensor, is_real: Tensor, temperature: float, max_pieces: int) -> Tensor:
+        """Right-padded translations that end in EOS. Temperature 0 is greedy."""
+        decoder, pad, eos = self.model.decoder, self.vocabulary.pad, self.vocabulary.eos
+        max_pieces = min(max_pieces, decoder.max_positions())
+        pieces = torch.full((len(states), max_pieces + 1), eos, device=states.device)
+        rows = torch.arange(len(states), device=states.device)  # those still being written
+        encoding, cache = self.encoding(states, is_real), dict[str, Any]()
+        for step in range(1, max_pieces):
+            logits, _ = decoder(pieces[rows, :step], encoding, cache, alignment_layer=-1)
+            probs = self.model.get_normalized_probs((logits / (temperature or 1), None), log_probs=False)[:, 0]
+            probs[:, pad] = 0
+            pieces[rows, step] = _draw(probs) if temperature else probs.argmax(-1)
+            if step % _STEPS_BETWEEN_SYNCS == 0:
+                unfinished = (pieces[rows, 1 : step + 1] != eos).all(-1).nonzero()[:, 0]
+                if not len(unfinished):
+                    break
+                if len(unfinished) < len(rows):
+                    rows, encoding = rows[unfinished], self.model.encoder.reorder_encoder_out(encoding, unfinished)
+                    decoder.reorder_incremental_state_scripting(cache, unfinished)
+        is_after_end = (pieces == eos).cumsum(-1)[:, :-1] > 1
+        return pieces[:, 1:].masked_fill(is_after_end, pad)[:, : int((~is_after_end).sum(-1).max())]
+
+    def target_embedding(self) -> nn.Module:
+        return _TargetEmbedding(self.model.decoder)
+
+    def copy_into(self, decoder: ContextDecoder, source_memory: MemoryProjection) -> None:
+        """Give the second decoder the base decoder's weights, wherever it has the same part in the same size."""
+        weights = self.model.decoder.state_dict()
+        with torch.no_grad():
+            for name, parameter in decoder.named_parameters():
+                if name in weights and weights[name].shape == parameter.shape:
+                    parameter.copy_(weights[name])
+            projections = zip(self.model.decoder.layers, source_memory.keys, source_memory.values, strict=False)
+            for layer, keys, values in projections:
+                for ours, theirs in ((keys, layer.encoder_attn.k_proj), (values, layer.encoder_attn.v_proj)):
+                    ours.weight[:, : self.source_features] = theirs.weight
+                    ours.bias.copy_(theirs.bias)
+
+
+class _TargetEmbedding(nn.Module):
+    """The input to the base decoder's first layer. The modules are shared with it."""
+
+    def __init__(self, decoder: nn.Module) -> None:
+        super().__init__()
+        self.scale, self.pieces, self.positions = decoder.embed_scale, decoder.embed_tokens, decoder.embed_positions
+        self.projection = decoder.project_in_dim or nn.Identity()
+        self.norm = decoder.layernorm_embedding or nn.Identity()
+
+    def forward(self, pieces: Tensor, incremental_state: dict[str, Any] | None) -> Tensor:
+        x = self.projection(self.scale * self.pieces(pieces if incremental_state is None else pieces[:, -1:]))
+        if self.positions is not None:
+            x = x + self.positions(pieces, incremental_state=incremental_state)
+        return self.norm(x)
+
+
+def _draw(probs: Tensor) -> Tensor:
+    """One index for each row. `torch.multinomial` would draw a random number for every entry."""
+    cumulative = probs.cumsum(-1)
+    thresholds = torch.rand_like(cumulative[:, -1:]) * cumulative[:, -1:]
+    return torch.searchsorted(cumulative, thresholds, right=True)[:, 0].clamp(max=probs.size(-1) - 1)

@@ -1,0 +1,52 @@
+"""CADec's training batches."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+
+from fairseq_coref.plugin.translation.batches import Batch, Collater, groups_by_size, pad, shift_right
+from fairseq_coref.plugin.translation.inputs import Example, Ids, Source
+
+
+class _Pair(NamedTuple):
+    source: Source
+    translation: Ids
+    example: int
+    distance: int
+
+
+class CadecCollater(Collater):
+    """Context sentences differ widely in length, so they go through the base in groups of their own."""
+
+    def __call__(self, examples: Sequence[Example]) -> Batch:
+        current = [_Pair(example.source, example.targets[0], number, 0) for number, example in enumerate(examples)]
+        context = [
+            _Pair(source, translation, number, len(example.source_context) - place)
+            for number, example in enumerate(examples)
+            for place, (source, translation) in enumerate(
+                zip(example.source_context, example.target_context, strict=True)
+            )
+            if translation is not None
+        ]
+        groups = groups_by_size(context, lambda pair: max(len(pair.source.ids), len(pair.translation)), math.inf, True)
+        sentences = [self._group(pairs) for pairs in (current, *groups)]
+        targets = sentences[0]["translations"]
+        return {
+            "id": torch.tensor([example.id for example in examples]),
+            "nsentences": len(examples),
+            "ntokens": sum(len(pair.translation) for pair in current),
+            "net_input": {"prev_output_tokens": shift_right(targets, self.vocabulary), "sentences": sentences},
+            "target": targets,
+        }
+
+    def _group(self, pairs: Sequence[_Pair]) -> Batch:
+        sources = [pair.source for pair in pairs]
+        return {
+            "encoder_input": self.encoder_input(sources),
+            "labels": self.labels(sources) if self.options.has_labels else None,
+            "translations": pad([pair.translation for pair in pairs], self.vocabulary.pad),
+            "examples": torch.tensor([pair.example for pair in pairs]),
+            "distances": torch.tensor([pair.distance for pair in pairs]),
+        }

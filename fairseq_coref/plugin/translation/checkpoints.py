@@ -1,0 +1,110 @@
+"""What a translation checkpoint holds beside fairseq's own entries: all that is needed to use it without the data.
+
+It is the checkpoint's `task_state`, made of strings, numbers and containers, so it loads under `weights_only`.
+"""
+
+import os
+import pickle
+from argparse import Namespace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from fairseq import checkpoint_utils
+from fairseq.dataclass.utils import convert_namespace_to_omegaconf
+from omegaconf import DictConfig, OmegaConf
+
+from fairseq_coref.augment import PreparedFolder, subwords_from_state
+from fairseq_coref.errors import InputError
+from fairseq_coref.plugin.translation.inputs import InputOptions
+from fairseq_coref.plugin.translation.vocabulary import Vocabulary
+
+FORMAT_VERSION = 1
+_KEY = "coref_translation"
+
+
+@dataclass
+class TaskState:
+    languages: tuple[str, str]
+    vocabulary: Vocabulary
+    inputs: InputOptions
+    base_config: dict[str, Any] | None = None  # a CADec's base, whose weights are among the model's
+
+    @classmethod
+    def of_folder(cls, folder: PreparedFolder, inputs: InputOptions) -> "TaskState":
+        vocabulary = Vocabulary(folder.source_subwords, folder.target_subwords)
+        return cls((folder.source_lang, folder.target_lang), vocabulary, inputs)
+
+    def to_dict(self) -> dict[str, Any]:
+        content = {
+            "version": FORMAT_VERSION,
+            "languages": list(self.languages),
+            "subwords": [self.vocabulary.source_subwords.state(), self.vocabulary.target_subwords.state()],
+            "inputs": asdict(self.inputs),
+            "base_config": self.base_config,
+        }
+        return {_KEY: content}
+
+    @classmethod
+    def from_dict(cls, task_state: Mapping[str, Any], origin: str = "the checkpoint") -> "TaskState | None":
+        """None for a checkpoint of another task."""
+        content = task_state.get(_KEY)
+        if content is None:
+            return None
+        if content["version"] > FORMAT_VERSION:
+            raise InputError(
+                f"{origin} has format {content['version']}, and this release reads {FORMAT_VERSION}; "
+                "upgrade fairseq-coref"
+            )
+        vocabulary = Vocabulary(*map(subwords_from_state, content["subwords"]))
+        inputs = InputOptions.from_dict(content["inputs"])
+        return cls(tuple(content["languages"]), vocabulary, inputs, content["base_config"])
+
+
+@dataclass
+class Checkpoint:
+    """A fairseq checkpoint, ours or stock."""
+
+    path: str
+    model_config: dict[str, Any]
+    weights: dict[str, Any]
+    state: TaskState | None
+    data: str | None  # where it was trained
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> "Checkpoint":
+        if not Path(path).is_file():
+            raise InputError(
+                f"{path}: {'is a folder; name a checkpoint in it' if Path(path).is_dir() else 'no such file'}"
+            )
+        try:
+            content = checkpoint_utils.load_checkpoint_to_cpu(os.fspath(path))
+            cfg = content.get("cfg") or convert_namespace_to_omegaconf(content["args"])
+            model_config, weights = _plain(cfg.model), content["model"]
+        except pickle.UnpicklingError as error:
+            raise InputError(f"{path}: is no checkpoint, or one that cannot be loaded without running code") from error
+        except (RuntimeError, EOFError, LookupError, AttributeError, TypeError, ValueError, OSError) as error:
+            if isinstance(error, PermissionError):
+                raise
+            raise InputError(f"{path}: is not a fairseq checkpoint, or is damaged") from error
+        state = TaskState.from_dict(content.get("task_state") or {}, os.fspath(path))
+        return cls(os.fspath(path), model_config, weights, state, getattr(cfg.task, "data", None))
+
+    def load_into(self, model: Any) -> None:
+        try:
+            model.load_state_dict(self.weights, strict=True)
+        except RuntimeError as error:
+            causes = [line.strip() for line in str(error).splitlines()[1:]]
+            raise InputError(f"{self.path}: its weights do not fit the model or dictionaries: {causes[0]}") from error
+
+
+def model_arguments(model_config: Mapping[str, Any]) -> Namespace:
+    """A stored config, ready to build from. Files that only gave the first weights may be gone by now."""
+    return Namespace(**{**model_config, "encoder_embed_path": None, "decoder_embed_path": None})
+
+
+def _plain(cfg: Namespace | DictConfig) -> dict[str, Any]:
+    options: Any = vars(cfg) if isinstance(cfg, Namespace) else OmegaConf.to_container(cfg, enum_to_str=True)
+    plain = {name: value for name, value in options.items() if isinstance(value, str | int | float | list | None)}
+    return {**plain, "_name": plain.get("_name") or plain["arch"]}

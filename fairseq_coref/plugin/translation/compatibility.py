@@ -1,0 +1,117 @@
+"""Whether a checkpoint suits the data, the flags and its ensemble, and whether it can be a CADec's base."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from fairseq.data import Dictionary
+from fairseq.models import ARCH_MODEL_REGISTRY
+from fairseq.models.transformer import TransformerModelBase
+
+from fairseq_coref.augment import AnnotationOptions, PreparedFolder
+from fairseq_coref.errors import InputError
+from fairseq_coref.plugin.translation.checkpoints import Checkpoint, TaskState
+from fairseq_coref.plugin.translation.config import CorefTranslationConfig
+from fairseq_coref.plugin.translation.inputs import InputOptions
+
+_ADVICE = "prepare the data with its subwords and dictionaries (see `fairseq-coref prepare --help`)"
+
+
+def require_same_vocabulary(theirs: TaskState, ours: TaskState, origin: str) -> None:
+    if not theirs.vocabulary.numbers_like(ours.vocabulary):
+        raise InputError(f"{origin} was trained with other dictionaries than the data's; {_ADVICE}")
+
+
+def require_same_window(inputs: InputOptions, folder: PreparedFolder) -> None:
+    """Clusters that were sought in another window would differ from those of training."""
+    if folder.context < inputs.window_context or (inputs.needs_clusters and folder.context != inputs.window_context):
+        raise InputError(
+            f"{folder.path} was prepared with a context of {folder.context} sentences, "
+            f"but the model needs {inputs.window_context}"
+        )
+
+
+def require_same_inputs(first: InputOptions, other: InputOptions) -> None:
+    def reading(inputs: InputOptions) -> tuple[object, ...]:
+        labels = inputs.has_labels and (inputs.input_labels, inputs.output_labels, inputs.label_dim)
+        context = inputs.window_context and (inputs.context, inputs.window_context)
+        return inputs.second_pass, inputs.concatenate, inputs.annotation, labels, context
+
+    if reading(first) != reading(other):
+        raise InputError("the models of an ensemble must be of one kind, with the same labels, annotation and context")
+
+
+def refuse_contrary_flags(cfg: CorefTranslationConfig, asked: InputOptions, stored: InputOptions) -> None:
+    """Flags may repeat what a checkpoint says, but cannot change it."""
+    contrary = {
+        "--input-labels": asked.input_labels > stored.input_labels,
+        "--output-labels": asked.output_labels > stored.output_labels,
+        "--label-dim": cfg.label_dim not in (None, stored.label_dim),
+        "--context-size": cfg.context_size not in (None, stored.context),
+        "--concatenate": asked.concatenate not in ("none", stored.concatenate),
+        "--annotate": asked.annotation is not None and stored.annotation is None,
+        "--annotate-*": asked.annotation not in (None, AnnotationOptions(), stored.annotation),
+    }
+    for name, is_contrary in contrary.items():
+        if is_contrary:
+            raise InputError(f"{name} differs from how the model was trained; leave it out, the checkpoint has it")
+
+
+def check_stock_translator(checkpoint: Checkpoint, prepared: TaskState | None) -> None:
+    if "decoder.embed_tokens.weight" not in checkpoint.weights:
+        raise InputError(f"{checkpoint.path}: is no translation model, but {checkpoint.model_config['_name']}")
+    if prepared is None:
+        raise InputError(f"{checkpoint.path}: a stock checkpoint has no subwords; name its prepared folder as --data")
+    check_stock_vocabulary(checkpoint, prepared)
+
+
+def check_stock_vocabulary(checkpoint: Checkpoint, ours: TaskState) -> None:
+    """A stock checkpoint has no dictionaries. Their sizes show in its weights, and its data may still be there."""
+    dictionaries = ours.vocabulary.source_dictionary, ours.vocabulary.target_dictionary
+    for side, language, dictionary in zip(("encoder", "decoder"), ours.languages, dictionaries, strict=True):
+        embedding = checkpoint.weights.get(f"{side}.embed_tokens.weight")
+        original = Path(checkpoint.data or "", f"dict.{language}.txt")
+        if (embedding is not None and len(embedding) != len(dictionary)) or (
+            checkpoint.data and original.is_file() and Dictionary.load(str(original)) != dictionary
+        ):
+            raise InputError(f"{checkpoint.path} was trained with another {language} dictionary; {_ADVICE}")
+
+
+def second_pass_inputs(base: Checkpoint, asked: TaskState, label_dim_is_given: bool) -> InputOptions:
+    """A CADec's options: those `asked` for, with the input labels and the annotation that its base reads."""
+    path, wanted = base.path, asked.inputs
+    model = ARCH_MODEL_REGISTRY.get(base.model_config["_name"])
+    if model is None or not issubclass(model, TransformerModelBase):
+        raise InputError(f"{path}: the base must be a transformer, not {base.model_config['_name']}")
+    if wanted.concatenate != "none":
+        raise InputError("cadec reads its context from memories, so it takes no --concatenate")
+    if not wanted.context:
+        raise InputError("cadec needs context: prepare the data with some, and keep --context-size above 0")
+
+    has = base.state.inputs if base.state else InputOptions()
+    if has.concatenate != "none":
+        raise InputError(f"{path}: the base must translate single sentences, but was trained with --concatenate")
+    if wanted.input_labels and not has.input_labels:
+        raise InputError(f"{path}: --input-labels needs a base that was trained with --input-labels")
+    if wanted.annotation is not None and has.annotation is None:
+        raise InputError(f"{path}: --annotate needs a base that was trained with --annotate")
+    if wanted.annotation not in (None, AnnotationOptions(), has.annotation):
+        raise InputError(f"{path}: the base has other --annotate-* flags; leave them out, and its own are used")
+    if has.input_labels and label_dim_is_given and wanted.label_dim != has.label_dim:
+        raise InputError(f"{path}: the base has --label-dim {has.label_dim}, not {wanted.label_dim}")
+    if base.state is None:
+        check_stock_vocabulary(base, asked)
+    else:
+        require_same_vocabulary(base.state, asked, path)
+
+    limits = {
+        name: min(getattr(wanted, name), getattr(has, name) if base.state else base.model_config.get(name) or 1024)
+        for name in ("max_source_positions", "max_target_positions")
+    }
+    return replace(
+        wanted,
+        second_pass=True,
+        input_labels=has.input_labels,
+        label_dim=has.label_dim if has.input_labels else wanted.label_dim,
+        annotation=has.annotation,
+        **limits,
+    )

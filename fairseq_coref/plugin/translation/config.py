@@ -1,0 +1,91 @@
+"""The flags of `--task coref_translation`. It has all of stock `translation`'s, too."""
+
+import json
+from dataclasses import dataclass, field, fields
+from typing import Any, Optional
+
+from fairseq.dataclass import ChoiceEnum
+from fairseq.tasks.translation import TranslationConfig
+
+from fairseq_coref.augment import AnnotationOptions
+from fairseq_coref.errors import InputError
+from fairseq_coref.plugin.translation.inputs import DEFAULT_LABEL_DIM, InputOptions
+
+# ruff: noqa: UP045, RUF009  (fairseq cannot parse `int | None`; `flag` is `dataclasses.field`)
+
+_UNSUPPORTED = ("load_alignments", "left_pad_target", "upsample_primary", "truncate_source", "num_batch_buckets")
+_Concatenation: Any = ChoiceEnum(["none", "source", "both"])
+_TargetContext: Any = ChoiceEnum(["own", "reference"])
+
+
+def flag(default: Any, meaning: str) -> Any:
+    return field(default=default, metadata={"help": meaning})
+
+
+@dataclass
+class CorefTranslationConfig(TranslationConfig):
+    # What the model reads. A checkpoint keeps these, so generation does not repeat them.
+    context_size: Optional[int] = flag(None, "earlier sentences to use (default: as many as were prepared)")
+    concatenate: _Concatenation = flag("none", "put the earlier sentences in front of the source, or of both sides")
+    input_labels: bool = flag(False, "join cluster labels to the encoder's embeddings")
+    output_labels: bool = flag(False, "join cluster labels to cadec's source memory")
+    label_dim: Optional[int] = flag(None, f"clusters labelled in one window (default: {DEFAULT_LABEL_DIM})")
+    annotate: bool = flag(False, "write coreferent mentions into the source")
+    annotate_heads: bool = flag(False, "insert only the head words of mentions")
+    annotate_no_pronouns: bool = flag(False, "never insert a pronoun")
+    annotate_reversed: bool = flag(False, "insert the latest mention first")
+    annotate_own_sentence: bool = flag(False, "also insert earlier mentions from the same sentence")
+    annotate_max_mentions: Optional[int] = flag(None, "insert at most this many mentions before each, the nearest")
+    annotate_max_pieces: Optional[int] = flag(None, "stop inserting at this sentence length (default: what fits)")
+
+    target_context: _TargetContext = flag("own", "in generation, the earlier translations that the model reads")
+    bf16_autocast: bool = flag(False, "compute in bfloat16, with float32 weights")
+
+
+def json_flag(cfg: CorefTranslationConfig, name: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads(getattr(cfg, name)))
+    except (ValueError, TypeError):
+        raise InputError(f"--{name.replace('_', '-')} must be a JSON object, not {getattr(cfg, name)!r}") from None
+
+
+def check_flags(cfg: CorefTranslationConfig) -> None:
+    json_flag(cfg, "eval_bleu_args")
+    json_flag(cfg, "eval_bleu_detok_args")
+    for option in fields(TranslationConfig):
+        if option.name in _UNSUPPORTED and getattr(cfg, option.name) != option.default:
+            raise InputError(f"--task coref_translation does not support --{option.name.replace('_', '-')}")
+
+
+def input_options(cfg: CorefTranslationConfig, prepared_context: int) -> InputOptions:
+    """The options that the flags ask for, on data whose windows have `prepared_context` earlier sentences."""
+    for name in ("label_dim", "annotate_max_mentions", "annotate_max_pieces"):
+        if (value := getattr(cfg, name)) is not None and value < 1:
+            raise InputError(f"--{name.replace('_', '-')} must be at least 1, not {value}")
+    context = prepared_context if cfg.context_size is None else cfg.context_size
+    if not 0 <= context <= prepared_context:
+        raise InputError(
+            f"--context-size must be from 0 to {prepared_context}, as the data was prepared; not {context}"
+        )
+    annotation = AnnotationOptions(
+        heads_only=cfg.annotate_heads,
+        drop_pronouns=cfg.annotate_no_pronouns,
+        reverse=cfg.annotate_reversed,
+        own_sentence=cfg.annotate_own_sentence,
+        max_mentions=cfg.annotate_max_mentions,
+        max_pieces=cfg.annotate_max_pieces,
+    )
+    if not cfg.annotate and annotation != AnnotationOptions():
+        raise InputError("the --annotate-* flags need --annotate")
+    return InputOptions(
+        context=context,
+        resolver_context=prepared_context,
+        concatenate=str(cfg.concatenate),
+        input_labels=cfg.input_labels,
+        output_labels=cfg.output_labels,
+        label_dim=cfg.label_dim or DEFAULT_LABEL_DIM,
+        annotation=annotation if cfg.annotate else None,
+        max_source_positions=cfg.max_source_positions,
+        max_target_positions=cfg.max_target_positions,
+        left_pad_source=cfg.left_pad_source,
+    )

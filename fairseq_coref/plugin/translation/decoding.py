@@ -1,0 +1,146 @@
+"""Translating and scoring examples in their documents' order, for any kind of model."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import nn
+
+from fairseq_coref.plugin.translation.batches import Collater, groups_by_size, to_device
+from fairseq_coref.plugin.translation.inputs import Example, Ids, Source
+from fairseq_coref.plugin.translation.search import Encoded, Hypothesis, Search, score_targets
+
+Results = dict[int, list[Hypothesis]]  # by `Example.id`
+
+
+def best_ids(results: Results) -> dict[int, Ids]:
+    """Each example's first hypothesis, in one transfer from the device."""
+    pieces = [hypotheses[0]["tokens"] for hypotheses in results.values()]
+    rows = torch.cat(pieces).cpu().split([len(each) for each in pieces]) if pieces else ()
+    return {id: row.numpy() for id, row in zip(results, rows, strict=True)}
+
+
+class Decoding:
+    """For models that translate in one pass. `max_pieces` bounds what goes through the model at once."""
+
+    def __init__(self, models: Sequence[nn.Module], search: Search, collater: Collater, max_pieces: int) -> None:
+        self.models, self.search, self.collater, self.max_pieces = models, search, collater, max_pieces
+
+    @torch.no_grad()
+    def translate(self, examples: Sequence[Example]) -> Results:
+        """Where an example lacks a context translation, it gets the final one of that earlier example, if present."""
+        results: Results = {}
+        translations: dict[int, Ids] = {}
+        for block in self._blocks(_stages(examples)):
+            self.look_ahead([example for stage in block for example in stage])
+            for stage in block:
+                translated = self.translate_stage([_continued(example, translations) for example in stage])
+                results |= translated
+                translations |= best_ids(translated)
+        return results
+
+    @torch.no_grad()
+    def score(self, examples: Sequence[Example]) -> Results:
+        """A hypothesis for each of each example's targets."""
+        results: Results = {}
+        for block in self._blocks([[example] for example in examples]):
+            members = [example for (example,) in block]
+            self.look_ahead(members)
+            by_count = defaultdict(list)
+            for example in self._completed(members):
+                by_count[len(example.targets)].append(example)
+            for same_count in by_count.values():
+                results |= self._run(same_count, lambda encoded: score_targets(encoded, self.collater.vocabulary))
+        return results
+
+    def log_probabilities(self, examples: Sequence[Example]) -> list[list[float]]:
+        """For each example, the sum over each target. Equal targets are scored once, so that they tie exactly."""
+        distinct = [{ids.tobytes(): ids for ids in example.targets} for example in examples]
+        pairs = list(zip(examples, distinct, strict=True))
+        results = self.score([replace(example, targets=tuple(each.values())) for example, each in pairs if each])
+        sums = []
+        for example, each in pairs:
+            totals = (float(scored["positional_scores"].double().sum()) for scored in results.get(example.id, ()))
+            by_target = dict(zip(each, totals, strict=True))
+            sums.append([by_target[ids.tobytes()] for ids in example.targets])
+        return sums
+
+    def look_ahead(self, examples: Sequence[Example]) -> None:
+        """Do in bulk whatever these examples need that depends on no earlier translation."""
+
+    def translate_stage(self, examples: Sequence[Example]) -> Results:
+        return self._run(self._completed(examples), self.search)
+
+    def translate_alone(self, sources: Sequence[Source]) -> list[Ids]:
+        """Translations without context."""
+        examples = [Example(number, source.ids, source) for number, source in enumerate(sources)]
+        translations = best_ids(self._run(examples, self.search))
+        return [translations[example.id] for example in examples]
+
+    def encode(self, examples: Sequence[Example]) -> Iterator[Encoded]:
+        for group in self.groups(examples):
+            sources, contexts = zip(*map(self.collater.concatenate, group), strict=True)
+            batch = to_device(self.collater.encoder_input(sources), next(self.models[0].parameters()).device)
+            yield Encoded(group, self.models, [model.encoder(**batch) for model in self.models], contexts)
+
+    def groups(self, examples: Sequence[Example]) -> Iterator[list[Example]]:
+        return groups_by_size(examples, self._size, self.max_pieces)
+
+    def _size(self, example: Example) -> int:
+        """The longer side: the source with its context, or all targets, each with theirs."""
+        source = sum(len(source.ids) for source in (*example.source_context, example.source))
+        context = sum(len(ids) for ids in example.target_context if ids is not None)
+        return max(source, context + sum(map(len, example.targets)))
+
+    def _run(self, examples: Sequence[Example], decode: Callable[[Encoded], Any]) -> Results:
+        return {
+            example.id: hypotheses
+            for encoded in self.encode(examples)
+            for example, hypotheses in zip(encoded.examples, decode(encoded), strict=True)
+        }
+
+    def _completed(self, examples: Sequence[Example]) -> list[Example]:
+        """The examples with a translation of every context sentence."""
+        unknown = [
+            source
+            for example in examples
+            for source, ids in zip(example.source_context, example.target_context, strict=False)
+            if ids is None
+        ]
+        made = iter(self.translate_alone(unknown) if unknown else ())
+        return [
+            replace(example, target_context=tuple(next(made) if ids is None else ids for ids in example.target_context))
+            for example in examples
+        ]
+
+    def _blocks(self, stages: Sequence[list[Example]]) -> Iterator[list[list[Example]]]:
+        """Runs of stages with about `max_pieces` of source: enough to look ahead in full batches."""
+        block: list[list[Example]] = []
+        pieces = 0
+        for stage in stages:
+            block.append(stage)
+            pieces += sum(len(example.source.ids) for example in stage)
+            if pieces >= self.max_pieces:
+                yield block
+                block, pieces = [], 0
+        if block:
+            yield block
+
+
+def _stages(examples: Sequence[Example]) -> list[list[Example]]:
+    """Examples by how many translations they wait for: the first sentences of all documents, then the second..."""
+    depths: dict[int, int] = {}
+    stages = defaultdict(list)
+    for example in sorted(examples, key=lambda example: example.id):
+        waits = bool(example.target_context) and example.target_context[-1] is None
+        depths[example.id] = depths.get(example.id - 1, -1) + 1 if waits else 0
+        stages[depths[example.id]].append(example)
+    return list(stages.values())
+
+
+def _continued(example: Example, translations: dict[int, Ids]) -> Example:
+    first_id = example.id - len(example.target_context)
+    context = (translations.get(id) if ids is None else ids for id, ids in enumerate(example.target_context, first_id))
+    return replace(example, target_context=tuple(context))

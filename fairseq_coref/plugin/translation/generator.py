@@ -1,0 +1,73 @@
+"""What `fairseq-generate` and `fairseq-interactive` call."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fairseq import utils
+from fairseq.dataclass import FairseqDataclass
+from fairseq.scoring import BaseScorer, register_scorer
+from fairseq.sequence_generator import SequenceGenerator
+from sacrebleu.metrics import BLEU
+from torch import Tensor
+
+from fairseq_coref.errors import InputError
+from fairseq_coref.plugin.translation.batches import Batch
+from fairseq_coref.plugin.translation.decoding import Decoding
+from fairseq_coref.plugin.translation.inputs import Example, InputOptions
+from fairseq_coref.plugin.translation.search import Hypothesis
+
+
+class DocumentGenerator:
+    """`stock` is fairseq's own generator, for lines that come without a document."""
+
+    def __init__(self, decoding: Decoding, stock: SequenceGenerator, args: Any, own_context: bool) -> None:
+        self._decoding, self._stock, self._own_context = decoding, stock, own_context
+        self._options, vocabulary = decoding.collater.options, decoding.collater.vocabulary
+        self._scores_reference = getattr(args, "score_reference", False)
+        self._alignment = getattr(args, "print_alignment", None)
+        self.pad, self.eos = vocabulary.pad, vocabulary.eos
+        _refuse_unsupported(args, self._options)
+
+    def generate(
+        self, models: Sequence[Any], sample: Batch, prefix_tokens: Tensor | None = None, constraints: Any = None
+    ) -> list[list[Hypothesis]]:
+        if "examples" not in sample or self._alignment:
+            return self._stock.generate(models, sample, prefix_tokens=prefix_tokens, constraints=constraints)
+        examples: list[Example] = sample["examples"]
+        if self._scores_reference:
+            results = self._decoding.score([replace(example, targets=example.targets[:1]) for example in examples])
+            return [results[example.id] for example in examples]
+        blind = [example.blind(self._own_context and not sample["is_contrastive"]) for example in examples]
+        if prefix_tokens is not None:
+            prefixes = (utils.strip_pad(row, self.pad).numpy() for row in prefix_tokens.cpu())
+            blind = [replace(example, prefix=prefix) for example, prefix in zip(blind, prefixes, strict=True)]
+        results = self._decoding.translate(blind)
+        return [results[example.id] for example in examples]
+
+
+def _refuse_unsupported(args: Any, options: InputOptions) -> None:
+    if options.window_context or options.needs_clusters:
+        unsupported = ["print_alignment", "constraints"]
+        if options.concatenate == "both":  # these would apply to the context, too
+            unsupported += ["prefix_size", "no_repeat_ngram_size", "match_source_len"]
+        for name in unsupported:
+            if getattr(args, name, None):
+                raise InputError(f"--{name.replace('_', '-')} is not available for a model that reads context this way")
+
+
+@dataclass
+class SignedBleuConfig(FairseqDataclass):
+    pass
+
+
+@register_scorer("signed_bleu", dataclass=SignedBleuConfig)
+class SignedBleu(BaseScorer):
+    """sacreBLEU with its signature. fairseq's default would count subwords."""
+
+    def score(self) -> float:
+        return BLEU().corpus_score(self.pred, [self.ref]).score
+
+    def result_string(self) -> str:
+        metric = BLEU()
+        return f"{metric.corpus_score(self.pred, [self.ref])} {metric.get_signature()}"

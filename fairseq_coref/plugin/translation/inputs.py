@@ -1,0 +1,143 @@
+"""What a model reads: from a window of sentences and clusters to an `Example`, in training and in use alike."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairseq_coref.augment import AnnotationOptions, Window, annotate, cluster_labels
+from fairseq_coref.plugin.translation.vocabulary import Vocabulary
+
+DEFAULT_LABEL_DIM = 18
+
+Ids = NDArray[np.int64]
+Labels = NDArray[np.bool_]  # (pieces, label_dim)
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputOptions:
+    """Stored in checkpoints: a new field needs a default that keeps the old behaviour."""
+
+    context: int = 0  # earlier sentences that may be read or quoted
+    resolver_context: int = 0  # earlier sentences in which clusters were sought
+    concatenate: str = "none"  # or "source", or "both"
+    second_pass: bool = False  # the model is a CADec
+    input_labels: bool = False
+    output_labels: bool = False
+    label_dim: int = DEFAULT_LABEL_DIM
+    annotation: AnnotationOptions | None = None
+    max_source_positions: int = 1024
+    max_target_positions: int = 1024
+    left_pad_source: bool = True
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> InputOptions:
+        annotation = stored["annotation"] and AnnotationOptions(**stored["annotation"])
+        return cls(**{**stored, "annotation": annotation})
+
+    @property
+    def has_labels(self) -> bool:
+        return self.input_labels or self.output_labels
+
+    @property
+    def needs_clusters(self) -> bool:
+        return self.has_labels or self.annotation is not None
+
+    @property
+    def source_context(self) -> int:
+        """The earlier sentences that reach the model whole."""
+        return self.context if self.second_pass or self.concatenate != "none" else 0
+
+    @property
+    def target_context(self) -> int:
+        return self.context if self.second_pass or self.concatenate == "both" else 0
+
+    @property
+    def window_context(self) -> int:
+        """The earlier sentences that have any influence, be it through the resolver."""
+        return self.resolver_context if self.needs_clusters else self.source_context
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Source:
+    """One sentence as the encoder gets it."""
+
+    ids: Ids  # annotated, with EOS
+    labels: Labels | None = None
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Example:
+    """A sentence to translate. Ids end in EOS, and context is oldest first."""
+
+    id: int  # the next sentence of a document has the next id
+    sentence: Ids  # without annotation
+    source: Source
+    source_context: tuple[Source, ...] = ()
+    target_context: tuple[Ids | None, ...] = ()  # None: the model has to translate that sentence itself
+    targets: tuple[Ids, ...] = ()  # the reference, or the candidates to score
+    prefix: Ids | None = None  # the translation must start with these
+
+    def blind(self, own_context: bool) -> Example:
+        """Without the reference; with `own_context`, also without those of the earlier sentences."""
+        context = (None,) * len(self.target_context) if own_context else self.target_context
+        return replace(self, target_context=context, targets=())
+
+    def with_context(self, sentences: int) -> Example:
+        """The same example with only the nearest `sentences` of its context."""
+        dropped = max(0, len(self.source_context) - sentences)
+        return replace(self, source_context=self.source_context[dropped:], target_context=self.target_context[dropped:])
+
+
+class ExampleMaker:
+    """Annotates and labels. Labels come in the order of first mention; the models permute them in training."""
+
+    def __init__(self, options: InputOptions, vocabulary: Vocabulary) -> None:
+        self.options, self.vocabulary = options, vocabulary
+        self._eos = np.array([vocabulary.eos])
+        self._annotation = options.annotation
+        if self._annotation is not None:
+            room = options.max_source_positions - 1
+            self._annotation = replace(self._annotation, max_pieces=min(self._annotation.max_pieces or room, room))
+
+    def __call__(
+        self, id: int, window: Window, translations: Sequence[Ids | None] = (), targets: Sequence[Ids] = ()
+    ) -> Example:
+        """`translations` are those of the nearest earlier sentences, oldest first. Nothing here has EOS yet."""
+        *context, source = self.sources(window)
+        known = [*[None] * len(context), *translations][len(translations) :] if self.options.target_context else []
+        return Example(
+            id=id,
+            sentence=self._ended(window.sentences[-1]),
+            source=source,
+            source_context=tuple(context),
+            target_context=tuple(None if ids is None else self._ended(ids) for ids in known),
+            targets=tuple(map(self._ended, targets)),
+        )
+
+    def sources(self, window: Window) -> list[Source]:
+        """The sentences that the model reads, the current one last."""
+        window = self.annotated(window)
+        if not self.options.has_labels:
+            return [Source(self._ended(ids)) for ids in window.sentences]
+        labels = cluster_labels(window, self.options.label_dim)
+        eos_label = np.zeros((1, self.options.label_dim), dtype=np.bool_)
+        return [
+            Source(self._ended(ids), np.concatenate([own, eos_label]))
+            for ids, own in zip(window.sentences, labels, strict=True)
+        ]
+
+    def annotated(self, window: Window) -> Window:
+        """The window as far as the model reads it. A sentence alone keeps only the clusters that it mentions twice."""
+        window = window.narrowed(self.options.context)
+        if self._annotation is not None and window.clusters:
+            sentence_level = not self.options.source_context
+            return annotate(window, self.vocabulary.markers, self._annotation, sentence_level)
+        return window.narrowed(self.options.source_context)
+
+    def _ended(self, ids: Ids) -> Ids:
+        return np.concatenate([ids, self._eos])

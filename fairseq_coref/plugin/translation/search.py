@@ -1,0 +1,131 @@
+"""Beam search and scoring from encodings that are already made, with fairseq's generator doing the search."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq.sequence_generator import EnsembleModel, SequenceGenerator
+from torch import Tensor, nn
+
+from fairseq_coref.plugin.translation.batches import pad
+from fairseq_coref.plugin.translation.inputs import Example, Ids
+from fairseq_coref.plugin.translation.vocabulary import Vocabulary
+
+Hypothesis = dict[str, Any]  # fairseq's: tokens, score, positional_scores, attention, alignment
+
+
+@dataclass
+class Encoded:
+    """A batch that is ready for the decoders of an ensemble."""
+
+    examples: Sequence[Example]
+    models: Sequence[nn.Module]
+    encodings: list[Any]  # for each model, what its decoder takes as `encoder_out`
+    contexts: Sequence[Ids] | None = None  # for each example, the pieces that its decoder reads first
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.models[0].parameters()).device
+
+
+class SteeredEnsemble(EnsembleModel):
+    """Gives each sentence its own context and length limits, where fairseq's depend on the rest of the batch."""
+
+    def __init__(self, models: Sequence[nn.Module], vocabulary: Vocabulary, banned: Sequence[int]) -> None:
+        super().__init__(models)
+        self._pad, self._eos, self._banned = vocabulary.pad, vocabulary.eos, list(banned)
+
+    def steer(self, encodings: list[Any], contexts: Tensor, limits: Tensor) -> None:
+        """`contexts` is (sentences, pieces). `limits` is (sentences, 2): the first and the last step for EOS."""
+        self._encodings, self._contexts, self._limits = encodings, contexts, limits
+        self._open_steps = range(int(limits[:, 0].max()), int(limits[:, 1].min()))
+
+    def forward_encoder(self, net_input: dict[str, Tensor]) -> list[Any]:
+        return self.__dict__.pop("_encodings")
+
+    def reorder_encoder_out(self, encoder_outs: list[Any], new_order: Tensor) -> list[Any]:
+        self._contexts, self._limits = self._contexts[new_order], self._limits[new_order]
+        return super().reorder_encoder_out(encoder_outs, new_order)
+
+    def forward_decoder(self, tokens: Tensor, *arguments: Any) -> tuple[Tensor, Tensor | None]:
+        log_probs, attention = super().forward_decoder(tokens, *arguments)  # (beams, vocabulary)
+        if self._banned:
+            log_probs[:, self._banned] = -math.inf
+        step = tokens.size(1) - 1
+        if step in self._open_steps:
+            return log_probs, attention
+        pieces = torch.arange(log_probs.size(1), device=log_probs.device)
+        first_end, last_end = self._limits.split(1, dim=1)
+        log_probs.masked_fill_(torch.where(pieces == self._eos, step < first_end, step >= last_end), -math.inf)
+        if step < self._contexts.size(1):
+            forced = self._contexts[:, step, None]
+            log_probs = torch.where(forced == self._pad, log_probs, torch.where(pieces == forced, 0.0, -math.inf))
+        return log_probs, attention
+
+
+class Search:
+    """`generator` must have been built on a `SteeredEnsemble`."""
+
+    def __init__(self, generator: SequenceGenerator, vocabulary: Vocabulary) -> None:
+        self._generator, self._pad = generator, vocabulary.pad
+        self._max_len_a, self._max_len_b = generator.max_len_a, generator.max_len_b
+        self.beam: int = generator.beam_size
+
+    def __call__(self, encoded: Encoded) -> list[list[Hypothesis]]:
+        """Each example's hypotheses, best first, without the context."""
+        generator, examples, device = self._generator, encoded.examples, encoded.device
+        contexts = encoded.contexts or [np.empty(0, dtype=np.int64)] * len(examples)
+        starts = np.array([len(context) for context in contexts])
+        lengths = np.array([len(example.sentence) for example in examples])
+        longest = lengths if generator.match_source_len else self._max_len_a * lengths + self._max_len_b
+        last_ends = np.minimum(starts + np.maximum(longest.astype(int), generator.min_len), generator.max_len - 1)
+        limits = torch.from_numpy(np.stack([starts + generator.min_len, last_ends], axis=1))
+        generator.max_len_a, generator.max_len_b = 0, int(last_ends.max())
+        generator.model.steer(encoded.encodings, pad(contexts, self._pad).to(device), limits.to(device))
+
+        sizes = torch.from_numpy(lengths).to(device)
+        prefixes = [example.prefix for example in examples if example.prefix is not None]
+        results = generator.generate(
+            encoded.models,
+            {"net_input": {"src_tokens": sizes[:, None], "src_lengths": sizes}},  # read for their shape only
+            prefix_tokens=pad(prefixes, self._pad).to(device) if prefixes else None,
+        )
+        return [self._without_context(each, start) for each, start in zip(results, starts.tolist(), strict=True)]
+
+    def _without_context(self, hypotheses: list[Hypothesis], start: int) -> list[Hypothesis]:
+        if not start:
+            return hypotheses
+        penalty = self._generator.len_penalty if self._generator.normalize_scores else 0
+        cut = [_hypothesis(each["tokens"][start:], each["positional_scores"][start:], penalty) for each in hypotheses]
+        order = torch.stack([each["score"] for each in cut]).argsort(descending=True, stable=True)
+        return [cut[rank] for rank in order.tolist()]
+
+
+def score_targets(encoded: Encoded, vocabulary: Vocabulary) -> list[list[Hypothesis]]:
+    """One hypothesis for each target of each example. All examples must have equally many targets."""
+    count, device = len(encoded.examples[0].targets), encoded.device
+    contexts = encoded.contexts or [np.empty(0, dtype=np.int64)] * len(encoded.examples)
+    pairs = [(context, ids) for context, each in zip(contexts, encoded.examples, strict=True) for ids in each.targets]
+    pieces = pad([np.concatenate([[vocabulary.eos], *pair]) for pair in pairs], vocabulary.pad).to(device)
+    inputs, targets = pieces[:, :-1], pieces[:, 1:]
+    rows = torch.arange(len(encoded.examples), device=device).repeat_interleave(count)
+
+    per_model = []
+    for model, encoding in zip(encoded.models, encoded.encodings, strict=True):
+        output = model.decoder(inputs, encoder_out=model.encoder.reorder_encoder_out(encoding, rows))
+        per_model.append(model.get_normalized_probs(output, log_probs=True).gather(-1, targets[..., None])[..., 0])
+    log_probs = (torch.stack(per_model).logsumexp(0) - math.log(len(per_model))).cpu()  # (rows, pieces)
+
+    scored = [
+        _hypothesis(torch.from_numpy(ids), row[len(context) : len(context) + len(ids)], length_penalty=1)
+        for (context, ids), row in zip(pairs, log_probs, strict=True)
+    ]
+    return [scored[start : start + count] for start in range(0, len(scored), count)]
+
+
+def _hypothesis(pieces: Tensor, log_probs: Tensor, length_penalty: float) -> Hypothesis:
+    score = log_probs.sum() / len(pieces) ** length_penalty
+    return {"tokens": pieces, "score": score, "positional_scores": log_probs, "attention": None, "alignment": None}

@@ -1,0 +1,96 @@
+"""Validation as summable counts: the loss, BLEU, and accuracy on a contrastive split."""
+
+import logging
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from fairseq.data import encoders
+from fairseq.logging import metrics
+from sacrebleu.metrics import BLEU
+from torch import nn
+
+from fairseq_coref.plugin.translation.batches import Batch, Collater, to_device
+from fairseq_coref.plugin.translation.config import CorefTranslationConfig, json_flag
+from fairseq_coref.plugin.translation.decoding import Decoding, best_ids
+from fairseq_coref.plugin.translation.inputs import Example
+
+log = logging.getLogger(__name__)
+
+_ORDERS = range(1, 5)
+_BLEU_COUNTS = ["_bleu_sys_len", "_bleu_ref_len", *(f"_bleu_{kind}_{n}" for kind in ("right", "all") for n in _ORDERS)]
+_CONTRASTIVE_COUNTS = ["_contrapro_right", "_contrapro_all"]
+
+
+@torch.no_grad()
+def validate(sample: Batch, criterion: nn.Module, decoding: Decoding, cfg: CorefTranslationConfig) -> Counter:
+    """The counts for one batch of a `DecodingDataset`."""
+    examples: list[Example] = sample["examples"]
+    counts = _loss_counts(examples, criterion, decoding)
+    if sample["is_contrastive"]:
+        counts.update(_contrastive_counts(decoding.log_probabilities(examples)))
+    elif cfg.eval_bleu:
+        blind = [example.blind(own_context=str(cfg.target_context) == "own") for example in examples]
+        translations = best_ids(decoding.translate(blind))
+        texts = [decoding.collater.vocabulary.decode(translations[example.id]) for example in examples]
+        counts.update(_bleu_counts(texts, sample["references"], cfg))
+    return counts
+
+
+def _loss_counts(examples: Sequence[Example], criterion: nn.Module, decoding: Decoding) -> Counter:
+    """The criterion's log, summed over groups that fit in memory. A CADec leaves first sentences to its base."""
+    collater, (model,) = decoding.collater, decoding.models
+    jobs = [(model, collater, examples)]
+    if collater.options.second_pass:
+        base_collater = Collater(collater.options, collater.vocabulary)
+        jobs = [
+            (model, collater, [example for example in examples if example.source_context]),
+            (model.base.model, base_collater, [example for example in examples if not example.source_context]),
+        ]
+    counts: Counter = Counter()
+    for scorer, collate, members in jobs:
+        for group in decoding.groups(members):
+            _, sample_size, logged = criterion(scorer, to_device(collate(group), next(model.parameters()).device))
+            counts.update({**logged, "sample_size": sample_size})
+    return counts
+
+
+def _bleu_counts(translations: list[str], references: list[str], cfg: CorefTranslationConfig) -> dict[str, int]:
+    tokenizer = encoders.build_tokenizer(
+        Namespace(tokenizer=cfg.eval_bleu_detok, **json_flag(cfg, "eval_bleu_detok_args"))
+    )
+    translations, references = ([tokenizer.decode(text) for text in side] for side in (translations, references))
+    if cfg.eval_bleu_print_samples:
+        log.info("example hypothesis: %s", translations[0])
+        log.info("example reference: %s", references[0])
+    metric = BLEU(tokenize="none" if cfg.eval_tokenized_bleu else "13a", force=True)
+    score = metric.corpus_score(translations, [references])
+    return dict(zip(_BLEU_COUNTS, [score.sys_len, score.ref_len, *score.counts, *score.totals], strict=True))
+
+
+def _contrastive_counts(sums: Sequence[Sequence[float]]) -> dict[str, int]:
+    """`sums` are log-probabilities, the correct candidate's first. A tie is wrong."""
+    right = sum(all(correct > other for other in others) for correct, *others in sums)
+    return dict(zip(_CONTRASTIVE_COUNTS, [right, len(sums)], strict=True))
+
+
+def log_metrics(logging_outputs: Sequence[Mapping[str, Any]]) -> None:
+    """Only Python numbers go into the meters, since those are saved in checkpoints."""
+    for name, counts, formula in (("bleu", _BLEU_COUNTS, _bleu), ("contrapro", _CONTRASTIVE_COUNTS, _accuracy)):
+        if any(counts[0] in output for output in logging_outputs):
+            for count in counts:
+                metrics.log_scalar(count, float(sum(output.get(count, 0) for output in logging_outputs)))
+            metrics.log_derived(name, formula)
+
+
+def _bleu(meters: Mapping[str, Any]) -> float:
+    sys_len, ref_len, *ngrams = (int(meters[name].sum) for name in _BLEU_COUNTS)
+    right, total = ngrams[: len(_ORDERS)], ngrams[len(_ORDERS) :]
+    return round(float(BLEU.compute_bleu(right, total, sys_len, ref_len, smooth_method="exp").score), 2)
+
+
+def _accuracy(meters: Mapping[str, Any]) -> float:
+    right, total = (meters[name].sum for name in _CONTRASTIVE_COUNTS)
+    return round(100 * right / max(total, 1), 2)

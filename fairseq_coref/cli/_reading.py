@@ -1,8 +1,9 @@
 """The flags of every command that reads documents."""
 
 import argparse
+from collections.abc import Iterable, Iterator
 
-from fairseq_coref.documents import ReadOptions
+from fairseq_coref.documents import Document, ReadOptions, read_documents
 from fairseq_coref.documents.formats import CORPUS_FORMATS
 
 
@@ -35,3 +36,8 @@ def read_options(args: argparse.Namespace, *, accept_raw_text: bool = False) -> 
         accept_raw_text=accept_raw_text or args.accept_raw_text,
         clusters_field=args.clusters_field,
     )
+
+
+def read_inputs(paths: Iterable[str], args: argparse.Namespace) -> Iterator[Document]:
+    for path in paths:
+        yield from read_documents(path, read_options(args))

@@ -65,7 +65,9 @@ def split_row(line: str) -> list[str]:
     line = line.strip(" \t")
     if line.count("\t") < 2:
         return _SPACES.split(line)
-    return [cell.strip(" ") for cell in line.split("\t")] if " " in line else line.split("\t")
+    row = [cell.strip(" ") for cell in line.split("\t")] if " " in line else line.split("\t")
+    is_aligned_by_tabs = len(row) > 3 and not (row[1] and row[2])
+    return list(filter(None, row)) if is_aligned_by_tabs else row
 
 
 def parse_brackets(cell: str) -> list[tuple[str, str, str]] | None:

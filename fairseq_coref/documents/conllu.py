@@ -69,7 +69,11 @@ def parse_comment(line: str) -> tuple[str, str]:
 def split_row(line: str) -> list[str]:
     """With tabs any column may hold spaces; without, only the last."""
     row = line.split("\t")
-    return row if len(row) > 2 else line.split(maxsplit=len(COLUMNS) - 1)
+    if len(row) <= 2:
+        return line.split(maxsplit=len(COLUMNS) - 1)
+    if " \t" in line or "\t " in line:
+        row = [cell.strip(" ") for cell in row]
+    return list(filter(None, row)) if len(row) > len(COLUMNS) else row
 
 
 def without_items(misc: str, prefixes: tuple[str, ...]) -> str:
@@ -82,6 +86,10 @@ def _sentences(lines: Iterable[str], file: InputFile) -> Iterator[tuple[int, lis
     number = 0
     for number, line in enumerate(lines, 1):
         line = line.strip(" \t")
+        if "# newdoc" in line and line[0].isdigit():  # `cat` of files that lack their last newline
+            row, mark, rest = line.partition("# newdoc")
+            yield number - len(sentence), [*sentence, row.rstrip("\ufeff")]
+            sentence, line = [], mark + rest
         if sentence and (not line or (line[0] == "#" != sentence[-1][0] and _starts_sentence(line))):
             yield number - len(sentence), sentence
             sentence = []
@@ -128,7 +136,7 @@ class _Parser:
                     self._read_word(row, number)
                 else:
                     self._read_other_node(row, word_number, number)
-                line = line if line.count("\t") == len(COLUMNS) - 1 else "\t".join(row)
+                line = "\t".join(row)
             self.lines.append(line)
         if len(self.words) > start:  # comments that stand alone belong to the next sentence
             self.sentence_starts.append(start)

@@ -12,7 +12,7 @@ from fairseq_coref.errors import FormatError, InputError
 
 log = logging.getLogger(__name__)
 
-_SYNONYMS = {"valid": ("dev", "development", "validation", "val"), "dev": ("development",)}
+_SYNONYMS = {"valid": ("dev", "development", "devel", "validation", "val"), "dev": ("development", "devel")}
 _NEVER_CORPORA = ("_skel", ".md", ".py", ".sh")  # OntoNotes' skeletons have every column but the words
 _LISTED_FILES = 8
 

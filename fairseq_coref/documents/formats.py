@@ -1,4 +1,4 @@
-"""The corpus formats, and how to tell them apart. A new format needs a row in the table and a rule in `detect_format`."""
+"""The corpus formats, and how to tell them apart. A new one needs a row in the table and a rule to detect it."""
 
 import re
 from collections import Counter

@@ -43,25 +43,31 @@ def read_jsonl(lines: Iterable[str], file: InputFile) -> Iterator[Document]:
             document = file.document(number, **parser.parse())
         except RecordError as error:
             raise file.error(number, str(error)) from None
-        if "predicted_clusters" in record.keys() - parser.used_fields and not (
-            has_warned or file.options.clusters_field
-        ):
-            log.warning("%s: reading 'clusters'; --clusters-field predicted_clusters reads the predictions", file.path)
+        if not has_warned and (doubt := _doubt_about_clusters(record, parser.used_fields, file.options.clusters_field)):
+            log.warning("%s:%d: %s", file.path, number, doubt)
             has_warned = True
         document.original = JsonOriginal(document, record, parser.used_fields)
         yield document
 
 
+def _doubt_about_clusters(record: dict[str, Any], used_fields: set[str], wanted: str | None) -> str | None:
+    """A system's output often holds the gold clusters too, which would score 100."""
+    if wanted and wanted not in record:
+        return f"has no field {wanted!r}; reading the usual fields instead"
+    if not wanted and "predicted_clusters" in record and "predicted_clusters" not in used_fields:
+        return "reading the gold clusters; --clusters-field predicted_clusters reads the predictions"
+    return None
+
+
 def _records(lines: Iterable[str], file: InputFile) -> Iterator[tuple[int, Any]]:
     lines = iter(lines)
-    is_first = True
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        if is_first and _SPREAD_START.match(line):
-            yield from _spread_records(chain([line], lines), number, file)
-            return
-        is_first = False
+    numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    for index, (number, line) in enumerate(numbered):
+        if index == 0 and _SPREAD_START.match(line):
+            following = next(lines, "")
+            if line.lstrip().startswith("[") or not following.startswith("{"):  # or else the line is just cut short
+                yield from _spread_records(chain([line, following], lines), number, file)
+                return
         position = 0
         while position < len(line):  # `cat` of files that lack their last newline puts two on a line
             record, position = _decode(line, position, number, file)

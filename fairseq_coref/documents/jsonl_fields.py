@@ -49,7 +49,7 @@ class RecordParser:
             text = None
             self.used_fields.discard("text")
         if is_in_chars:
-            to_words = _from_chars(cluster_field, char_spans)
+            to_words = _from_chars(cluster_field, char_spans, len(text or ""))
         else:
             to_words = _from_words(cluster_field, starts, len(words))
         name = self._take(*NAME_FIELDS)[1]
@@ -134,18 +134,21 @@ def _from_words(key: str, starts: list[int], word_count: int) -> Callable[[Any],
         return Mention.span(first, stop - 1)
 
     def within_sentence(value: Any) -> Mention:
-        if not _is_list_of(value, int) or len(value) != 3 or not 0 <= value[0] < len(starts) or value[1] < 0:
-            raise RecordError(f"a mention in '{key}' must be [sentence, start, end], found {shorten(value)}")
-        return exclusive([starts[value[0]] + value[1], starts[value[0]] + value[2]])
+        if _is_list_of(value, int) and len(value) == 3 and 0 <= value[0] < len(starts):
+            start, stop = bounds[value[0] : value[0] + 2]
+            if 0 <= value[1] < value[2] <= stop - start:
+                return Mention.span(start + value[1], start + value[2] - 1)
+        raise RecordError(f"a mention in '{key}' must be [sentence, start, end] within it, found {shorten(value)}")
 
+    bounds = [*starts, word_count]
     return {"span_clusters": exclusive, "mention_clusters": within_sentence}.get(key, inclusive)
 
 
-def _from_chars(key: str, char_spans: list[tuple[int, int]] | None) -> Callable[[Any], Mention]:
+def _from_chars(key: str, char_spans: list[tuple[int, int]] | None, char_count: int) -> Callable[[Any], Mention]:
     def convert(value: Any) -> Mention:
         if char_spans is None:
             raise RecordError(f"'{key}' needs a field 'text' that the words spell out")
-        first, last = covering_words(char_spans, *_pair(key, value, None))
+        first, last = covering_words(char_spans, *_pair(key, value, char_count + 1))
         if first > last or value[0] == value[1]:
             raise RecordError(f"'{key}' has the mention {value}, which holds no word")
         return Mention.span(first, last)
@@ -153,10 +156,10 @@ def _from_chars(key: str, char_spans: list[tuple[int, int]] | None) -> Callable[
     return convert
 
 
-def _pair(key: str, value: Any, limit: int | None) -> tuple[int, int]:
+def _pair(key: str, value: Any, limit: int) -> tuple[int, int]:
     if not _is_list_of(value, int) or len(value) != 2 or not 0 <= value[0] <= value[1]:
         raise RecordError(f"a mention in '{key}' must be two ascending offsets from 0, found {shorten(value)}")
-    if limit is not None and value[1] >= limit:
+    if value[1] >= limit:
         raise RecordError(f"'{key}' has the mention {shorten(value)}, but the highest offset here is {limit - 1}")
     return value[0], value[1]
 

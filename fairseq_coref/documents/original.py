@@ -5,6 +5,8 @@ from collections.abc import Collection
 
 from fairseq_coref.documents.document import Document
 
+LOST_COLUMN = "column "  # starts the kind of loss that counts a column's values
+
 
 class Original:
     """All that a file held about a document. Each format adds its own part, which only its writer can use."""
@@ -42,7 +44,7 @@ def carry_over(document: Document, wanted: Collection[str], losses: Counter[str]
     kept = {name: columns[name] for name in wanted if name in columns and original.has_text_of(document)}
     for name, values in columns.items():
         if name not in kept:
-            losses[f"values dropped from the column {name}"] += len(values) - values.count("_")
+            losses[LOST_COLUMN + name] += len(values) - values.count("_")
     losses.update({f"{kind} dropped": count for kind, count in original.extras().items()})
     return kept
 

@@ -1,5 +1,6 @@
 """Reads documents from a file or a folder, whatever their format."""
 
+import logging
 import os
 from collections.abc import Iterator
 from itertools import chain
@@ -14,14 +15,17 @@ from fairseq_coref.documents.options import ReadOptions
 from fairseq_coref.documents.text import read_text
 from fairseq_coref.errors import FormatError, InputError
 
+log = logging.getLogger(__name__)
+
 
 def read_documents(path: str | os.PathLike[str], options: ReadOptions = ReadOptions()) -> Iterator[Document]:  # noqa: B008
     """The documents of a file, of all corpus files under a folder, or of standard input for `-`, one at a time."""
     if options.format not in (None, "text", *CORPUS_FORMATS):
         raise InputError(f"unknown format {options.format!r}; expected one of {', '.join(CORPUS_FORMATS)} or text")
-    is_folder = os.fspath(path) != "-" and Path(path).is_dir()
-    for each in files_to_read(Path(path), options) if is_folder else [path]:
-        yield from read_content(read_blocks(each), display_name(each), options)
+    if os.fspath(path) != "-" and Path(path).is_dir():
+        yield from _read_folder(Path(path), options)
+    else:
+        yield from read_content(read_blocks(path), display_name(path), options)
 
 
 def read_content(blocks: Iterator[str], name: str, options: ReadOptions) -> Iterator[Document]:
@@ -34,6 +38,20 @@ def read_content(blocks: Iterator[str], name: str, options: ReadOptions) -> Iter
     if not file.document_count:
         raise file.error(None, "holds no documents")
     file.report_skipped()
+
+
+def _read_folder(folder: Path, options: ReadOptions) -> Iterator[Document]:
+    first_files: dict[str, Path] = {}
+    repeats = []
+    for file in files_to_read(folder, options):
+        for document in read_content(read_blocks(file), str(file), options):
+            if (first_file := first_files.setdefault(document.name, file)) != file:
+                repeats.append(
+                    f"{document.name!r} is in {first_file.relative_to(folder)} and {file.relative_to(folder)}"
+                )
+            yield document
+    if repeats:
+        log.warning("%s: documents that repeat a name from another file: %d (%s)", folder, len(repeats), repeats[0])
 
 
 def _fallback_format(start: str, name: str, options: ReadOptions) -> str:

@@ -5,10 +5,13 @@ import logging
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
 
 from fairseq_coref.documents.document import Document
-from fairseq_coref.documents.formats import CORPUS_FORMATS, format_from_name
+from fairseq_coref.documents.formats import CORPUS_FORMATS, Format, format_from_name
+from fairseq_coref.documents.original import LOST_COLUMN
 from fairseq_coref.errors import InputError
 from fairseq_coref.output import atomic_path
 
@@ -22,19 +25,31 @@ def write_documents(
 
     Without a path, or with `-`, documents go to standard output as they come, by default as JSON lines.
     """
-    name = "-" if path is None else os.fspath(path)
-    format = format or ("jsonl" if name == "-" else format_from_name(name))
+    write_files({"-" if path is None else os.fspath(path): documents}, format)
+
+
+def write_files(documents_by_path: Mapping[str, Iterable[Document]], format: str | None = None) -> None:
+    """Write all of these files, or none."""
+    formats = {path: _choose_format(path, format) for path in documents_by_path}
+    losses = {path: Counter[str]() for path in documents_by_path}
+    with ExitStack() as stack:
+        for path, documents in documents_by_path.items():
+            texts = ("\n".join(lines) + "\n" for lines in formats[path].write(map(_checked, documents), losses[path]))
+            if path == "-":
+                _print(texts)
+            else:
+                _save(texts, stack.enter_context(atomic_path(path)), compress=path.lower().endswith(".gz"))
+    for path, counts in losses.items():
+        _report(+counts, "<stdout>" if path == "-" else path)
+
+
+def _choose_format(path: str, format: str | None) -> Format:
+    format = format or ("jsonl" if path == "-" else format_from_name(path))
     if format is None:
-        raise InputError(f"{name}: the name tells no format; end it in .conll, .conllu or .jsonl, with or without .gz")
+        raise InputError(f"{path}: the name tells no format; end it in .conll, .conllu or .jsonl, with or without .gz")
     if format not in CORPUS_FORMATS:
         raise InputError(f"cannot write the format {format!r}; expected one of {', '.join(CORPUS_FORMATS)}")
-    losses = Counter[str]()
-    texts = ("\n".join(lines) + "\n" for lines in CORPUS_FORMATS[format].write(map(_checked, documents), losses))
-    if name == "-":
-        _print(texts)
-    else:
-        _save(texts, name)
-    _report(+losses, "<stdout>" if name == "-" else name)
+    return CORPUS_FORMATS[format]
 
 
 def _checked(document: Document) -> Document:
@@ -54,9 +69,9 @@ def _print(texts: Iterator[str]) -> None:
             sys.stdout.write(text)
 
 
-def _save(texts: Iterator[str], name: str) -> None:
-    with atomic_path(name) as scratch, scratch.open("wb") as stream:
-        if name.lower().endswith(".gz"):
+def _save(texts: Iterator[str], path: Path, compress: bool) -> None:
+    with path.open("wb") as stream:
+        if compress:
             with gzip.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0) as packed:
                 packed.writelines(text.encode() for text in texts)
         else:
@@ -65,10 +80,11 @@ def _save(texts: Iterator[str], name: str) -> None:
 
 def _report(losses: Counter[str], name: str) -> None:
     """One line for all columns, since there are many, and one for each other loss."""
-    prefix = "values dropped from the column "
-    columns = [f"{kind.removeprefix(prefix)} ({count:,})" for kind, count in losses.items() if kind.startswith(prefix)]
+    columns = []
     for kind, count in losses.items():
-        if not kind.startswith(prefix):
+        if kind.startswith(LOST_COLUMN):
+            columns.append(f"{kind.removeprefix(LOST_COLUMN)} ({count:,})")
+        else:
             log.warning("%s: %s: %s", name, kind, f"{count:,}")
     if columns:
         log.warning("%s: columns dropped, with their numbers of values: %s", name, ", ".join(columns))

@@ -1,0 +1,76 @@
+"""Split a corpus by document, into train, dev and test files or into folds.
+
+The same seed and document names always give the same split. OUTPUT, or with --folds each numbered folder in it, is
+ready for fairseq-train.
+"""
+
+import argparse
+import re
+from fractions import Fraction
+from pathlib import Path
+
+from fairseq_coref.cli._reading import add_reading_arguments, read_inputs
+from fairseq_coref.documents import Document
+from fairseq_coref.documents.formats import CORPUS_FORMATS
+from fairseq_coref.documents.splitting import make_folds, make_splits
+from fairseq_coref.documents.writing import write_files
+from fairseq_coref.errors import InputError
+
+_SHARE = re.compile(r"(\w[\w-]*)=(\d{1,9}(?:\.\d{1,9})?)")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for standard input")
+    parser.add_argument("output", metavar="OUTPUT", help="the folder to write to")
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument(
+        "--shares",
+        type=_parse_shares,
+        default="train=80,dev=10,test=10",
+        metavar="NAME=SHARE,...",
+        help="the splits and their proportions or numbers of documents (default: %(default)s)",
+    )
+    kind.add_argument("--folds", type=int, metavar="N", help="cross-validation: write OUTPUT/0 to OUTPUT/N-1")
+    order = parser.add_mutually_exclusive_group()
+    order.add_argument("--seed", type=int, default=1, help="default: %(default)s")
+    order.add_argument("--in-order", action="store_true", help="cut the corpus as it stands, without shuffling")
+    parser.add_argument("--output-format", choices=list(CORPUS_FORMATS), help="default: the input's")
+    parser.add_argument("--overwrite", action="store_true", help="replace files of an earlier split")
+    add_reading_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    output = Path(args.output)
+    if output.exists() and not output.is_dir():
+        raise InputError(f"{output}: is a file; the last argument is the folder to write to")
+    if args.folds is not None and args.folds < 3:
+        raise InputError("--folds must be at least 3: each fold has a slice for test, one for dev and some for train")
+    documents = list(read_inputs(args.inputs, args))
+    seed = None if args.in_order else args.seed
+    if args.folds:
+        folders = {output / str(number): fold for number, fold in enumerate(make_folds(documents, args.folds, seed))}
+    else:
+        folders = {output: make_splits(documents, args.shares, seed)}
+    suffix = args.output_format or _common_format(documents)
+    files = {f"{folder / name}.{suffix}": part for folder, splits in folders.items() for name, part in splits.items()}
+    if not args.overwrite and (taken := next((path for path in files if Path(path).exists()), None)):
+        raise InputError(f"{taken}: exists; choose another folder, or pass --overwrite")
+    write_files(files)
+    for path, part in files.items():
+        words = sum(len(document.words) - len(document.empty_words) for document in part)
+        print(f"{path}: {len(part):,} document{'s' * (len(part) != 1)}, {words:,} words")
+
+
+def _parse_shares(text: str) -> dict[str, Fraction]:
+    items = [_SHARE.fullmatch(item.strip()) for item in text.split(",")]
+    shares = {item[1]: Fraction(item[2]) for item in items if item}
+    if len(shares) < len(items) or not all(shares.values()):
+        raise argparse.ArgumentTypeError(f"expected distinct names with shares above 0, as in train=9,dev=1: {text!r}")
+    return shares
+
+
+def _common_format(documents: list[Document]) -> str:
+    formats = sorted({document.source.format for document in documents if document.source})
+    if len(formats) > 1:
+        raise InputError(f"the inputs mix {' and '.join(formats)}; choose one with --output-format")
+    return formats[0]

@@ -1,0 +1,88 @@
+import codecs
+import gzip
+import io
+import re
+import sys
+import unicodedata
+
+import pytest
+
+from fairseq_coref.documents import lines, read_lines
+from fairseq_coref.errors import FormatError
+from tests.documents.samples import SAMPLES, read
+
+SAVED = {
+    "bom": lambda text: codecs.BOM_UTF8 + text.encode(),
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
+    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16 unmarked": lambda text: text.encode("utf-16-be"),
+    "utf-32": lambda text: text.encode("utf-32"),
+    "gzip": lambda text: gzip.compress(text.encode("utf-16")),
+    "spaces": lambda text: text.replace("\t", "   "),
+    "one space": lambda text: text.replace("\t", " "),
+    "two tabs": lambda text: text.replace("\t", "\t\t"),
+    "spaces around tabs": lambda text: text.replace("\t", " \t "),
+    "spaces before the last tab": lambda text: re.sub(r"\t(?=.*\t)", "  ", text),
+    "trailing spaces": lambda text: text.replace("\n", "  \n"),
+    "trailing tabs": lambda text: text.replace("\n", "\t\n"),
+    "blank lines": lambda text: "\n \n" + text.replace("\n\n", "\n\n\t\n\n") + "\n\n",
+    "no last newline": lambda text: text.rstrip(),
+    "decomposed": lambda text: unicodedata.normalize("NFD", text),
+}
+
+
+@pytest.mark.parametrize("format", SAMPLES)
+@pytest.mark.parametrize("way", SAVED)
+def test_how_a_file_was_saved_changes_nothing(tmp_path, format, way):
+    assert read(tmp_path, SAVED[way](SAMPLES[format])) == read(tmp_path, SAMPLES[format])
+
+
+@pytest.mark.parametrize("format", SAMPLES)
+@pytest.mark.parametrize("way", ["bom", "no last newline"])
+def test_files_joined_by_cat(tmp_path, format, way):
+    assert read(tmp_path, SAVED[way](SAMPLES[format]) * 2) == read(tmp_path, SAMPLES[format]) * 2
+
+
+@pytest.mark.parametrize(
+    "content, expected",
+    [
+        (b"", []),
+        (b"\n", [""]),
+        (b"a\r\n\r\nb", ["a", "", "b"]),
+        (b"a\rb\r", ["a", "b"]),
+        ("a\rb\u2028c\x85d\x0ce\nf\n".encode(), ["a\rb\u2028c\x85d\x0ce", "f"]),
+    ],
+)
+def test_what_ends_a_line(tmp_path, content, expected):
+    (tmp_path / "file").write_bytes(content)
+    assert list(read_lines(tmp_path / "file")) == expected
+
+
+def test_blocks_may_end_anywhere(tmp_path, monkeypatch):
+    monkeypatch.setattr(lines, "_BLOCK_BYTES", 5)
+    expected = ["año" * count for count in range(1, 12)]
+    (tmp_path / "file").write_bytes("\r\n".join(expected).encode())
+    assert list(read_lines(tmp_path / "file")) == expected
+
+
+def test_standard_input_may_be_gzipped(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(b"a\nb\n"))))
+    assert list(read_lines("-")) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        ("a\nb\ncafé au lait\n".encode("latin-1"), "file:3: byte 0xe9 is not valid UTF-8"),
+        (b"one line of text\n" * 9 + b"\0", "file:10: has a NUL byte"),
+        (gzip.compress(b"a\n" * 100)[:-9], "file: the gzip file is damaged or cut short"),
+        (b"PK\x03\x04 and so on", "file: is a zip archive"),
+        (gzip.compress(b"a\n" + b"b" * 2000), "file:2: the line is longer than 1,000 characters"),
+    ],
+)
+def test_faulty_bytes_are_named(tmp_path, monkeypatch, content, message):
+    monkeypatch.setattr(lines, "MAX_LINE_CHARS", 1000)
+    (tmp_path / "file").write_bytes(content)
+    with pytest.raises(FormatError, match=message):
+        list(read_lines(tmp_path / "file"))

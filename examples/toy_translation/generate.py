@@ -101,10 +101,10 @@ def make_clause(noun: Noun | None, rng: random.Random) -> Clause:
 
 def make_story(noun: Noun, distractor: Noun | None, rng: random.Random) -> Story:
     """Either noun may be mentioned twice, so that having a cluster does not give the antecedent away."""
-    is_joined = rng.random() < 0.15
+    is_joined = rng.random() < 0.3
     nouns = [noun, distractor] if distractor else [noun]
     length = rng.randint(len(nouns), 3 + is_joined)
-    extras = [rng.choice(nouns) if rng.random() < 0.3 else None for _ in range(length - len(nouns))]
+    extras = [rng.choice(nouns) if rng.random() < 0.5 else None for _ in range(length - len(nouns))]
     clauses = tuple(make_clause(each, rng) for each in rng.sample([*nouns, *extras], length))
     return Story(clauses, is_joined, rng.choice(ADJECTIVES), noun, "distractor" if distractor else "alone")
 
@@ -115,7 +115,7 @@ def make_stories(
     """Outside training, every story is new, and one with a distractor comes again with its clusters swapped."""
     while True:
         noun, distractor = rng.sample(rng.choice(pairs), 2)
-        story = make_story(noun, distractor if rng.random() < (0.7 if is_training else 0.5) else None, rng)
+        story = make_story(noun, distractor if rng.random() < (0.85 if is_training else 0.5) else None, rng)
         text = " ".join(story.english())
         if is_training or text not in seen:
             seen.add(text)

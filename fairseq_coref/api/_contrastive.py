@@ -21,7 +21,7 @@ _BLOCK_EXAMPLES = 500  # enough to batch by length, few enough to show progress
 
 
 class Examination:
-    """What a model gets to see of each example: at most `context` earlier sentences, and their references if allowed."""
+    """What a model sees of each example: at most `context` earlier sentences, and their references if allowed."""
 
     def __init__(
         self,

@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# Train tiny models on a generated language, and print how often each picks the right German pronoun for "it".
+# Fails if a model misses its goal. --short trains only the annotated model, and one CADec with its base.
+set -euo pipefail
+if [[ $# -lt 1 || $# -gt 2 || $1 == -* || ${2:---short} != --short ]]; then
+    echo "usage: $0 OUT [--short]" >&2
+    exit 2
+fi
+OUT=$1 SHORT=${2:-} HERE=$(dirname "$0")
+source "$HERE/../../scripts/activate.sh"
+export OMP_NUM_THREADS=${OMP_NUM_THREADS:-1} # models this small gain nothing from threads
+
+TASK=("$OUT/data" --user-dir "$ROOT/fairseq_coref" --task coref_translation --num-workers 0)
+TEXT=$OUT/text
+MODELS=()
+
+# logged FILE COMMAND...: keep a command's output in FILE, and show its end if the command fails.
+logged() {
+    "${@:2}" >"$1" 2>&1 || { tail -n 20 "$1" >&2 && return 1; }
+}
+
+# train NAME UPDATES FLAGS...: leaves $OUT/NAME/checkpoint_last.pt
+train() {
+    echo "training $1" >&2
+    rm -f "$OUT/$1/checkpoint_last.pt" && mkdir -p "$OUT/$1"
+    logged "$OUT/$1/train.log" fairseq-train "${TASK[@]}" --save-dir "$OUT/$1" --max-update "$2" "${@:3}" \
+        --criterion cross_entropy --optimizer adam --adam-betas "(0.9, 0.98)" --clip-norm 1 --dropout 0 \
+        --lr 0.004 --lr-scheduler polynomial_decay --warmup-updates 30 --total-num-update "$2" \
+        --batch-size 64 --disable-validation --no-epoch-checkpoints --log-format simple
+}
+
+# examine NAME: score the right pronoun against the wrong ones, then translate the test documents.
+examine() {
+    local model=$OUT/$1/checkpoint_last.pt
+    logged "$OUT/$1/contrastive.txt" fairseq-coref contrapro --reference "$TEXT/test.contrastive.jsonl" \
+        --checkpoint "$model" --output "$OUT/$1/scores"
+    logged "$OUT/$1/generate.txt" fairseq-generate "${TASK[@]}" --path "$model" --beam 2 --max-len-b 20 \
+        --scoring sacrebleu
+    MODELS+=("$1")
+}
+
+system() {
+    train "$@"
+    examine "$1"
+}
+
+transformer=(--arch transformer_coref_tiny --share-all-embeddings)
+cadec_on() { cadec=(--arch cadec --base-checkpoint "$OUT/$1/checkpoint_last.pt"); }
+
+python "$HERE/generate.py" "$TEXT" ${SHORT:+--train 3000 --test 200}
+logged "$OUT/prepare.log" fairseq-coref prepare "$OUT/data" -s en -t de --vocab-size 600 \
+    --train "$TEXT/train" --valid "$TEXT/valid" --test "$TEXT/test"
+
+system sentence-level 300 "${transformer[@]}"
+system annotation 400 "${transformer[@]}" --annotate
+cadec_on sentence-level
+system cadec-output-labels 600 "${cadec[@]}" --output-labels --label-dim 4
+
+python "$HERE/table.py" "$OUT" "${MODELS[@]}"

@@ -73,6 +73,10 @@ def _cells(summary: dict[str, Any]) -> dict[str, str]:
 
 
 def _short_names(paths: list[str]) -> list[str]:
-    """The last parts of the paths, if they tell them apart, and nothing that a terminal would act on."""
-    names = [path.rstrip("/").rpartition("/")[2] for path in paths]
-    return [name if name.isprintable() else ascii(name) for name in (names if len(set(names)) == len(paths) else paths)]
+    """As few last parts of the paths as tell them apart, with nothing that a terminal would act on."""
+    parts = [path.rstrip("/").split("/") for path in paths]
+    for count in range(1, max(map(len, parts)) + 1):
+        names = ["/".join(each[-count:]) for each in parts]
+        if len(set(names)) == len(names):
+            break
+    return [name if name.isprintable() else ascii(name) for name in names]

@@ -16,6 +16,7 @@ END = re.compile(r"\s*#\s*end document")
 _BRACKET = re.compile(r"(\(?)(\w+)(\)?)\|?")
 _SPACES = re.compile(r"[ \t]+")
 _SAMPLE_ROWS = 20
+_MAX_UNNUMBERED_COLUMNS = 4
 _NO_VALUE = BLANKS | {"*"}
 
 
@@ -64,7 +65,9 @@ def split_row(line: str) -> list[str]:
     """A row's columns, without empty ones at the end. Tabs allow spaces in a word, and an empty word."""
     line = line.strip(" \t")
     if line.count("\t") < 2:
-        return _SPACES.split(line)
+        row = _SPACES.split(line)
+        if "\t" not in line or any(map(str.isdigit, row[:3])):  # or else the one tab follows a word with spaces
+            return row
     row = [cell.strip(" ") for cell in line.split("\t")] if " " in line else line.split("\t")
     is_aligned_by_tabs = len(row) > 3 and not (row[1] and row[2])
     return list(filter(None, row)) if is_aligned_by_tabs else row
@@ -144,6 +147,13 @@ def _parse(lines: list[str], first_line: int, file: InputFile) -> Document:
     for row, index in zip(rows, word_lines, strict=True):
         if len(row) < layout.word + 2:
             _complete(row, lines[index], layout, file, first_line + index)
+        if layout.word and not row[layout.word - 1][-1:].isdigit():
+            cause = f"expected the word's number in column {layout.word}, found {shorten(row[layout.word - 1])}"
+            raise file.error(first_line + index, cause)
+        if not layout.word and len(row) > _MAX_UNNUMBERED_COLUMNS:
+            raise file.error(
+                first_line + index, "cannot tell which column holds the words: none before it numbers them"
+            )
     speaker = layout.speaker
     earlier_faults = len(file.skipped_lines)
     document = file.document(
@@ -166,7 +176,10 @@ def _find_layout(rows: list[list[str]], name: str | None) -> Layout:
     """Go by most of the first rows, so that a faulty one is blamed and not copied."""
 
     def numbers(column: int) -> bool:
-        return 2 * sum(len(row) > column + 1 and row[column].isdigit() for row in rows) > len(rows)
+        cells = (row[column] for row in rows if len(row) > column + 1)
+        if column == 2:  # some corpora number words as in `s3_14`
+            cells = (cell[-1:] for cell in cells)
+        return 2 * sum(map(str.isdigit, cells)) > len(rows)
 
     width = sorted(map(len, rows))[len(rows) // 2] if rows else 0
     firsts = {row[0] for row in rows}

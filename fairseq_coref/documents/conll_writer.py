@@ -49,17 +49,17 @@ def _with_cells(original: ConllOriginal, cells: dict[int, str]) -> list[str]:
     lines = list(original.lines)
     rows = [split_row(lines[index]) for index in original.word_lines]
     annotated_widths = {len(row) for row in rows if row[-1] not in BLANKS and len(row) > original.layout.word + 1}
-    heads, blanks = [], Counter[str]()
+    beginnings, blanks = [], Counter[str]()
     for row, index in zip(rows, original.word_lines, strict=True):
         line = lines[index].rstrip(" ")
         is_empty = line.endswith("\t") and len(row) not in annotated_widths  # as in LitBank
-        old = "" if is_empty else row[-1]
-        heads.append(line if is_empty else line.rstrip(" \t").removesuffix(old))
-        if old in BLANKS:
-            blanks[old] += 1
-    blank = max(blanks, key=blanks.__getitem__, default="-")
-    for word, (head, index) in enumerate(zip(heads, original.word_lines, strict=True)):
-        lines[index] = head + cells.get(word, blank if blank or head.endswith("\t") else "-")
+        beginnings.append(line if is_empty else line.rstrip(" \t").removesuffix(row[-1]))
+        if is_empty or row[-1] in BLANKS:
+            blanks["" if is_empty else row[-1]] += 1
+    usual = max(blanks, key=blanks.__getitem__, default="-")
+    for word, (beginning, index) in enumerate(zip(beginnings, original.word_lines, strict=True)):
+        may_be_empty = beginning.endswith("\t_\t") and beginning.count("\t") > original.layout.word + 1
+        lines[index] = beginning + cells.get(word, usual or ("" if may_be_empty else "-"))
     return lines
 
 
@@ -85,6 +85,7 @@ def _fresh_lines(document: Document, losses: Counter[str]) -> list[str]:
         for column in ["XPOS", "LEMMA"]
     )
     losses["genres dropped"] += document.genre not in (None, genre_from_name(document.name))
+    losses["language codes dropped"] += document.language is not None
     losses["raw texts dropped, with their character offsets"] += document.text is not None
     document = as_spans(document, losses)
     words, cells = as_cells(document.words, losses), _bracket_cells(document, losses)

@@ -53,6 +53,10 @@ def test_each_layout_is_read_and_takes_predictions(tmp_path, layout):
     assert len({line.count("\t") for line in written.splitlines() if not line.startswith("#")}) == 1
 
 
+def test_a_word_may_hold_a_space_in_two_columns(tmp_path):
+    assert read(tmp_path, framed(["in\t-", "New York\t(1)"]))[0].words == ["in", "New York"]
+
+
 def test_predictions_change_only_the_last_column(tmp_path):
     (document,) = read(tmp_path, CONLL.replace("\n\n", "\n\n# a remark\n", 1))
     written = write(tmp_path, [document.with_entities(entities([(1, 1), (4, 4)]))], "conll").splitlines()
@@ -102,6 +106,8 @@ def test_documents_without_names_get_the_files(tmp_path):
         (CONLL.replace("#end document", ""), "input:1: the document has no '#end document'"),
         (CONLL.replace("#end document", "") + CONLL, "input:11: the document that begins at line 1 has no"),
         (CONLL.partition("\n")[2], "input:9: '#end document' has no '#begin document'"),
+        (CONLL.replace("\t1\tsold", "\tsold"), "input:3: expected the word's number in column 3, found 'sold'"),
+        (framed(["doc\tMia\tNNP\t*\t(1)"]), "input:2: cannot tell which column holds the words"),
         (CONLL + "stray", "input:11: 'stray' stands outside any document"),
     ],
 )

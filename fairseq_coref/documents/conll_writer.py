@@ -52,7 +52,8 @@ def _with_cells(original: ConllOriginal, cells: dict[int, str]) -> list[str]:
     beginnings, blanks = [], Counter[str]()
     for row, index in zip(rows, original.word_lines, strict=True):
         line = lines[index].rstrip(" ")
-        is_empty = line.endswith("\t") and len(row) not in annotated_widths  # as in LitBank
+        is_like_litbank = row[-3:] == ["_"] * 3 and original.layout.word and len(row) not in annotated_widths
+        is_empty = line.endswith("\t") and (is_like_litbank or len(row) == original.layout.word + 1)
         beginnings.append(line if is_empty else line.rstrip(" \t").removesuffix(row[-1]))
         if is_empty or row[-1] in BLANKS:
             blanks["" if is_empty else row[-1]] += 1

@@ -99,28 +99,28 @@ def make_clause(noun: Noun | None, rng: random.Random) -> Clause:
     )
 
 
-def make_story(noun: Noun, distractor: Noun | None, rng: random.Random) -> Story:
+def make_story(noun: Noun, distractor: Noun | None, repeats: float, rng: random.Random) -> Story:
     """Either noun may be mentioned twice, so that having a cluster does not give the antecedent away."""
-    is_joined = rng.random() < 0.3
     nouns = [noun, distractor] if distractor else [noun]
-    length = rng.randint(len(nouns), 3 + is_joined)
-    extras = [rng.choice(nouns) if rng.random() < 0.5 else None for _ in range(length - len(nouns))]
+    length = max(len(nouns), rng.choice([1, 2, 3, 3]))
+    extras = [rng.choice(nouns) if rng.random() < repeats else None for _ in range(length - len(nouns))]
     clauses = tuple(make_clause(each, rng) for each in rng.sample([*nouns, *extras], length))
+    is_joined = clauses[-1].noun == noun and rng.random() < 0.4
     return Story(clauses, is_joined, rng.choice(ADJECTIVES), noun, "distractor" if distractor else "alone")
 
 
 def make_stories(
-    pairs: list[tuple[Noun, Noun]], seen: set[str], is_training: bool, rng: random.Random
+    pairs: list[tuple[Noun, Noun]], seen: set[str], is_training: bool, repeats: float, rng: random.Random
 ) -> Iterator[Story]:
     """Outside training, every story is new, and one with a distractor comes again with its clusters swapped."""
     while True:
         noun, distractor = rng.sample(rng.choice(pairs), 2)
-        story = make_story(noun, distractor if rng.random() < (0.85 if is_training else 0.5) else None, rng)
+        story = make_story(noun, distractor if rng.random() < (0.85 if is_training else 0.5) else None, repeats, rng)
         text = " ".join(story.english())
         if is_training or text not in seen:
             seen.add(text)
             yield story
-            if story.case == "distractor" and not is_training:
+            if story.case == "distractor" and story.distance and not is_training:
                 yield replace(story, antecedent=distractor, case="swapped")
 
 
@@ -169,6 +169,9 @@ def main() -> None:
     parser.add_argument("--train", type=int, default=6000, metavar="N", help="training documents")
     parser.add_argument("--valid", type=int, default=100, metavar="N", help="validation documents")
     parser.add_argument("--test", type=int, default=600, metavar="N", help="test documents")
+    parser.add_argument(
+        "--repeats", type=float, default=0.6, metavar="P", help="chance that a spare clause repeats a noun"
+    )
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
 
@@ -180,7 +183,7 @@ def main() -> None:
     args.output.mkdir(parents=True, exist_ok=True)
     seen: set[str] = set()
     for split, own_pairs in split_pairs.items():
-        stories = make_stories(own_pairs, seen, split == "train", rng)
+        stories = make_stories(own_pairs, seen, split == "train", args.repeats, rng)
         write_split(args.output / split, list(itertools.islice(stories, getattr(args, split))))
 
 

@@ -17,7 +17,7 @@ from fairseq_coref.plugin.translation import compatibility
 from fairseq_coref.plugin.translation.checkpoints import Checkpoint, TaskState, model_arguments
 from fairseq_coref.plugin.translation.config import CorefTranslationConfig
 from fairseq_coref.plugin.translation.decoding import Decoding, best_ids
-from fairseq_coref.plugin.translation.inputs import Example, ExampleMaker, InputOptions
+from fairseq_coref.plugin.translation.inputs import Example, ExampleMaker, InputOptions, SentenceTooLongError
 from fairseq_coref.plugin.translation.task import CorefTranslationTask
 
 __all__ = ["Passage", "Translator"]
@@ -96,8 +96,7 @@ class Translator:
         pending: list[list[Example]] = []
         ids, sentences = count(), 0
         for number, windows in enumerate(self._windows(documents, last_only=False), start=1):
-            places = (f"sentence {place} of document {number}" for place in count(1))
-            pending.append([self._example(next(ids), window, next(places)) for window in windows])
+            pending.append([self._example(next(ids), each, (number, place)) for place, each in enumerate(windows, 1)])
             sentences += len(windows)
             if sentences >= _SENTENCES_AT_ONCE:
                 yield from self._translate(pending)
@@ -142,7 +141,7 @@ class Translator:
         target_contexts: Iterable[Sequence[str]] | None,
         candidates: Iterable[Sequence[str]] | None,
     ) -> Iterator[list[Example]]:
-        passages = list(passages)
+        passages = [self._passage(each) for each in passages]
         texts = [[()] * len(passages) if each is None else list(each) for each in (target_contexts, candidates)]
         for name, given in zip(("target contexts", "lists of candidates"), texts, strict=True):
             if len(given) != len(passages):
@@ -155,7 +154,8 @@ class Translator:
             if not windows:
                 raise InputError(f"passage {number} has no sentence")
             id = 2 * number  # with gaps, so that no passage continues another
-            examples.append(self._example(id, windows[0], f"passage {number}", context or (), choices))
+            place = number, len(passages[number - 1].sentences)
+            examples.append(self._example(id, windows[0], place, context or (), choices))
             if len(examples) == _SENTENCES_AT_ONCE:
                 yield examples
                 examples = []
@@ -174,15 +174,20 @@ class Translator:
         return passage
 
     def _example(
-        self, id: int, window: Window, place: str, context: Sequence[str] = (), candidates: Sequence[str] = ()
+        self, id: int, window: Window, place: tuple[int, int], context: Sequence[str] = (), choices: Sequence[str] = ()
     ) -> Example:
+        """`place` is the document and the sentence, for an error."""
         inputs, subwords = self._state.inputs, self._state.vocabulary.target_subwords
-        texts = [*context, *candidates]
-        targets = [np.array(subwords.encode(text).ids, dtype=np.int64) for text in texts]
-        for side, limit in ((window.sentences, inputs.max_source_positions), (targets, inputs.max_target_positions)):
-            if (size := max(map(len, side), default=0) + 1) > limit:
-                raise InputError(f"{place} has {size:,} pieces, but the model takes {limit:,}; split it into sentences")
-        return self._maker(id, window, targets[: len(context)], targets[len(context) :])
+        translations, targets = (
+            [np.array(subwords.encode(text).ids, dtype=np.int64) for text in texts] for texts in (context, choices)
+        )
+        sides = [(window.sentences[::-1], inputs.max_source_positions)]  # each with the nearest first
+        sides += [([ids, *translations[::-1]], inputs.max_target_positions) for ids in targets or [np.empty(0)]]
+        for sentences, limit in sides:
+            for distance, ids in enumerate(sentences[: self.context + 1]):
+                if len(ids) >= limit:
+                    raise SentenceTooLongError(place[0], place[1] - distance, len(ids) + 1, limit)
+        return self._maker(id, window, translations, targets)
 
 
 def _load_ensemble(paths: Sequence[_Path], data: _Path | None) -> tuple[CorefTranslationTask, list[Any]]:

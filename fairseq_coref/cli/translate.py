@@ -4,18 +4,24 @@ By default a line in gives a line out, lines are split into sentences, and a bla
 labels or annotation also needs --resolver, or else --clusters.
 """
 
+from __future__ import annotations
+
 import argparse
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain, groupby
+from typing import TYPE_CHECKING
 
-from fairseq_coref.augment import Passage
 from fairseq_coref.augment.cluster_files import attach_clusters
 from fairseq_coref.augment.corpus import Sentence, as_passage, group_documents, read_sentences
 from fairseq_coref.documents import document_from_text
-from fairseq_coref.errors import InputError
+from fairseq_coref.documents.lines import display_name
+from fairseq_coref.errors import FormatError, InputError
 from fairseq_coref.output import atomic_path
+
+if TYPE_CHECKING:
+    from fairseq_coref.api.translator import Translator
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,8 +59,6 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--docids counts lines, so it does not go with --layout prose")
     lines = list(read_sentences(args.input, None, "docids" if args.docids else "sentences", args.docids))
 
-    from tqdm import tqdm
-
     from fairseq_coref.api.translator import Translator
 
     translator = Translator.load(
@@ -74,22 +78,31 @@ def run(args: argparse.Namespace) -> None:
     sentences = list(_sentences(lines, args, translator.languages[0]))
     if args.clusters:
         sentences = list(attach_clusters(sentences, args.clusters, args.input))
-    passages = (
-        as_passage(document) if args.clusters else Passage([sentence.source for sentence in document])
-        for document in group_documents(sentences)
-    )
-    with ExitStack() as stack:
+    with ExitStack() as stack:  # opened first, so that a path that cannot be written wastes no time
         output = sys.stdout
         if args.output not in (None, "-"):
             output = stack.enter_context(stack.enter_context(atomic_path(args.output)).open("w", encoding="utf-8"))
-        translations = chain.from_iterable(translator.translate(passages))
-        progress = tqdm(
-            translations, "translating", len(sentences), unit=" sentences", disable=args.no_progress_bar, delay=2
-        )
         by_line: dict[int, list[str]] = {line.line: [] for line in lines}
-        for sentence, translation in zip(sentences, progress, strict=True):
+        for sentence, translation in zip(sentences, _translate(translator, sentences, args), strict=True):
             by_line[sentence.line].append(translation)
         output.writelines(" ".join(filter(None, translated)) + "\n" for translated in by_line.values())
+
+
+def _translate(translator: Translator, sentences: list[Sentence], args: argparse.Namespace) -> Iterator[str]:
+    from tqdm import tqdm
+
+    from fairseq_coref.plugin.translation.inputs import SentenceTooLongError
+
+    documents = list(group_documents(sentences))
+    passages = (as_passage(each) if args.clusters else [sentence.source for sentence in each] for each in documents)
+    translations = chain.from_iterable(translator.translate(passages))
+    try:
+        yield from tqdm(
+            translations, "translating", len(sentences), unit=" sentences", disable=args.no_progress_bar, delay=2
+        )
+    except SentenceTooLongError as error:
+        line = documents[error.document - 1][error.sentence - 1].line
+        raise FormatError(display_name(args.input), line, f"a sentence {error.cause}") from error
 
 
 def _unwrapped(lines: list[Sentence]) -> list[Sentence]:

@@ -30,10 +30,9 @@ def pad(rows: Sequence[np.ndarray], value: int, left: bool = False) -> Tensor:
 
 
 def shift_right(targets: Tensor, vocabulary: Vocabulary) -> Tensor:
-    """The decoder's input for right-padded targets."""
-    inputs = targets.roll(1, dims=1)
-    inputs[:, 0] = vocabulary.eos
-    return inputs.masked_fill(targets == vocabulary.pad, vocabulary.pad)
+    """The decoder's input for right-padded targets. No real piece looks ahead at the padding, so it needs no mask."""
+    inputs = targets.roll(1, dims=1)  # which brings each row's EOS, or padding, to the front
+    return inputs.masked_fill(inputs == vocabulary.pad, vocabulary.eos)
 
 
 def to_device(batch: Item, device: torch.device) -> Item:

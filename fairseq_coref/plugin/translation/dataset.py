@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from fairseq_coref.augment import PreparedSplit, Window
+from fairseq_coref.errors import InputError
 from fairseq_coref.plugin.translation.batches import Batch, Collater, pad, shift_right
 from fairseq_coref.plugin.translation.inputs import Example, ExampleMaker
 
@@ -96,6 +97,15 @@ class TrainingDataset(_SplitDataset):
             return indices[np.lexsort((self._targets[indices], self._sources[indices]))]
         indices = indices[self.context_sizes[indices] > 0]
         return indices[np.lexsort((self._sources[indices], self._targets[indices]))]
+
+    def batch_by_size(self, indices: Indices, *args: Any, **limits: Any) -> list[Indices]:
+        """fairseq drops the last batch unless its size is a multiple of `--required-batch-size-multiple`."""
+        if not len(indices):
+            cause = "cadec needs documents of two sentences or more" if self.options.second_pass else "all are too long"
+            raise InputError(f"no sentence is left to train on: {cause}; check the data and --max-tokens")
+        batches = list(super().batch_by_size(indices, *args, **limits))
+        dropped = indices[sum(map(len, batches)) :]
+        return [*batches, dropped] if len(dropped) else batches
 
     def _with_context(self, sizes: Indices, context: int) -> Indices:
         sums, sentences = np.concatenate([[0], sizes.cumsum()]), np.arange(len(self))

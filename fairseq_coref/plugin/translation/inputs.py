@@ -10,12 +10,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairseq_coref.augment import AnnotationOptions, Window, annotate, cluster_labels
+from fairseq_coref.errors import InputError
 from fairseq_coref.plugin.translation.vocabulary import Vocabulary
 
 DEFAULT_LABEL_DIM = 18
 
 Ids = NDArray[np.int64]
 Labels = NDArray[np.bool_]  # (pieces, label_dim)
+
+
+class SentenceTooLongError(InputError):
+    """Documents and sentences count from 1."""
+
+    def __init__(self, document: int, sentence: int, pieces: int, limit: int) -> None:
+        super().__init__(document, sentence, pieces, limit)
+        self.document, self.sentence = document, sentence
+        self.cause = f"has {pieces:,} pieces, but the model takes {limit:,}; split it into sentences"
+
+    def __str__(self) -> str:
+        return f"sentence {self.sentence} of document {self.document} {self.cause}"
 
 
 @dataclass(frozen=True, kw_only=True)

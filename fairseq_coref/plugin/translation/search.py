@@ -10,7 +10,7 @@ import torch
 from fairseq.sequence_generator import EnsembleModel, SequenceGenerator
 from torch import Tensor, nn
 
-from fairseq_coref.plugin.translation.batches import pad
+from fairseq_coref.plugin.translation.batches import pad, shift_right
 from fairseq_coref.plugin.translation.inputs import Example, Ids
 from fairseq_coref.plugin.translation.vocabulary import Vocabulary
 
@@ -109,8 +109,8 @@ def score_targets(encoded: Encoded, vocabulary: Vocabulary) -> list[list[Hypothe
     count, device = len(encoded.examples[0].targets), encoded.device
     contexts = encoded.contexts or [np.empty(0, dtype=np.int64)] * len(encoded.examples)
     pairs = [(context, ids) for context, each in zip(contexts, encoded.examples, strict=True) for ids in each.targets]
-    pieces = pad([np.concatenate([[vocabulary.eos], *pair]) for pair in pairs], vocabulary.pad).to(device)
-    inputs, targets = pieces[:, :-1], pieces[:, 1:]
+    targets = pad([np.concatenate(pair) for pair in pairs], vocabulary.pad).to(device)
+    inputs = shift_right(targets, vocabulary)
     rows = torch.arange(len(encoded.examples), device=device).repeat_interleave(count)
 
     per_model = []

@@ -199,8 +199,8 @@ class CorefTranslationTask(FairseqTask):
 
     def build_generator(self, models: Sequence[nn.Module], args: Any, **options: Any) -> DocumentGenerator:
         settings: Any = OmegaConf.to_container(args) if isinstance(args, DictConfig) else vars(args)
-        stock = super().build_generator(models, args, **options)
         decoding = self.build_decoding(models, settings, self.run.max_pieces, **options)
+        stock = super().build_generator(models, args, **options)  # last, since it adds to `options`
         return DocumentGenerator(decoding, stock, args, own_context=str(self.cfg.target_context) == "own")
 
     def build_decoding(

@@ -141,7 +141,7 @@ class Cadec(FairseqEncoderDecoderModel):
         )
 
     def _start_as_base(self) -> None:
-        """Whatever the base has no weights for, its extra layers included, adds nothing at first."""
+        """What the base has no weights for adds nothing at first, except labels: from zero they would find no use."""
         for layer in self.decoder.layers:
             for output in (
                 layer.self_attn.out_proj,
@@ -151,4 +151,6 @@ class Cadec(FairseqEncoderDecoderModel):
             ):
                 nn.init.zeros_(output.weight)
                 nn.init.zeros_(output.bias)
+        for projection in (*self.encoder.source.keys, *self.encoder.source.values):
+            nn.init.zeros_(projection.weight[:, -self.encoder.source.distances :])
         self.base.copy_into(self.decoder, self.encoder.source)

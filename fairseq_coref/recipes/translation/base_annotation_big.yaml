@@ -1,0 +1,25 @@
+# Hetzer 2022, table 6.1: Larger Base Model #3
+task:
+  _name: coref_translation
+  data: ???
+  annotate: true
+model:
+  _name: transformer_coref
+  encoder_layers: 12
+  decoder_layers: 12
+  encoder_embed_dim: 768
+  decoder_embed_dim: 768
+  encoder_ffn_embed_dim: 2048
+  decoder_ffn_embed_dim: 2048
+  encoder_attention_heads: 12
+  decoder_attention_heads: 12
+  dropout: 0.2
+  attention_dropout: 0.2
+  activation_dropout: 0.2
+optimization: {lr: [1.15e-3], max_update: 200000, update_freq: [4]}  # 16k tokens an update on one GPU
+dataset: {max_tokens: 4096}
+criterion: {_name: label_smoothed_cross_entropy, label_smoothing: 0.1}
+optimizer: {_name: adam, adam_betas: "(0.9, 0.998)"}
+lr_scheduler: {_name: inverse_sqrt, warmup_updates: 16000}
+common: {user_dir: fairseq_coref, fp16: true}
+hydra: {job: {chdir: false}, output_subdir: null}

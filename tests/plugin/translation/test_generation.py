@@ -1,0 +1,137 @@
+import functools
+import math
+
+import pytest
+
+from fairseq_coref.api.preparation import SubwordOptions, prepare
+from tests import translation_kit as kit
+from tests.launch import run
+
+
+@functools.cache
+def generated(name, *flags):
+    return kit.generate(*flags, path=kit.model(name))
+
+
+def piece_scores(result):
+    return [float(score) for line in kit.lines(result, "P").values() for score in line.split()]
+
+
+@pytest.mark.parametrize("name", ["plain", "marked", "concatenated", "cadec", "cadec_marked"])
+def test_prepared_data_and_raw_text_translate_alike(name):
+    result, references = generated(name), kit.documents("de")
+    translations = kit.translator(name).translate(kit.documents(clusters=True))
+    assert list(kit.lines(result, "D").values()) == [text for document in translations for text in document]
+    assert list(kit.lines(result, "T").values()) == [text for document in references for text in document.sentences]
+    assert "nrefs:1|case:mixed|eff:no|tok:13a" in result.stdout
+
+
+@pytest.mark.parametrize("name", ["concatenated", "cadec_marked"])
+def test_batch_size_changes_nothing(name):
+    alone = generated(name, "--max-tokens", 1)
+    assert kit.lines(alone, "H") == kit.lines(generated(name), "H")
+    assert piece_scores(alone) == pytest.approx(piece_scores(generated(name)), abs=5e-4)
+
+
+def test_the_stock_task_finds_the_same_hypotheses():
+    flags = ["--max-len-a", 0, "--max-len-b", 40, "--required-batch-size-multiple", 1]
+    ours, stock = generated("stock", *flags), generated("stock", *flags, "--task", "translation")
+    assert kit.lines(ours, "H") == kit.lines(stock, "H")
+    assert piece_scores(ours) == pytest.approx(piece_scores(stock), abs=5e-4)
+
+
+def test_shards_split_whole_documents():
+    shards = [kit.lines(generated("cadec", "--num-shards", 2, "--shard-id", shard), "H") for shard in range(2)]
+    assert shards[0] and shards[1] and not shards[0].keys() & shards[1].keys()
+    assert shards[0] | shards[1] == kit.lines(generated("cadec"), "H")
+
+
+def test_an_empty_shard_is_no_error():
+    assert kit.lines(generated("cadec", "--num-shards", 50, "--shard-id", 49), "H") == {}
+
+
+@pytest.mark.parametrize("name", ["concatenated", "cadec_marked"])
+def test_an_ensemble_of_twins_is_the_model(name):
+    twins = kit.generate(path=f"{kit.model(name)}:{kit.model(name)}")
+    assert kit.lines(twins, "H") == kit.lines(generated(name), "H")
+    assert piece_scores(twins) == pytest.approx(piece_scores(generated(name)), abs=5e-4)
+
+
+@pytest.mark.parametrize("name", ["marked", "concatenated", "cadec_marked"])
+def test_score_reference_agrees_with_the_translator(name):
+    sums = [sum(map(float, line.split())) for line in kit.lines(generated(name, "--score-reference"), "P").values()]
+    sources, targets = kit.documents(clusters=True), kit.documents("de")
+    passages = [window for document in sources for window in document.windows(3)]
+    references = [window.sentences for document in targets for window in document.windows(3)]
+    scores = kit.translator(name).score_last(passages, [r[:-1] for r in references], [r[-1:] for r in references])
+    assert sums == pytest.approx([-score / math.log(2) for (score,) in scores], abs=5e-3)
+
+
+def test_reference_context_on_request():
+    own, reference = generated("cadec"), generated("cadec", "--target-context", "reference")
+    assert kit.lines(own, "P")[0] == kit.lines(reference, "P")[0]
+    assert kit.lines(own, "P") != kit.lines(reference, "P")
+
+
+def test_prefixes_sampling_and_fp16():
+    result = generated("cadec_marked", "--prefix-size", 1, "--sampling", "--nbest", 2, "--fp16", "--max-len-a", 0)
+    starts = kit.lines(generated("cadec_marked", "--score-reference"), "H")
+    assert [text.split()[0] for text in kit.lines(result, "H").values()] == [t.split()[0] for t in starts.values()]
+
+
+def test_fairseqs_own_subword_and_alignment_flags():
+    result = generated("plain", "--post-process", "sentencepiece", "--scoring", "sacrebleu", "--print-alignment")
+    assert kit.lines(result, "D") == kit.lines(generated("plain"), "D")
+    assert all(kit.lines(result, "A").values())
+    assert "BLEU = " in result.stdout
+
+
+def test_interactive_translates_lines_or_says_what_to_use():
+    def interactive(name):
+        flags = ["--path", kit.model(name), "--beam", 2, "--lenpen", 0.6]
+        return run("fairseq-interactive", kit.data(), *kit.TASK, *flags, stdin="We wait.\n", check=False)
+
+    assert list(kit.lines(interactive("plain"), "D").values()) == next(
+        kit.translator("plain").translate([["We wait."]])
+    )
+    assert "use `fairseq-coref translate" in interactive("cadec").error
+
+
+@pytest.mark.parametrize(
+    "names, flags, message",
+    [
+        (["plain", "cadec"], [], "the models of an ensemble must be of one kind"),
+        (["plain"], ["--annotate"], "--annotate differs from how the model was trained"),
+        (["cadec"], ["--print-alignment"], "--print-alignment is not available"),
+        (["cadec"], ["--gen-subset", "absent"], "has no split 'absent'"),
+        (["cadec"], ["--num-shards", 2, "--shard-id", 2], "--shard-id must be from 0 to 1"),
+    ],
+)
+def test_refusals(names, flags, message):
+    assert message in kit.generate(*flags, path=":".join(str(kit.model(name)) for name in names), check=False).error
+
+
+@pytest.mark.parametrize(
+    "settings, name, message",
+    [
+        ({"subwords": SubwordOptions(vocab_size=60)}, "plain", "other dictionaries than the data's"),
+        ({"context": 1}, "cadec", "prepared with a context of 1 sentences, but the model needs 3"),
+        ({}, "marked", "'test' has no clusters"),
+    ],
+)
+def test_unsuitable_data(settings, name, message, tmp_path):
+    settings = {"subwords": SubwordOptions(folder=kit.data()), **settings}
+    for language in ("en", "de"):
+        (tmp_path / f"text.{language}").symlink_to(kit.RAW / f"train.{language}")
+    prepare(tmp_path / "data", "en", "de", {"train": [tmp_path / "text"], "test": [tmp_path / "text"]}, **settings)
+    result = run("fairseq-generate", tmp_path / "data", *kit.TASK, "--path", kit.model(name), check=False)
+    assert message in result.error
+
+
+def test_a_sentence_beyond_the_limit_is_refused_or_skipped_on_request(tmp_path):
+    for language, short in (("en", "We wait."), ("de", "Wir warten.")):
+        (tmp_path / f"text.{language}").write_text(f"{short}\n{short * 600}\n{short}\n{short}\n")
+    prepare(tmp_path / "data", "en", "de", {"test": [tmp_path / "text"]}, subwords=SubwordOptions(folder=kit.data()))
+    command = ["fairseq-generate", tmp_path / "data", *kit.TASK, "--path", kit.model("cadec"), "--num-workers", 0]
+    assert "sentence 1 has" in run(*command, check=False).error
+    assert list(kit.lines(run(*command, "--skip-invalid-size-inputs-valid-test"), "D")) == [0, 2, 3]

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.config import NetworkConfig
-from fairseq_coref.coref.features import DISTANCE_BINS, PairFeatures, distance_bins
+from fairseq_coref.coref.features import DISTANCE_BINS, DISTANCE_EDGES, PairFeatures, distance_bins
 from fairseq_coref.coref.layers import Chunked, Gate, Prior, Scorer, take
 from fairseq_coref.coref.spans import Spans
 
@@ -61,17 +61,19 @@ class AntecedentScorer(Chunked):
         document_starts = [0, *accumulate(spans.document_spans)]
         index = torch.arange(len(keys), device=keys.device)
         document = batch.word_document[spans.first_word]
-        prior = self.distance_prior()[distance_bins(index)]  # (distances)
-        chunks = []
+        prior = self.distance_prior()
+        prior = prior - prior[-1]  # all far spans share the last bin, so only the near ones need a prior
+        antecedents = index.new_empty(len(keys), count)  # results kept between the large scores would fragment the heap
         for start in range(0, len(keys), _COARSE_ROWS):
             rows = slice(start, min(start + _COARSE_ROWS, len(keys)))
-            earliest = document_starts[bisect_right(document_starts, start) - 1]
-            columns = slice(max(0, min(earliest, rows.stop - count)), max(rows.stop, count))
-            distances = index[rows, None] - index[columns]  # (rows, columns)
-            scores = (queries[rows] @ keys[columns].T).float() + spans.scores[columns] + prior[distances.clamp(min=0)]
-            scores.masked_fill_((distances <= 0) | (document[rows, None] != document[columns]), -torch.inf)
-            chunks.append(scores.topk(count, sorted=False).indices + columns.start)
-        antecedents = torch.cat(chunks)
+            first_document = bisect_right(document_starts, start) - 1
+            columns = slice(max(0, min(document_starts[first_document], rows.stop - count)), max(rows.stop, count))
+            scores = (queries[rows] @ keys[columns].T).float().add_(spans.scores[columns])  # (rows, columns)
+            distances = index[rows, None] - index[max(columns.start, start - DISTANCE_EDGES[-1]) : columns.stop]
+            scores[:, -distances.size(1) :] += prior[distance_bins(distances)].masked_fill(distances <= 0, -torch.inf)
+            if columns.start < document_starts[first_document] or columns.stop > document_starts[first_document + 1]:
+                scores.masked_fill_(document[rows, None] != document[columns], -torch.inf)
+            antecedents[rows] = scores.topk(count, sorted=False).indices + columns.start
         return antecedents, (antecedents < index[:, None]) & (document[antecedents] == document[:, None])
 
     def _score_pairs(

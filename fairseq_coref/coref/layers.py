@@ -9,8 +9,8 @@ from torch.utils.checkpoint import checkpoint
 
 from fairseq_coref.coref.config import NetworkConfig
 
-_CACHE_ELEMENTS = 2**21  # a chunk that stays in a CPU's cache
-_MEMORY_ELEMENTS = 2**25  # a chunk that keeps a GPU busy, and that is worth a node in the backward pass
+_CPU_ELEMENTS = 2**21  # a chunk that stays in a CPU's cache
+_GPU_ELEMENTS = 2**25  # a chunk that keeps a GPU busy
 
 
 class Scorer(nn.Module):
@@ -82,7 +82,7 @@ class Chunked(nn.Module):
 
 
 def row_chunks(num_rows: int, row_elements: int, device: torch.device) -> list[slice]:
-    budget = _CACHE_ELEMENTS if device.type == "cpu" and not torch.is_grad_enabled() else _MEMORY_ELEMENTS
+    budget = _CPU_ELEMENTS if device.type == "cpu" else _GPU_ELEMENTS
     step = max(16, budget // row_elements)
     return [slice(start, min(start + step, num_rows)) for start in range(0, num_rows, step)]
 

@@ -8,6 +8,7 @@ from fairseq_coref.coref.antecedents import AntecedentScorer, Links
 from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.encoder import TransformerEncoder
+from fairseq_coref.coref.pretrained import enable_checkpointing
 from fairseq_coref.coref.spans import SpanProposer, Spans
 
 
@@ -32,5 +33,5 @@ class SpanRanker(nn.Module):
         return Ranking(spans, self.linker(spans, batch), band)
 
     def enable_gradient_checkpointing(self) -> None:
-        self.encoder.transformer.gradient_checkpointing_enable({"use_reentrant": False})
+        enable_checkpointing(self.encoder.transformer)
         self.proposer.recompute = self.linker.recompute = True

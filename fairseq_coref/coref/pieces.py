@@ -21,6 +21,7 @@ class PieceTokenizer:
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # a "[SEP]" in a text is text
         self._unknown_piece = unknown_piece
+        self._special_pieces = {p for p, token in self._tokenizer.get_added_tokens_decoder().items() if token.special}
         framed = self._tokenizer.encode("a")
         inside = [position for position, sequence in enumerate(framed.sequence_ids) if sequence is not None]
         self.prefix: list[int] = framed.ids[: inside[0]]  # the special tokens around a segment
@@ -37,6 +38,8 @@ class PieceTokenizer:
         return np.fromiter(chain.from_iterable(pieces), np.int64), np.fromiter(map(len, pieces), np.int64)
 
     def _fit(self, pieces: list[int], limit: int) -> list[int]:
+        # A unigram model finds a literal "</s>" in its vocabulary, whatever the tokenizer is told.
+        pieces = [self._unknown_piece if piece in self._special_pieces else piece for piece in pieces]
         return [*pieces[: limit - 1], pieces[-1]] if len(pieces) > limit else pieces or [self._unknown_piece]
 
 

@@ -107,6 +107,14 @@ def freeze(transformer: Any, embeddings: bool, layers: int) -> None:
         weight.requires_grad_(False)
 
 
+def enable_checkpointing(transformer: Any) -> None:
+    if not transformer.supports_gradient_checkpointing:
+        raise InputError(f"--gradient-checkpointing: transformers has none for {transformer.config.model_type}")
+    # transformers 5 is renaming this method
+    enable = getattr(transformer, "activation_checkpointing_enable", None) or transformer.gradient_checkpointing_enable
+    enable({"use_reentrant": False})
+
+
 def _build_config(files: EncoderFiles, cfg: NetworkConfig) -> Any:
     entries = _kept_entries(json.loads(files.config_json))
     for name, value in entries.items():

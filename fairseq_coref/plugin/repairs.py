@@ -10,6 +10,7 @@ import importlib.util
 import logging
 import os
 import sys
+import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -54,6 +55,7 @@ def adjust_config(task_cfg: Any) -> None:
     os.environ.setdefault("HYDRA_FULL_ERROR", "1")  # or hydra prints a traceback before our hook sees the error
     for name in ("httpx", "httpx2"):  # a line for each request to the model hub
         logging.getLogger(name).setLevel(logging.WARNING)
+    warnings.filterwarnings("ignore", ".*(pin_memory|torch.cuda.amp.autocast)")  # about fairseq's code, not the user's
     if cfg.common.bf16 and importlib.util.find_spec("torch_xla") is None:
         raise InputError("fairseq's --bf16 is for TPUs; use --bf16-autocast")
     cfg.checkpoint.load_checkpoint_on_all_dp_ranks = True  # the broadcast of a checkpoint fails under `weights_only`

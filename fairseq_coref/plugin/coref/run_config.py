@@ -12,6 +12,7 @@ from fairseq_coref.errors import InputError
 from fairseq_coref.plugin.coref.criterion import SpanRankingConfig
 from fairseq_coref.plugin.coref.dataset import TrainingDataset
 from fairseq_coref.plugin.coref.optimization import CorefAdamConfig, LinearDecayConfig
+from fairseq_coref.plugin.coref.validation import SCORE_NAMES
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,11 @@ def set_defaults(parser: argparse.ArgumentParser) -> None:
 def complete(cfg: DictConfig) -> None:
     if cfg.common.memory_efficient_fp16:
         raise InputError("--memory-efficient-fp16 loses the encoder's small updates; use --fp16")
+    metric = cfg.checkpoint.best_checkpoint_metric
+    if not metric.endswith((*SCORE_NAMES, "loss", "pruning_recall")):
+        raise InputError(
+            f"--best-checkpoint-metric {metric} is not logged; use loss or one of {', '.join(SCORE_NAMES)}"
+        )
     cfg.common.fp16_no_flatten_grads = True  # flattening would merge the two learning rates
     cfg.dataset.ignore_unused_valid_subsets = True  # that check looks for fairseq's own binary files
     if not cfg.optimization.max_update and not cfg.optimization.max_epoch:

@@ -19,6 +19,7 @@ from pathlib import Path
 
 from fairseq_coref.documents import read_lines
 
+ROW = "{:9,}  {:8}  {:8}  {:7.0f}  {:11.1f}"
 Group = tuple[tuple[str, str], ...]
 
 
@@ -73,14 +74,14 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, nargs="+", default=[30_000, 300_000], metavar="N")
     args = parser.parse_args()
 
-    print(f"{'pairs':>9}  {'subwords':8}  {'peak MB':>7}  {'CPU seconds':>11}")
+    print(f"{'pairs':>9}  {'subwords':8}  {'clusters':8}  {'peak MB':>7}  {'CPU seconds':>11}")
     for pairs in args.pairs:
         with tempfile.TemporaryDirectory() as scratch:
-            corpus, learned, given = (Path(scratch, name) for name in ("corpus", "learned", "given"))
+            corpus, first, second = (Path(scratch, name) for name in ("corpus", "first", "second"))
             write_sample(args.folder, corpus, pairs)
-            for output, options in ((learned, ()), (given, ("--subwords-from", learned))):
-                megabytes, seconds = measure(output, "--train", corpus, *options)
-                print(f"{pairs:9,}  {output.name:8}  {megabytes:7.0f}  {seconds:11.1f}", flush=True)
+            print(ROW.format(pairs, "learned", "file", *measure(first, "--train", corpus)), flush=True)
+            Path(f"{corpus}.clusters.jsonl").unlink()
+            print(ROW.format(pairs, "given", "none", *measure(second, "--train", corpus, "--subwords-from", first)))
 
 
 if __name__ == "__main__":

@@ -40,6 +40,7 @@ def run_chunks(job: ChunkJob, chunks: Iterable[tuple[Chunk, Path]], workers: int
         yield from (job(chunk, path) for chunk, path in chunks)
         return
     threads = max(1, (os.cpu_count() or 1) // workers)
+    job = replace(job, encoder=replace(job.encoder, resolver=None))  # each worker loads its own
     # Spawned, since neither torch's thread pools nor CUDA survive a fork.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (job, threads))
     pending: deque[Future[int]] = deque()

@@ -1,5 +1,6 @@
 """Raw parallel text to a folder for `--task coref_translation`."""
 
+import contextlib
 import json
 import logging
 import os
@@ -73,7 +74,11 @@ def prepare(
             build.encode(job, workers, num_shards, shard_id)
         with lock:
             finished &= build.merge(job.encoder, is_resolved=resolver is not None)
-    return PreparedFolder(output) if finished else None
+    if not finished:
+        return None
+    with contextlib.suppress(OSError):  # it may be gone, or hold another command's work
+        (output / _CHUNKS_FOLDER).rmdir()
+    return PreparedFolder(output)
 
 
 class _SplitBuild:

@@ -21,7 +21,7 @@ from fairseq_coref.augment.subwords import Subwords
 from fairseq_coref.augment.window import MAX_CONTEXT
 from fairseq_coref.output import atomic_path
 
-CHUNK_SENTENCES = 1000
+CHUNK_SENTENCES = 250  # a resolver on a CPU takes some seconds for these
 _TABLES = {
     "source": np.int32,
     "target": np.int32,

@@ -6,7 +6,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from fairseq_coref.augment.passage import Passage, TextMention
@@ -105,8 +105,11 @@ def with_clusters(
 
 
 def _read_in_step(paths: Sequence[AnyPath]) -> Iterator[tuple[str, ...]]:
-    for line, row in enumerate(zip_longest(*map(read_lines, paths)), start=1):
+    rows = zip_longest(*map(read_lines, paths))
+    for line, row in enumerate(rows, start=1):
         if None in row:
+            if not any(text and text.strip() for surplus in chain([row], rows) for text in surplus):
+                return  # a file may end in blank lines that the others lack
             longer = next(path for path, text in zip(paths, row, strict=True) if text is not None)
             cause = f"has no counterpart: {paths[row.index(None)]} ends after {line - 1:,} lines"
             raise FormatError(display_name(longer), line, cause)

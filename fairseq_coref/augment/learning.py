@@ -68,7 +68,7 @@ def _learn_sentencepiece(words: list[tuple[str, int]], vocab_size: int) -> str:
             hard_vocab_limit=False,
             byte_fallback=has_bytes,
             character_coverage=0.9999 if has_bytes else 1.0,
-            **dict(zip(("bos_id", "pad_id", "eos_id", "unk_id"), range(len(SPECIAL_SYMBOLS)), strict=True)),
+            pad_id=3,  # a fourth special symbol, as in fairseq, so that the dictionary has `vocab_size` entries
             num_threads=1,
             minloglevel=2,
         )

@@ -53,6 +53,8 @@ class RowWriter:
 
     def __init__(self, stem: Path, dtype: DTypeLike) -> None:
         self._dtype = np.dtype(dtype)
+        for suffix in ("bin", "idx"):  # a running job may have the old files mapped, and would crash if they shrank
+            Path(f"{stem}.{suffix}").unlink(missing_ok=True)
         self._values = Path(f"{stem}.bin").open("wb")  # noqa: SIM115
         self._index = Path(f"{stem}.idx").open("wb")  # noqa: SIM115
         self._offsets = tempfile.TemporaryFile(dir=stem.parent)  # noqa: SIM115

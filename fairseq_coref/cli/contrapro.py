@@ -8,6 +8,7 @@ general format of docs/contrapro.md.
 import argparse
 import json
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from fairseq_coref import __version__
 from fairseq_coref.api._contrastive import Examination
@@ -111,7 +112,7 @@ def _generative_test(args: argparse.Namespace, whole: Sequence[Example], protoco
 def _examine(args: argparse.Namespace, whole: Sequence[Example], protocol: dict[str, object]) -> Examination:
     from fairseq_coref.api.translator import Translator
 
-    search = {"beam": args.beam or 4} | ({"max_tokens": args.max_tokens} if args.max_tokens else {})
+    search: dict[str, Any] = {"beam": args.beam or 4} | ({"max_tokens": args.max_tokens} if args.max_tokens else {})
     translator = Translator.load(args.checkpoint, resolver=args.resolver, data=args.data, device=args.device, **search)
     examination = Examination(translator, whole[:: args.every], args.context, not args.own_context, args.resolver)
     protocol |= {"system": " ".join(args.checkpoint), **examination.protocol(), "beam": search["beam"]}

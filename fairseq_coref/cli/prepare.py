@@ -83,7 +83,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _print_summaries(summaries: dict[str, dict[str, Any]]) -> None:
-    rows = [("split", "pairs", "documents", "source pieces", "target pieces", "unknown", "windows with clusters")]
+    rows: list[tuple[str, ...]] = [
+        ("split", "pairs", "documents", "source pieces", "target pieces", "unknown", "windows with clusters")
+    ]
     for name, counts in summaries.items():
         pieces = counts["source_pieces"], counts["target_pieces"]
         unknown = (counts["source_unknown"] + counts["target_unknown"]) / sum(pieces)

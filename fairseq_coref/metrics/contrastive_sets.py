@@ -29,7 +29,7 @@ class Example:
     target_context: Sequence[str] = ()  # may lack the oldest sentences
     tags: dict[str, str] = field(default_factory=dict)  # the report breaks accuracy down by each
     expected: str | None = None  # the words that the generative test looks for
-    clusters: Sequence[Sequence[Sequence[int]]] | None = None  # of (sentence, start_char, end_char)
+    clusters: Sequence[Sequence[tuple[int, int, int]]] | None = None  # of (sentence, start_char, end_char)
 
 
 def read_examples(
@@ -91,7 +91,7 @@ def _parse(text: str, path: AnyPath, first_line: int = 1) -> Any:
         raise FormatError(path, first_line, "has JSON that is nested too deeply, or an endless number") from None
 
 
-def _field(record: Any, key: str, kind: type, default: Any = ...) -> Any:
+def _field(record: Any, key: str, kind: type[Any], default: Any = ...) -> Any:
     """A record's value; a list must hold strings. Raises `InputError`, to which the caller adds the place."""
     if not isinstance(record, dict):
         raise InputError("expected a JSON object")
@@ -99,8 +99,8 @@ def _field(record: Any, key: str, kind: type, default: Any = ...) -> Any:
         if default is ...:
             raise InputError(f'"{key}" is missing')
         return default
-    value = record[key]
-    if not isinstance(value, kind) or (kind is list and not all(isinstance(each, str) for each in value)):
+    value: Any = record[key]
+    if type(value) is not kind or (kind is list and not all(isinstance(each, str) for each in value)):
         wanted = {str: "a string", list: "a list of strings", dict: "an object", int: "a whole number"}[kind]
         raise InputError(f'"{key}" must be {wanted}')
     if kind in (str, list) and _SURROGATE.search(value if kind is str else "".join(value)):
@@ -123,7 +123,7 @@ def _from_line(line: str, path: AnyPath, number: int) -> Example:
             [_field(record, "correct", str), *incorrect],
             context,
             target_context,
-            {name: str(value) for name, value in _field(record, "tags", dict, {}).items()},
+            {name: str(value) for name, value in _field(record, "tags", dict, {}).items() if value is not None},
             _field(record, "expected", str, None),
             _checked_clusters(record.get("clusters"), [*context, source]),
         )
@@ -144,7 +144,9 @@ def _checked_clusters(clusters: Any, sentences: Sequence[str]) -> Any:
                 ) and 0 <= start < end <= len(sentences[sentence]):
                     pass
                 case _:
-                    raise InputError(f"the mention {mention} is not a [sentence, start, end] within the source text")
+                    raise InputError(
+                        f"the mention {mention} is not three integers, [sentence, start, end], in the text"
+                    )
     return clusters
 
 
@@ -162,7 +164,7 @@ def _from_contrapro(record: Any, path: AnyPath, number: int) -> Example:
         }
         return Example(source, [_field(record, "ref segment", str), *wrong], tags=tags, expected=pronoun)
     except InputError as error:
-        raise FormatError(path, None, f"example {number} is not a ContraPro record: {error}") from None
+        raise FormatError(path, None, f"is a list, as ContraPro is, but in example {number}, {error}") from None
 
 
 def _distance_tag(distance: int | None) -> str:

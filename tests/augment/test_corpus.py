@@ -31,6 +31,7 @@ def mentions(tmp_path, lines, records):
         ("eos", {"en": ["a _eos b _eos c", "d", "my_eos _eos e"]}, ["abc", "d", "my_eose"]),
         ("groups", {"en": "abcdef"}, ["abcd", "ef"]),
         ("sentences", {"en": "abc"}, ["a", "b", "c"]),
+        ("sentences", {"en": "ab  ", "de": "ab"}, ["a", "b"]),
     ],
 )
 def test_documents(tmp_path, boundaries, files, expected):
@@ -48,7 +49,7 @@ def test_detection(tmp_path, lines, expected):
     "boundaries, files, message",
     [
         ("groups", {"en": "abc", "de": "ab"}, r"c.en:3: has no counterpart: .*c.de ends after 2 lines"),
-        ("groups", {"en": "a", "de": "ab"}, r"c.de:2: has no counterpart: .*c.en ends after 1 line"),
+        ("groups", {"en": "a", "de": "a b"}, r"c.de:2: has no counterpart: .*c.en ends after 1 line"),
         ("docids", {"en": "ab", "docids": "0"}, r"c.en:2: has no counterpart: .*c.docids"),
         ("docids", {"en": "ab", "docids": "0 "}, r"c.docids:2: expected a document id"),
         ("blank", {"en": "abc", "de": "a c"}, r"c.de:2: is blank, but not in .*c.en"),

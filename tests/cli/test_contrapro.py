@@ -181,7 +181,7 @@ def test_conversion_loses_nothing(official, contrapro):
         (["[]"], "set.json: has no examples"),
         (["[", "{,"], "set.json:2: is not valid JSON"),
         (["[" * 100_000], "nested too deeply"),
-        (['[{"src segment": "a"}]'], 'example 1 is not a ContraPro record: "ref pronoun" is missing'),
+        (['[{"src segment": "a"}]'], 'in example 1, "ref pronoun" is missing'),
         (['{"1": {"src": []}}'], "not DiscEvalMT's"),
         ([GENERAL, "", {**GENERAL, "incorrect": "Es fiel."}], 'set.json:3: "incorrect" must be a list of strings'),
         ([{**GENERAL, "incorrect": []}], "at least one translation"),
@@ -216,3 +216,18 @@ def test_discevalmt_converts_in_the_order_of_its_text_files(shared_data, contrap
         "prev.en": [each.source_context[0] for each in examples for _ in each.candidates],
     }.items():
         assert texts == (folder / f"{name.replace('-', '_')}.{part}").read_text(encoding="utf-8").splitlines()
+
+
+def test_a_real_cadec_scores_in_input_order_and_its_draft_ignores_the_candidates(tmp_path, contrapro):
+    from tests import translation_kit as kit
+
+    texts = ["Wir sehen den Hund und er ist rot.", "Es.", "Sie ist sehr alt."]
+    example = {"source_context": ["We see the dog."], "source": "It is red.", "target_context": ["Wir sehen den Hund."]}
+    orders = [texts, texts[::-1], texts[1:]]
+    write_corpus(tmp_path / "set", jsonl=[{**example, "correct": first, "incorrect": rest} for first, *rest in orders])
+    report = contrapro(tmp_path / "set.jsonl", "--checkpoint", kit.model("cadec"), "-o", tmp_path / "scores")
+    scores = list(map(float, (tmp_path / "scores").read_text().split()))
+    assert scores[3:] == pytest.approx(scores[2::-1] + scores[1:3], abs=1e-4)
+    assert len(set(scores[:3])) == 3
+    assert min(scores) > 0
+    assert (report["protocol"]["context_sentences"], report["protocol"]["target_context"]) == (1, "reference")

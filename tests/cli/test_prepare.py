@@ -5,7 +5,7 @@ import random
 import pytest
 
 from fairseq_coref.api import _workers, preparation
-from fairseq_coref.augment import PreparedFolder, chunks, make_windows, read_passages
+from fairseq_coref.augment import Passage, PreparedFolder, chunks, make_windows, read_passages
 from fairseq_coref.cli import main
 from fairseq_coref.errors import InputError
 from tests.augment.helpers import plain, write_corpus
@@ -197,3 +197,31 @@ def test_stock_fairseq_writes_the_same_files_and_trains_on_ours(tmp_path, corpus
     flags = ["--optimizer", "adam", "--max-tokens", 999, "--max-update", 1, "--no-save", "--log-format", "json"]
     [valid] = run("fairseq-train", out, "--arch", "transformer", *sizes, *flags, "--num-workers", 0).logs("valid")
     assert 0 < float(valid["valid_loss"]) < 20
+
+
+def test_the_resolver_gives_training_and_translation_the_same_windows(tmp_path, trained):
+    from fairseq_coref.api.resolver import Resolver
+    from tests.encoders import story
+
+    documents = [[" ".join(words) for words in story(seed, scenes=3).sentences] for seed in (40, 41)]
+    lines = [*documents[0], "", *documents[1]]
+    prefix = write_corpus(tmp_path / "c", en=lines, de=lines)
+    run(
+        "fairseq-coref",
+        "prepare",
+        tmp_path / "out",
+        "-s",
+        "en",
+        "-t",
+        "de",
+        "--train",
+        prefix,
+        "--resolver",
+        trained[0],
+    )
+    folder = PreparedFolder(tmp_path / "out")
+    split = folder.split("train")
+    in_use = make_windows(map(Passage, documents), folder.source_subwords, 3, Resolver.load(trained[0]))
+    stored = [plain(split.window(n)) for n in range(len(split))]
+    assert stored == [plain(window) for windows in in_use for window in windows]
+    assert any(clusters for _, clusters in stored)

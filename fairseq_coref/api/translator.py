@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from fairseq_coref.augment import Passage, PreparedFolder, Window, make_windows
+from fairseq_coref.augment import MAX_CONTEXT, Passage, PreparedFolder, Window, make_windows
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin import repairs
 from fairseq_coref.plugin.translation import compatibility
 from fairseq_coref.plugin.translation.checkpoints import Checkpoint, TaskState, model_arguments
 from fairseq_coref.plugin.translation.config import CorefTranslationConfig
-from fairseq_coref.plugin.translation.decoding import Decoding, best_ids
+from fairseq_coref.plugin.translation.decoding import Decoding, Progress, best_ids
 from fairseq_coref.plugin.translation.inputs import Example, ExampleMaker, InputOptions, SentenceTooLongError
 from fairseq_coref.plugin.translation.task import CorefTranslationTask
 
@@ -91,17 +91,22 @@ class Translator:
         """If so, give `load` a resolver, or give each passage its clusters."""
         return self._state.inputs.needs_clusters
 
-    def translate(self, documents: Iterable[Passage | Sequence[str]]) -> Iterator[list[str]]:
-        """Translate each document's sentences in order. A blank sentence gets an empty translation."""
+    def translate(
+        self, documents: Iterable[Passage | Sequence[str]], *, progress: Progress | None = None
+    ) -> Iterator[list[str]]:
+        """Translate each document's sentences in order. A blank sentence gets an empty translation.
+
+        `progress` is called with the number of sentences that have just been finished.
+        """
         pending: list[list[Example]] = []
         ids, sentences = count(), 0
         for number, windows in enumerate(self._windows(documents, last_only=False), start=1):
             pending.append([self._example(next(ids), each, (number, place)) for place, each in enumerate(windows, 1)])
             sentences += len(windows)
             if sentences >= _SENTENCES_AT_ONCE:
-                yield from self._translate(pending)
+                yield from self._translate(pending, progress)
                 pending, sentences = [], 0
-        yield from self._translate(pending)
+        yield from self._translate(pending, progress)
 
     def translate_last(
         self, passages: Iterable[Passage | Sequence[str]], target_contexts: Iterable[Sequence[str]] | None = None
@@ -128,10 +133,12 @@ class Translator:
                 scores += [[-total for total in sums] for sums in self._decoding.log_probabilities(examples)]
         return scores
 
-    def _translate(self, documents: Sequence[Sequence[Example]]) -> Iterator[list[str]]:
+    def _translate(
+        self, documents: Sequence[Sequence[Example]], progress: Progress | None = None
+    ) -> Iterator[list[str]]:
         examples = [example for document in documents for example in document if len(example.sentence) > 1]
         with repairs.bf16_autocast(self._decoding.models[0], self._bf16):
-            translations = best_ids(self._decoding.translate(examples))
+            translations = best_ids(self._decoding.translate(examples, progress))
         for document in documents:
             yield [self._state.vocabulary.decode(translations.get(example.id, ())) for example in document]
 
@@ -153,7 +160,7 @@ class Translator:
         for number, (windows, context, choices) in enumerate(rows, start=1):
             if not windows:
                 raise InputError(f"passage {number} has no sentence")
-            id = 2 * number  # with gaps, so that no passage continues another
+            id = (MAX_CONTEXT + 1) * number  # with gaps, so that no passage continues another
             place = number, len(passages[number - 1].sentences)
             examples.append(self._example(id, windows[0], place, context or (), choices))
             if len(examples) == _SENTENCES_AT_ONCE:
@@ -181,12 +188,12 @@ class Translator:
         translations, targets = (
             [np.array(subwords.encode(text).ids, dtype=np.int64) for text in texts] for texts in (context, choices)
         )
-        sides = [(window.sentences[::-1], inputs.max_source_positions)]  # each with the nearest first
-        sides += [([ids, *translations[::-1]], inputs.max_target_positions) for ids in targets or [np.empty(0)]]
-        for sentences, limit in sides:
-            for distance, ids in enumerate(sentences[: self.context + 1]):
-                if len(ids) >= limit:
-                    raise SentenceTooLongError(place[0], place[1] - distance, len(ids) + 1, limit)
+        checks = [(distance, ids, inputs.max_source_positions) for distance, ids in enumerate(window.sentences[::-1])]
+        checks += [(0, ids, inputs.max_target_positions) for ids in targets]
+        checks += [(distance, ids, inputs.max_target_positions) for distance, ids in enumerate(translations[::-1], 1)]
+        for distance, ids, limit in checks:
+            if len(ids) >= limit and distance <= self.context:
+                raise SentenceTooLongError(place[0], place[1] - distance, len(ids) + 1, limit)
         return self._maker(id, window, translations, targets)
 
 

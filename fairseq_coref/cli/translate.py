@@ -95,11 +95,11 @@ def _translate(translator: Translator, sentences: list[Sentence], args: argparse
 
     documents = list(group_documents(sentences))
     passages = (as_passage(each) if args.clusters else [sentence.source for sentence in each] for each in documents)
-    translations = chain.from_iterable(translator.translate(passages))
     try:
-        yield from tqdm(
-            translations, "translating", len(sentences), unit=" sentences", disable=args.no_progress_bar, delay=2
-        )
+        with tqdm(
+            desc="translating", total=len(sentences), unit=" sentences", disable=args.no_progress_bar, delay=2
+        ) as bar:
+            yield from chain.from_iterable(translator.translate(passages, progress=bar.update))
     except SentenceTooLongError as error:
         line = documents[error.document - 1][error.sentence - 1].line
         raise FormatError(display_name(args.input), line, f"a sentence {error.cause}") from error

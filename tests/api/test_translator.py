@@ -101,6 +101,11 @@ def test_the_draft_never_sees_the_candidate(monkeypatch):
     assert read == {*GERMAN[1:], *kit.translator("plain").translate_last([STORY])}
 
 
+def test_passages_never_continue_each_other():
+    translator, passages = kit.translator("cadec", max_tokens=1), [STORY, STORY[::-1], STORY[1:]]
+    assert translator.translate_last(passages) == [translator.translate_last([each])[0] for each in passages]
+
+
 def test_equal_candidates_tie_and_groups_may_differ_in_size():
     groups = [["Er.", "Sie ist rot.", "Er."], [], [""]]
     result = kit.translator("cadec").score_last([STORY] * 3, None, groups)

@@ -58,6 +58,13 @@ def test_clusters_and_documents_from_files(translate, tmp_path):
     assert (tmp_path / "out").read_text("utf-8").splitlines() == [text for each in translations for text in each]
 
 
+def test_a_resolver_finds_the_clusters(translate, trained):
+    resolver, _ = trained
+    story = ["Anna saw Tom .", "She waved at him ."]
+    (translation,) = kit.translator("cadec_marked", resolver=resolver).translate([story])
+    assert translate("cadec_marked", "\n".join(story), "--resolver", resolver).splitlines() == translation
+
+
 def test_refusals_leave_no_output(translate, tmp_path):
     output = tmp_path / "out"
     assert "give --resolver MODEL or --clusters FILE" in translate("marked", RED, "-o", output)

@@ -11,8 +11,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import torch
 from fairseq import checkpoint_utils
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
+from fairseq.logging.meters import AverageMeter, StopwatchMeter, TimeMeter
 from omegaconf import DictConfig, OmegaConf
 
 from fairseq_coref.augment import PreparedFolder, subwords_from_state
@@ -22,6 +25,18 @@ from fairseq_coref.plugin.translation.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
 _KEY = "coref_translation"
+_NUMPY_CORES = ("core", "_core")  # before and since numpy 2
+
+
+def allow_stock_meters() -> None:
+    """Let `weights_only` accept what stock training logs: the numpy counts of `--eval-bleu`, and old meter objects."""
+    numpy_parts = {"_reconstruct": np.zeros(0).__reduce__()[0], "scalar": np.int64(0).__reduce__()[0]}
+    allowed: list[Any] = [np.ndarray, np.dtype, type(np.dtype(np.int64)), type(np.dtype(np.float64))]
+    allowed += [
+        (part, f"numpy.{core}.multiarray.{name}") for name, part in numpy_parts.items() for core in _NUMPY_CORES
+    ]
+    allowed += [(kind, f"fairseq.meters.{kind.__name__}") for kind in (AverageMeter, StopwatchMeter, TimeMeter)]
+    torch.serialization.add_safe_globals(allowed)
 
 
 @dataclass
@@ -78,6 +93,7 @@ class Checkpoint:
             raise InputError(
                 f"{path}: {'is a folder; name a checkpoint in it' if Path(path).is_dir() else 'no such file'}"
             )
+        allow_stock_meters()
         try:
             content = checkpoint_utils.load_checkpoint_to_cpu(os.fspath(path))
             cfg = content.get("cfg") or convert_namespace_to_omegaconf(content["args"])

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from fairseq.data import Dictionary
 from fairseq.models import ARCH_MODEL_REGISTRY
@@ -103,7 +104,7 @@ def second_pass_inputs(base: Checkpoint, asked: TaskState, label_dim_is_given: b
     else:
         require_same_vocabulary(base.state, asked, path)
 
-    limits = {
+    limits: dict[str, Any] = {
         name: min(getattr(wanted, name), getattr(has, name) if base.state else base.model_config.get(name) or 1024)
         for name in ("max_source_positions", "max_target_positions")
     }

@@ -1,5 +1,6 @@
 """A prepared split as fairseq datasets: one for training, one for translating and scoring."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,8 @@ from fairseq_coref.augment import PreparedSplit, Window
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin.translation.batches import Batch, Collater, pad, shift_right
 from fairseq_coref.plugin.translation.inputs import Example, ExampleMaker
+
+log = logging.getLogger(__name__)
 
 Indices = NDArray[np.int64]
 
@@ -73,7 +76,10 @@ class TrainingDataset(_SplitDataset):
         self._targets, targets = self.target_sizes, self._with_context(self.target_sizes, options.target_context)
         if options.annotation is not None:
             self._sources, sources = self._annotated_sizes()
-        if options.second_pass:  # long context counts, or a batch of short sentences could have any amount of it
+        if options.second_pass:
+            with_context = np.count_nonzero(self.context_sizes)
+            log.info("cadec trains on the %d of %d sentences that have context", with_context, len(self))
+            # Long context counts, or a batch of short sentences could have any amount of it.
             self._sources = np.maximum(self._sources, -(-np.maximum(sources, targets) // (options.context + 1)))
         else:
             self._sources = np.minimum(sources, options.max_source_positions)

@@ -6,13 +6,16 @@ from dataclasses import replace
 from typing import Any
 
 import torch
-from torch import nn
+from fairseq.models import FairseqEncoderDecoderModel as Model
 
 from fairseq_coref.plugin.translation.batches import Collater, groups_by_size, to_device
 from fairseq_coref.plugin.translation.inputs import Example, Ids, Source
 from fairseq_coref.plugin.translation.search import Encoded, Hypothesis, Search, score_targets
 
 Results = dict[int, list[Hypothesis]]  # by `Example.id`
+Progress = Callable[[int], object]  # told the number of sentences just finished
+
+_BATCHES_AHEAD = 8  # enough to sort into batches of similar length
 
 
 def best_ids(results: Results) -> dict[int, Ids]:
@@ -25,34 +28,38 @@ def best_ids(results: Results) -> dict[int, Ids]:
 class Decoding:
     """For models that translate in one pass. `max_pieces` bounds what goes through the model at once."""
 
-    def __init__(self, models: Sequence[nn.Module], search: Search, collater: Collater, max_pieces: int) -> None:
+    def __init__(self, models: Sequence[Model], search: Search, collater: Collater, max_pieces: int) -> None:
         self.models, self.search, self.collater, self.max_pieces = models, search, collater, max_pieces
 
     @torch.no_grad()
-    def translate(self, examples: Sequence[Example]) -> Results:
+    def translate(self, examples: Sequence[Example], progress: Progress | None = None) -> Results:
         """Where an example lacks a context translation, it gets the final one of that earlier example, if present."""
         results: Results = {}
         translations: dict[int, Ids] = {}
-        for block in self._blocks(_stages(examples)):
+        stages = _stages(examples)
+        for block in self._blocks(stages) if len(stages) > 1 else ([run] for run in self._runs(examples)):
             self.look_ahead([example for stage in block for example in stage])
             for stage in block:
                 translated = self.translate_stage([_continued(example, translations) for example in stage])
                 results |= translated
                 translations |= best_ids(translated)
+                if progress is not None:
+                    progress(len(stage))
+        self.look_ahead([])
         return results
 
     @torch.no_grad()
     def score(self, examples: Sequence[Example]) -> Results:
         """A hypothesis for each of each example's targets."""
         results: Results = {}
-        for block in self._blocks([[example] for example in examples]):
-            members = [example for (example,) in block]
-            self.look_ahead(members)
+        for run in self._runs(examples):
+            self.look_ahead(run)
             by_count = defaultdict(list)
-            for example in self._completed(members):
+            for example in self._completed(run):
                 by_count[len(example.targets)].append(example)
             for same_count in by_count.values():
                 results |= self._run(same_count, lambda encoded: score_targets(encoded, self.collater.vocabulary))
+        self.look_ahead([])
         return results
 
     def log_probabilities(self, examples: Sequence[Example]) -> list[list[float]]:
@@ -68,7 +75,7 @@ class Decoding:
         return sums
 
     def look_ahead(self, examples: Sequence[Example]) -> None:
-        """Do in bulk whatever these examples need that depends on no earlier translation."""
+        """Do in bulk whatever these examples need that depends on no earlier translation, and forget the rest."""
 
     def translate_stage(self, examples: Sequence[Example]) -> Results:
         return self._run(self._completed(examples), self.search)
@@ -115,14 +122,18 @@ class Decoding:
             for example in examples
         ]
 
+    def _runs(self, examples: Sequence[Example]) -> Iterator[list[Example]]:
+        """`_blocks` for examples that do not wait for each other."""
+        return ([example for (example,) in block] for block in self._blocks([[example] for example in examples]))
+
     def _blocks(self, stages: Sequence[list[Example]]) -> Iterator[list[list[Example]]]:
-        """Runs of stages with about `max_pieces` of source: enough to look ahead in full batches."""
+        """Consecutive stages, as many as are looked ahead at."""
         block: list[list[Example]] = []
         pieces = 0
         for stage in stages:
             block.append(stage)
             pieces += sum(len(example.source.ids) for example in stage)
-            if pieces >= self.max_pieces:
+            if pieces >= _BATCHES_AHEAD * self.max_pieces:
                 yield block
                 block, pieces = [], 0
         if block:
@@ -134,13 +145,16 @@ def _stages(examples: Sequence[Example]) -> list[list[Example]]:
     depths: dict[int, int] = {}
     stages = defaultdict(list)
     for example in sorted(examples, key=lambda example: example.id):
-        waits = bool(example.target_context) and example.target_context[-1] is None
-        depths[example.id] = depths.get(example.id - 1, -1) + 1 if waits else 0
+        awaited = (id for id, ids in _numbered_context(example) if ids is None)
+        depths[example.id] = max((depths.get(id, -1) for id in awaited), default=-1) + 1
         stages[depths[example.id]].append(example)
     return list(stages.values())
 
 
 def _continued(example: Example, translations: dict[int, Ids]) -> Example:
-    first_id = example.id - len(example.target_context)
-    context = (translations.get(id) if ids is None else ids for id, ids in enumerate(example.target_context, first_id))
+    context = (translations.get(id) if ids is None else ids for id, ids in _numbered_context(example))
     return replace(example, target_context=tuple(context))
+
+
+def _numbered_context(example: Example) -> Iterator[tuple[int, Ids | None]]:
+    return enumerate(example.target_context, start=example.id - len(example.target_context))

@@ -18,6 +18,8 @@ DEFAULT_LABEL_DIM = 18
 Ids = NDArray[np.int64]
 Labels = NDArray[np.bool_]  # (pieces, label_dim)
 
+_NOTHING = np.empty(0, dtype=np.int64)  # the translation of a blank sentence
+
 
 class SentenceTooLongError(InputError):
     """Documents and sentences count from 1."""
@@ -123,6 +125,7 @@ class ExampleMaker:
         """`translations` are those of the nearest earlier sentences, oldest first. Nothing here has EOS yet."""
         *context, source = self.sources(window)
         known = [*[None] * len(context), *translations][len(translations) :] if self.options.target_context else []
+        known = [_NOTHING if ids is None and len(context[n].ids) == 1 else ids for n, ids in enumerate(known)]
         return Example(
             id=id,
             sentence=self._ended(window.sentences[-1]),

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 import torch
+from fairseq.models import FairseqEncoderDecoderModel as Model
 from fairseq.sequence_generator import EnsembleModel, SequenceGenerator
-from torch import Tensor, nn
+from torch import Tensor
 
 from fairseq_coref.plugin.translation.batches import pad, shift_right
 from fairseq_coref.plugin.translation.inputs import Example, Ids
@@ -22,7 +23,7 @@ class Encoded:
     """A batch that is ready for the decoders of an ensemble."""
 
     examples: Sequence[Example]
-    models: Sequence[nn.Module]
+    models: Sequence[Model]
     encodings: list[Any]  # for each model, what its decoder takes as `encoder_out`
     contexts: Sequence[Ids] | None = None  # for each example, the pieces that its decoder reads first
 
@@ -34,7 +35,7 @@ class Encoded:
 class SteeredEnsemble(EnsembleModel):
     """Gives each sentence its own context and length limits, where fairseq's depend on the rest of the batch."""
 
-    def __init__(self, models: Sequence[nn.Module], vocabulary: Vocabulary, banned: Sequence[int]) -> None:
+    def __init__(self, models: Sequence[Model], vocabulary: Vocabulary, banned: Sequence[int]) -> None:
         super().__init__(models)
         self._pad, self._eos, self._banned = vocabulary.pad, vocabulary.eos, list(banned)
 
@@ -97,7 +98,7 @@ class Search:
 
     def _without_context(self, hypotheses: list[Hypothesis], start: int) -> list[Hypothesis]:
         if not start:
-            return hypotheses
+            return [{**each, "attention": None} for each in hypotheses]  # which would add up over a long document
         penalty = self._generator.len_penalty if self._generator.normalize_scores else 0
         cut = [_hypothesis(each["tokens"][start:], each["positional_scores"][start:], penalty) for each in hypotheses]
         order = torch.stack([each["score"] for each in cut]).argsort(descending=True, stable=True)

@@ -20,7 +20,7 @@ from fairseq_coref.plugin.translation import compatibility, validation
 from fairseq_coref.plugin.translation.batches import Batch, Collater, to_device
 from fairseq_coref.plugin.translation.cadec.batches import CadecCollater
 from fairseq_coref.plugin.translation.cadec.decoding import CadecDecoding
-from fairseq_coref.plugin.translation.checkpoints import Checkpoint, TaskState, model_arguments
+from fairseq_coref.plugin.translation.checkpoints import Checkpoint, TaskState, allow_stock_meters, model_arguments
 from fairseq_coref.plugin.translation.config import CorefTranslationConfig, check_flags, input_options, json_flag
 from fairseq_coref.plugin.translation.dataset import DecodingDataset, TrainingDataset
 from fairseq_coref.plugin.translation.decoding import Decoding
@@ -51,6 +51,7 @@ class CorefTranslationTask(FairseqTask):
         if from_checkpoint:  # `load_state_dict` follows, and the data may be gone
             return cls(cfg)
         repairs.adjust_config(cfg)
+        allow_stock_meters()
         check_flags(cfg)
         if not cfg.data:
             raise InputError("name the folder that `fairseq-coref prepare` made (for hydra: task.data=FOLDER)")
@@ -107,7 +108,7 @@ class CorefTranslationTask(FairseqTask):
         else:
             compatibility.refuse_contrary_flags(self.cfg, self.inputs, inputs)
             self.stored.inputs = inputs if state else self.inputs
-        self.stored.base_config, self._is_restored = state and state.base_config, True
+        self.stored.base_config, self._is_restored = state.base_config if state else None, True
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> nn.Module:
         if self.inputs.annotation is not None:

@@ -74,7 +74,8 @@ class CorefTransformer(TransformerModel):
         if not hasattr(task, "inputs"):
             raise InputError("--arch transformer_coref needs --task coref_translation")
         if isinstance(args, DictConfig):
-            args = Namespace(**{str(name): value for name, value in OmegaConf.to_container(args).items()})
+            options: Any = OmegaConf.to_container(args)
+            args = Namespace(**options)
         args.max_source_positions, args.max_target_positions = task.max_positions()
         model = super().build_model(args, task)
         dim, label_dim = args.encoder_embed_dim, task.inputs.label_dim

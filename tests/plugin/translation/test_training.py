@@ -68,6 +68,7 @@ def test_two_workers_count_what_one_does(tmp_path):
 
     assert f"BLEU = {float(one.logs('test')[0]['test_bleu']):.2f}" in kit.generate(path=kit.model("cadec")).stdout
     checkpoint = load(tmp_path / "two" / "checkpoint_best.pt")
+    assert b"numpy" not in (tmp_path / "two" / "checkpoint_best.pt").read_bytes()  # `weights_only` would refuse it
     assert checkpoint["cfg"]["checkpoint"]["maximize_best_checkpoint_metric"]
     assert checkpoint["extra_state"]["best"] == float(one.logs("choices")[0]["choices_contrapro"])
 
@@ -101,12 +102,32 @@ def test_cadec_on_a_stock_base_works_without_data_or_base(tmp_path):
     shutil.rmtree(data)
     base.unlink()
     path = tmp_path / "checkpoint_last.pt"
-    assert set(torch.serialization.get_unsafe_globals_in_checkpoint(path)) <= {"argparse.Namespace"}
     document = kit.documents(clusters=True)[0]
     (translation,) = Translator.load(path).translate([document])
     (first,) = Translator.load(kit.model("stock"), data=kit.data()).translate([document.sentences[:1]])
     assert len(translation) == len(document.sentences)
     assert translation[:1] == first
+
+
+def test_stock_checkpoints_with_bleu_meters_or_in_the_old_format_can_be_bases(tmp_path):
+    bleu = ["--eval-bleu", "--eval-bleu-args", '{"beam": 1, "max_len_b": 5}', "--best-checkpoint-metric", "bleu"]
+    run("fairseq-train", *kit.arguments("stock", tmp_path), *bleu, "--max-update", 1)
+    saved = load(kit.model("stock"))
+    torch.save({**saved, "args": saved.pop("cfg")["model"], "cfg": None}, tmp_path / "old.pt")
+    for base in ("checkpoint_last.pt", "old.pt"):
+        flags = ["--base-checkpoint", tmp_path / base, "--max-update", 1, "--disable-validation"]
+        result = run("fairseq-train", *kit.arguments("cadec", tmp_path / f"on-{base}"), *flags)
+        assert math.isfinite(float(result.logs("train")[0]["train_loss"]))
+
+
+def test_a_stock_base_with_another_dictionary_is_refused(tmp_path):
+    """Even one of the same size, as long as the base's data is there to tell."""
+    saved, symbols = load(kit.model("stock")), (kit.data() / "dict.en.txt").read_text("utf-8").splitlines(True)
+    (tmp_path / "dict.en.txt").write_text("".join(reversed(symbols)), "utf-8")
+    saved["cfg"]["task"]["data"] = str(tmp_path)
+    torch.save(saved, tmp_path / "base.pt")
+    flags = [*kit.arguments("cadec", tmp_path), "--base-checkpoint", tmp_path / "base.pt"]
+    assert "was trained with another en dictionary" in run("fairseq-train", *flags, check=False).error
 
 
 def test_fairseq_validate_reads_the_checkpoints_settings():

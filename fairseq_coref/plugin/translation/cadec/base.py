@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+from fairseq.models.transformer import TransformerDecoderBase, TransformerModelBase
 from torch import Tensor, nn
 
 from fairseq_coref.plugin.translation.batches import Batch, shift_right
@@ -16,7 +17,7 @@ _STEPS_BETWEEN_SYNCS = 4
 class FrozenBase(nn.Module):
     """A sentence-level model that is never trained and never drops out. States are (sentences, pieces, features)."""
 
-    def __init__(self, model: nn.Module, vocabulary: Vocabulary) -> None:
+    def __init__(self, model: TransformerModelBase, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.model, self.vocabulary = model.requires_grad_(False).eval(), vocabulary
         self.source_features: int = model.encoder.embed_tokens.embedding_dim
@@ -90,17 +91,16 @@ class FrozenBase(nn.Module):
             for name, parameter in decoder.named_parameters():
                 if name in weights and weights[name].shape == parameter.shape:
                     parameter.copy_(weights[name])
-            projections = zip(self.model.decoder.layers, source_memory.keys, source_memory.values, strict=False)
-            for layer, keys, values in projections:
-                for ours, theirs in ((keys, layer.encoder_attn.k_proj), (values, layer.encoder_attn.v_proj)):
-                    ours.weight[:, : self.source_features] = theirs.weight
-                    ours.bias.copy_(theirs.bias)
+            for layer, *pair in zip(self.model.decoder.layers, source_memory.keys, source_memory.values, strict=False):
+                for ours, theirs in zip(pair, (layer.encoder_attn.k_proj, layer.encoder_attn.v_proj), strict=True):
+                    ours.get_parameter("weight")[:, : self.source_features] = theirs.weight
+                    ours.get_parameter("bias").copy_(theirs.bias)
 
 
 class _TargetEmbedding(nn.Module):
     """The input to the base decoder's first layer. The modules are shared with it."""
 
-    def __init__(self, decoder: nn.Module) -> None:
+    def __init__(self, decoder: TransformerDecoderBase) -> None:
         super().__init__()
         self.scale, self.pieces, self.positions = decoder.embed_scale, decoder.embed_tokens, decoder.embed_positions
         self.projection = decoder.project_in_dim or nn.Identity()

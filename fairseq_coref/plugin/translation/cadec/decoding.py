@@ -41,14 +41,6 @@ class CadecDecoding(Decoding):
         self._base_search, self._draft_search = base_search, draft_search
         self._known: dict[Hashable, _Known] = {}
 
-    def translate(self, examples: Sequence[Example]) -> Results:
-        self._known = {}  # in validation, the model may have been cast or moved since
-        return super().translate(examples)
-
-    def score(self, examples: Sequence[Example]) -> Results:
-        self._known = {}
-        return super().score(examples)
-
     def look_ahead(self, examples: Sequence[Example]) -> None:
         """Encode and draft. What these examples have no use for is forgotten, which bounds the memory."""
         sources = {self._key(each): each for example in examples for each in (*example.source_context, example.source)}

@@ -61,7 +61,7 @@ def settle_subwords(
                 f"(--subwords-from {output} keeps them)"
             )
         return read_subwords(output)
-    source, target = _make(chosen, train)
+    source, target = _make(chosen, languages, train)
     output.mkdir(parents=True, exist_ok=True)
     for language, subwords in zip(languages, (source, target), strict=True):
         (output / f"dict.{language}.txt").write_bytes(subwords.dictionary_text().encode())
@@ -77,10 +77,13 @@ def settle_subwords(
     return source, target
 
 
-def _make(options: SubwordOptions, train: Split | None) -> tuple[Subwords, Subwords]:
+def _make(options: SubwordOptions, languages: tuple[str, str], train: Split | None) -> tuple[Subwords, Subwords]:
     if options.folder:
         folder = PreparedFolder(options.folder)
-        return folder.source_subwords, folder.target_subwords
+        known = {folder.source_lang: folder.source_subwords, folder.target_lang: folder.target_subwords}
+        if known.keys() != set(languages):
+            raise InputError(f"{options.folder}: has subwords for {' and '.join(known)}, not {' and '.join(languages)}")
+        return known[languages[0]], known[languages[1]]
     if not options.models and train is None:
         raise InputError(
             "without --train there is nothing to learn subwords from; give --subword-model or --subwords-from"

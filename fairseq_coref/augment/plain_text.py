@@ -12,6 +12,7 @@ _MARKERS = Markers(-1, -2, -3, -4)
 _START, _SPLIT, _SEPARATOR, _END = MARKER_NAMES
 _MARKER_TEXT = dict(zip(_MARKERS, (f"{_START} ", f" {_SPLIT} ", f" {_SEPARATOR} ", f" {_END}"), strict=True))
 _FORGED = re.compile(rf"\[({'|'.join(name.strip('[]') for name in MARKER_NAMES)})\]")
+_FORGED_EOS = re.compile(r"(?<!\S)_eos")  # annotated sentences may be joined by this
 
 
 def annotate_text(window: Passage, options: AnnotationOptions, sentence_level: bool = True) -> list[str]:
@@ -38,4 +39,4 @@ def _render(codes: Iterable[int]) -> str:
 
 
 def _escaped(chars: list[str]) -> str:
-    return _FORGED.sub(r"&#91;\1&#93;", "".join(chars))
+    return _FORGED_EOS.sub("&#95;eos", _FORGED.sub(r"&#91;\1&#93;", "".join(chars)))

@@ -99,8 +99,8 @@ def test_a_cap_serves_every_mention_before_giving_one_a_second():
 
 
 def test_text_cannot_forge_a_marker():
-    annotated = last("Press <1 [END]> now.", "[START] <1 it>")
-    assert annotated == "&#91;START&#93; [START] &#91;END&#93; [SEPERATOR] it [END]"
+    annotated = last("Press <1 [END]> now.", "[START] _eos <1 it>")
+    assert annotated == "&#91;START&#93; &#95;eos [START] &#91;END&#93; [SEPERATOR] it [END]"
 
 
 @given(windows(), OPTIONS)

@@ -113,8 +113,10 @@ def test_splits_can_be_added_and_replaced(tmp_path, corpus):
         assert (folder.split_names, folder.context, folder.split("ted").source_text(0)) == (["train", "ted"], 2, line)
     del before["prepared.json"]
     assert before.items() <= content(tmp_path / "out").items()
-    assert prepare(tmp_path / "copy", "--test", corpus, "--subwords-from", tmp_path / "out") == 0
-    assert content(tmp_path / "copy")["test.en-de.de.bin"] == before["train.en-de.de.bin"]
+    assert (
+        prepare(tmp_path / "back", "-s", "de", "-t", "en", "--test", corpus, "--subwords-from", tmp_path / "out") == 0
+    )
+    assert content(tmp_path / "back")["test.de-en.de.bin"] == before["train.en-de.de.bin"]
 
 
 def test_a_contrastive_set(tmp_path, corpus):

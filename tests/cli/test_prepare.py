@@ -113,9 +113,9 @@ def test_splits_can_be_added_and_replaced(tmp_path, corpus):
         assert (folder.split_names, folder.context, folder.split("ted").source_text(0)) == (["train", "ted"], 2, line)
     del before["prepared.json"]
     assert before.items() <= content(tmp_path / "out").items()
-    assert (
-        prepare(tmp_path / "back", "-s", "de", "-t", "en", "--test", corpus, "--subwords-from", tmp_path / "out") == 0
-    )
+    corpus.with_suffix(".clusters.jsonl").unlink()  # they are English
+    backwards = ["-s", "de", "-t", "en", "--subwords-from", tmp_path / "out"]
+    assert prepare(tmp_path / "back", "--test", corpus, *backwards) == 0
     assert content(tmp_path / "back")["test.de-en.de.bin"] == before["train.en-de.de.bin"]
 
 

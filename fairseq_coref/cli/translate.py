@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain, groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from fairseq_coref.augment.cluster_files import attach_clusters
 from fairseq_coref.augment.corpus import Sentence, as_passage, group_documents, read_sentences
@@ -79,13 +79,13 @@ def run(args: argparse.Namespace) -> None:
     if args.clusters:
         sentences = list(attach_clusters(sentences, args.clusters, args.input))
     with ExitStack() as stack:  # opened first, so that a path that cannot be written wastes no time
-        output = sys.stdout
+        output: BinaryIO = sys.stdout.buffer  # UTF-8, whatever the locale
         if args.output not in (None, "-"):
-            output = stack.enter_context(stack.enter_context(atomic_path(args.output)).open("w", encoding="utf-8"))
+            output = stack.enter_context(stack.enter_context(atomic_path(args.output)).open("wb"))
         by_line: dict[int, list[str]] = {line.line: [] for line in lines}
         for sentence, translation in zip(sentences, _translate(translator, sentences, args), strict=True):
             by_line[sentence.line].append(translation)
-        output.writelines(" ".join(filter(None, translated)) + "\n" for translated in by_line.values())
+        output.writelines(" ".join(filter(None, texts)).encode() + b"\n" for texts in by_line.values())
 
 
 def _translate(translator: Translator, sentences: list[Sentence], args: argparse.Namespace) -> Iterator[str]:

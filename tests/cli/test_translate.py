@@ -1,7 +1,9 @@
 import gzip
+import io
 
 import pytest
 
+from fairseq_coref.api.translator import Translator
 from fairseq_coref.cli import main
 from tests import translation_kit as kit
 from tests.launch import run
@@ -28,6 +30,13 @@ def expected(*documents):
 def test_a_line_in_is_a_line_out(translate):
     dog, wait, red, alone = expected([DOG, WAIT, RED], [RED])
     assert translate("cadec", f"\n{DOG} {WAIT}\n{RED}\n\n \n{RED}") == f"\n{dog} {wait}\n{red}\n\n\n{alone}\n"
+
+
+def test_output_is_utf8_in_any_locale(translate, monkeypatch):
+    monkeypatch.setattr("sys.stdout", stdout := io.TextIOWrapper(io.BytesIO(), encoding="ascii"))
+    monkeypatch.setattr(Translator, "translate", lambda *_, **__: [["Tür"]])
+    translate("plain", "door")
+    assert stdout.buffer.getvalue() == "Tür\n".encode()
 
 
 def test_sentences_are_not_split_on_request(translate):

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from fairseq import utils
+from fairseq.file_io import PathManager
 from omegaconf import OmegaConf
 
 from fairseq_coref.augment import PreparedFolder
@@ -56,6 +58,10 @@ class Run:
             if not self._root.dataset.disable_validation:
                 self._check_metric(folder, self._root.dataset.valid_subset.split(",")[0])
             return
+        if not self._root.checkpoint.checkpoint_suffix and self._root.checkpoint.checkpoint_shard_count == 1:
+            for path in utils.split_paths(self._root.common_eval.path):
+                if not PathManager.isfile(path):
+                    raise InputError(f"--path {path}: no such file")
         shard, shards = self.shard
         if not 0 <= shard < shards:
             raise InputError(f"--shard-id must be from 0 to {shards - 1}, not {shard}")

@@ -103,6 +103,7 @@ def test_interactive_translates_lines_or_says_what_to_use():
         (["plain", "cadec"], [], "the models of an ensemble must be of one kind"),
         (["plain"], ["--annotate"], "--annotate differs from how the model was trained"),
         (["cadec"], ["--print-alignment"], "--print-alignment is not available"),
+        (["cadec"], ["--path", "absent.pt"], "absent.pt: no such file"),
         (["cadec"], ["--gen-subset", "absent"], "has no split 'absent'"),
         (["cadec"], ["--num-shards", 2, "--shard-id", 2], "--shard-id must be from 0 to 1"),
     ],

@@ -36,17 +36,12 @@ def test_without_options_training_is_stock_fairseqs(tmp_path):
 )
 def test_fp16_on_two_workers(name, backend, tmp_path):
     """With validation in mid-epoch, whose batch then fills in for the worker that runs out."""
+    sentences = sum(len(document.sentences) - name.startswith("cadec") for document in kit.documents())
+    three_batches = ["--train-subset", "test", "--batch-size", -(-sentences // 3), "--max-tokens", 10_000]
     result = run_on_two_workers(
         *kit.arguments(name, tmp_path),
+        *three_batches,
         *("--fp16", "--fp16-init-scale", 4, "--ddp-backend", backend, "--max-epoch", 1),
-        *(
-            "--train-subset",
-            "test",
-            "--max-tokens",
-            10_000,
-            "--batch-size",
-            {"cadec": 7, "cadec_marked": 7}.get(name, 10),
-        ),
         *("--required-batch-size-multiple", 1, "--validate-interval-updates", 1, "--valid-subset", "choices"),
     )
     assert result.logs("train")[-1]["train_num_updates"] == "2"

@@ -12,7 +12,7 @@ python "$here/make_corpus.py" "$out/data"
 echo "Training for a minute or two; the log is $out/train.log" >&2
 fairseq-train "$out/data" --user-dir "$ROOT/fairseq_coref" --task coref --arch coref_bert \
     --pretrained-encoder sentence-transformers/all-MiniLM-L6-v2 --freeze-embeddings \
-    --encoder-lr 2e-4 --lr 1e-3 --max-span-words 8 --max-tokens 128 --max-epoch 8 \
+    --encoder-lr 2e-4 --lr 1e-3 --max-span-words 8 --scorer-dim 128 --max-tokens 128 --max-epoch 3 \
     --save-dir "$out" --no-epoch-checkpoints --log-format simple >"$out/train.log" 2>&1 ||
     { tail -n 5 "$out/train.log" >&2; exit 1; }
 

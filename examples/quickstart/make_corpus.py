@@ -7,10 +7,16 @@ from pathlib import Path
 
 from fairseq_coref.documents import Document, Entity, Mention, write_documents
 
-CASTS = 4
+CASTS = 10
 DEV_STORIES = 6
-WOMEN = ["Anna", "Clara", "Emma", "Julia", "Laura", "Lucy", "Nina", "Olivia", "Rosa", "Sarah", "Sofia", "Helen"]
-MEN = ["Adam", "Ben", "Carlos", "David", "Henry", "Ivan", "James", "Leo", "Mark", "Omar", "Paul", "Peter"]
+WOMEN = """
+    Alice Amy Anna Carmen Clara Diana Elena Emily Emma Eva Grace Hannah Helen Irene Jane Julia Karen Kate Laura
+    Linda Lisa Lucy Margaret Marie Martha Mary Monica Nina Olivia Rachel Rosa Sarah Sofia Susan Teresa Victoria
+""".split()
+MEN = """
+    Adam Andrew Ben Bill Bob Carlos Daniel David Eric Frank George Harry Henry Ivan Jack James Jim Joe John Leo Mark
+    Martin Michael Nick Omar Oscar Pablo Paul Peter Richard Robert Simon Steve Thomas Tim Victor
+""".split()
 ROLES = ["doctor", "teacher", "baker", "lawyer"]
 THINGS = [
     "lamp",

@@ -9,7 +9,7 @@ import torch
 
 from fairseq_coref.coref.batch import collate, fill_batches
 from fairseq_coref.coref.checkpoint import Checkpoint
-from fairseq_coref.coref.decoding import decode
+from fairseq_coref.coref.decoding import attach, decode
 from fairseq_coref.coref.examples import Example, marked_mentions
 from fairseq_coref.documents import Document, Entity
 from fairseq_coref.errors import InputError
@@ -72,7 +72,7 @@ class Resolver:
         found = iter(self._predict(examples, singletons, given_mentions) if examples else [])
         for (document, _), is_wanted in zip(pairs, has_spans, strict=True):
             entities = next(found) if is_wanted else []
-            yield document.with_entities(_as_given(entities, document) if given_mentions else entities)
+            yield _attach_as_given(document, entities) if given_mentions else attach(document, entities)
 
     @torch.inference_mode()
     def _predict(self, examples: list[Example], singletons: bool, given_mentions: bool) -> list[list[Entity]]:
@@ -80,10 +80,10 @@ class Resolver:
         return decode(self._network(batch, given_mentions), batch, singletons)
 
 
-def _as_given(entities: list[Entity], document: Document) -> list[Entity]:
+def _attach_as_given(document: Document, entities: list[Entity]) -> Document:
     """Put the document's own mentions, with their heads and gaps, in place of the spans that stood for them."""
     given = {span: mention for span, _, mention in marked_mentions(document)}
-    return [Entity(sorted(given[span.first_word, span.last_word] for span in entity.mentions)) for entity in entities]
+    return document.with_entities([Entity(sorted(given[m.word_ranges[0]] for m in e.mentions)) for e in entities])
 
 
 def _usable_device(name: str | torch.device | None) -> torch.device:

@@ -6,7 +6,8 @@ import argparse
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from fairseq_coref.documents import Document
+from fairseq_coref.documents import Document, write_documents
+from fairseq_coref.documents.formats import format_from_name
 
 if TYPE_CHECKING:
     from fairseq_coref.api.resolver import Resolver
@@ -45,3 +46,11 @@ def resolve(resolver: Resolver, documents: Iterable[Document], args: argparse.Na
         for document in resolved:
             progress.update(len(document.words))
             yield document
+
+
+def write_resolved(documents: Iterable[Document], args: argparse.Namespace) -> None:
+    """Only CoNLL-U has a place for heads. Leaving out those that the model guessed is no loss to warn of."""
+    from fairseq_coref.coref.decoding import without_heads
+
+    keeps_heads = args.gold_mentions or format_from_name(args.output or "") == "conllu"
+    write_documents(documents if keeps_heads else map(without_heads, documents), args.output)

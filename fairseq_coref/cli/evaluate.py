@@ -3,9 +3,9 @@
 import argparse
 
 from fairseq_coref.cli._reading import add_reading_arguments, read_options
-from fairseq_coref.cli._resolving import add_resolving_arguments, load_resolver, resolve
+from fairseq_coref.cli._resolving import add_resolving_arguments, load_resolver, resolve, write_resolved
 from fairseq_coref.cli._scoring import Corpus, add_scoring_arguments, print_report
-from fairseq_coref.documents import read_documents, write_documents
+from fairseq_coref.documents import read_documents
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,4 +23,4 @@ def run(args: argparse.Namespace) -> None:
     corpora = [Corpus(path, documents, list(resolve(resolver, documents, args))) for path, documents in keys.items()]
     print_report(corpora, args)
     if args.output:
-        write_documents((document for corpus in corpora for document in corpus.responses), args.output)
+        write_resolved((document for corpus in corpora for document in corpus.responses), args)

@@ -7,8 +7,8 @@ import argparse
 from collections.abc import Iterator
 
 from fairseq_coref.cli._reading import add_reading_arguments, read_options
-from fairseq_coref.cli._resolving import add_resolving_arguments, load_resolver, resolve
-from fairseq_coref.documents import Document, read_documents, write_documents
+from fairseq_coref.cli._resolving import add_resolving_arguments, load_resolver, resolve, write_resolved
+from fairseq_coref.documents import Document, read_documents
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,4 +23,4 @@ def run(args: argparse.Namespace) -> None:
         documents = (document for path in args.inputs for document in read_documents(path, read_options(args)))
         yield from resolve(load_resolver(args), documents, args)
 
-    write_documents(resolved(), args.output)
+    write_resolved(resolved(), args)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -40,7 +41,8 @@ class Batch:
 
     def to(self, device: torch.device) -> Batch:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(self, **{name: value.to(device) for name, value in values.items() if torch.is_tensor(value)})
+        moved: dict[str, Any] = {name: value.to(device) for name, value in values.items() if torch.is_tensor(value)}
+        return replace(self, **moved)
 
 
 def collate(examples: Sequence[Example], featurizer: Featurizer) -> Batch:
@@ -101,7 +103,8 @@ def _lay_out_segments(
     prefix, suffix, views = featurizer.tokenizer.prefix, featurizer.tokenizer.suffix, featurizer.blocks_per_segment
     segments = sorted(_segment_ranges(examples, views), key=lambda segment: segment[0] - segment[1])
     shapes: list[tuple[int, int]] = []
-    rows, padding, num_slots = [], 0, 0
+    rows: list[list[int] | Indices] = []
+    padding = num_slots = 0
     piece_slots = np.full((views, len(piece_ids)), -1)
     for start, stop, view in segments:
         length = len(prefix) + stop - start + len(suffix)

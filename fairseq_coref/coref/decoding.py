@@ -5,7 +5,7 @@ from torch import Tensor
 
 from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.network import Ranking
-from fairseq_coref.documents import Entity, Mention
+from fairseq_coref.documents import Document, Entity, Mention
 
 
 def decode(ranking: Ranking, batch: Batch, singletons: bool) -> list[list[Entity]]:
@@ -29,6 +29,16 @@ def decode(ranking: Ranking, batch: Batch, singletons: bool) -> list[list[Entity
     for number, chain, *place in torch.column_stack([document, root, words])[is_mention].tolist():
         entities[number].setdefault(chain, Entity([])).mentions.append(Mention.span(*place))
     return [list(chains.values()) for chains in entities]
+
+
+def attach(document: Document, entities: list[Entity]) -> Document:
+    """The document with its predicted entities. A dependency tree knows their heads better than the attention does."""
+    predicted = document.with_entities(entities)
+    return predicted if document.parents is None else without_heads(predicted)
+
+
+def without_heads(document: Document) -> Document:
+    return document.with_entities([Entity([Mention(m.word_ranges) for m in e.mentions]) for e in document.entities])
 
 
 def _chain_roots(ranking: Ranking) -> Tensor:

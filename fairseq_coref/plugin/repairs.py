@@ -44,7 +44,7 @@ def install() -> None:
 def training_config(task_cfg: Any) -> DictConfig | None:
     """The live config of the whole run, or None if the task stands alone, as when it is built from Python."""
     root = task_cfg._get_root() if isinstance(task_cfg, DictConfig) else None
-    return root if root is not None and "checkpoint" in root else None
+    return root if isinstance(root, DictConfig) and "checkpoint" in root else None
 
 
 def adjust_config(task_cfg: Any) -> None:

@@ -33,6 +33,16 @@ def test_raw_text_gets_exact_offsets_and_progress(model):
         for (first, last), (start, end) in zip(by_word, by_char, strict=True):
             assert "".join(text[start:end].split()) == "".join(words[first : last + 1])
     assert "resolving" in result.stderr
+    assert "WARNING" not in result.stderr
+
+
+def test_heads_come_from_the_tree_where_there_is_one(model):
+    heads = {}
+    for name, parents in {"tree": [1, -1, 1, 1], "none": None}.items():
+        text = document(["Ana saw Tom ."], parents=parents)
+        (resolved,) = Resolver.load(model).resolve([text], singletons=True)
+        heads[name] = {mention.head_word for entity in resolved.entities for mention in entity.mentions}
+    assert heads == {"tree": {None}, "none": {0, 2}}
 
 
 def test_degenerate_texts_give_one_result_each_alone_and_beside_a_long_one(model, tmp_path):

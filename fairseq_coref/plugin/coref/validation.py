@@ -1,6 +1,6 @@
 """Coreference scores in validation. Workers sum counts, and the scores follow from the sums at the end."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
@@ -10,11 +10,11 @@ from typing import Any
 from fairseq.logging import metrics
 
 from fairseq_coref.coref.batch import Batch
-from fairseq_coref.coref.decoding import decode
+from fairseq_coref.coref.decoding import attach, decode
 from fairseq_coref.coref.network import Ranking
 from fairseq_coref.metrics import Settings, Tally, count
 
-_SCORES = {
+_SCORES: dict[str, Callable[[Tally], float]] = {
     "muc_f1": lambda tally: tally["muc"].f1,
     "bcub_f1": lambda tally: tally["bcub"].f1,
     "ceafe_f1": lambda tally: tally["ceafe"].f1,
@@ -32,7 +32,7 @@ def count_batch(
     for name, key, entities in zip(
         sample["corpus_names"], sample["documents"], decode(ranking, batch, singletons), strict=True
     ):
-        tallies[name] += count(key, key.with_entities(entities), replace(Settings.official(key), missing_heads="tree"))
+        tallies[name] += count(key, attach(key, entities), replace(Settings.official(key), missing_heads="tree"))
     return {f"_{name}:{key}": value for name, tally in tallies.items() for key, value in tally.to_dict().items()}
 
 

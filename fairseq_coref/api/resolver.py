@@ -35,7 +35,7 @@ class Resolver:
         """Load a checkpoint of `fairseq-train --task coref`, by default onto a GPU if there is one."""
         if precision not in _PRECISIONS:
             raise InputError(f"the precision must be one of {', '.join(_PRECISIONS)}, not {precision!r}")
-        return cls(Checkpoint.read(path), _usable_device(device), _PRECISIONS[precision])
+        return cls(Checkpoint.read(path), usable_device(device), _PRECISIONS[precision])
 
     def resolve(
         self,
@@ -86,7 +86,7 @@ def _attach_as_given(document: Document, entities: list[Entity]) -> Document:
     return document.with_entities([Entity(sorted(given[m.word_ranges[0]] for m in e.mentions)) for e in entities])
 
 
-def _usable_device(name: str | torch.device | None) -> torch.device:
+def usable_device(name: str | torch.device | None) -> torch.device:
     if name is None:
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     try:

@@ -7,12 +7,13 @@ from torch import Tensor, nn
 from fairseq_coref.coref.antecedents import AntecedentScorer, Links
 from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.config import NetworkConfig
-from fairseq_coref.coref.encoder import TransformerEncoder
+from fairseq_coref.coref.encoder import TransformerEncoder, Words
 from fairseq_coref.coref.pretrained import enable_checkpointing
 from fairseq_coref.coref.spans import SpanProposer, Spans
 
 
 class Ranking(NamedTuple):
+    words: Words
     spans: Spans
     links: Links
     band: Tensor | None  # (words, widths) every candidate's mention score; None where the mentions were given
@@ -30,7 +31,7 @@ class SpanRanker(nn.Module):
         spans, band = (
             (self.proposer.from_mentions(words, batch), None) if given_mentions else self.proposer(words, batch)
         )
-        return Ranking(spans, self.linker(spans, batch), band)
+        return Ranking(words, spans, self.linker(spans, batch), band)
 
     def enable_gradient_checkpointing(self) -> None:
         enable_checkpointing(self.encoder.transformer)

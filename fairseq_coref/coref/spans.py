@@ -46,12 +46,12 @@ class SpanProposer(Chunked):
         return Spans(first_word, last_word, head_word, vectors, scores, kept_spans), band
 
     def from_mentions(self, words: Words, batch: Batch) -> Spans:
-        """The batch's own mentions as spans, however wide they are."""
+        """The batch's own mentions as spans, however wide they are. None scores below 0, the even odds of being one."""
         first_word, last_word, _ = batch.mentions.unbind(1)
         vectors, head_word = self._embed(words, first_word, last_word)
         scores = self.scorer.finish(self.scorer.first(vectors[:, None]))[:, 0]
         scores = scores + take(self.width_prior(), self._width_index(first_word, last_word))
-        return Spans(first_word, last_word, head_word, vectors, scores, batch.document_mentions)
+        return Spans(first_word, last_word, head_word, vectors, scores.clamp(min=0), batch.document_mentions)
 
     def _score_band(self, words: Words, batch: Batch) -> Tensor:
         """Score every candidate without building its vector: the scorer's first layer is applied to words instead."""

@@ -129,10 +129,13 @@ def test_gradient_checkpointing_changes_no_gradient_despite_dropout(build):
 
 def test_given_mentions_get_the_scores_that_they_have_as_candidates(build):
     network, featurizer, _ = build()
+    network.proposer.scorer.last.bias.data += 9
     batch, ranking, *_ = forward(network, featurizer, varied_documents()[:1])
     first_word, last_word, _ = batch.mentions.unbind(1)
     given = network(batch, given_mentions=True)
     torch.testing.assert_close(given.spans.scores, ranking.band[first_word, last_word - first_word])
+    network.proposer.scorer.last.bias.data -= 99
+    assert not network(batch, given_mentions=True).spans.scores.any()  # but being given, they are never unlikely
 
 
 def test_decoding_follows_the_best_antecedents_and_gives_each_span_once(build):

@@ -5,13 +5,16 @@ from __future__ import annotations
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from fairseq_coref.coref.batch import word_room
 from fairseq_coref.coref.examples import Example, Featurizer
 from fairseq_coref.documents import Document, ReadOptions, find_split, read_documents
+from fairseq_coref.documents.splitting import make_splits
 from fairseq_coref.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -36,6 +39,15 @@ class Corpus:
         if not any(document.entities for document in documents):
             log.warning("%s: has no coreference annotation", path)
         return cls(name, with_words)
+
+    def hold_out(self, share: float) -> tuple[Corpus, Corpus]:
+        """The rest and a share of the documents, which is the same for every seed of training."""
+        held = Fraction(share)
+        try:
+            parts = make_splits(self.documents, {"rest": 1 - held, "held": held}, seed=1)
+        except InputError as error:
+            raise InputError(f"--hold-out: {self.name}: {error}") from error
+        return Corpus(self.name, parts["rest"]), Corpus(f"{self.name}:held-out", parts["held"])
 
     @cached_property
     def marks_singletons(self) -> bool:
@@ -69,3 +81,14 @@ class Corpus:
         )
         if discontinuous:
             log.info("%s: %d discontinuous mentions are reduced to the piece around the head", self.name, discontinuous)
+
+
+def read_target_text(folder: str, name: str, featurizer: Featurizer) -> list[Example]:
+    """The text of one language for the adversary: raw text, or a corpus whose annotation is ignored."""
+    path = Path(folder, name) if Path(folder, name).exists() else Path(name)
+    documents = read_documents(path, ReadOptions(accept_raw_text=True, skip_faulty_brackets=True))
+    examples = [featurizer(document.with_entities([])) for document in documents if document.words]
+    if not examples:
+        raise InputError(f"{path}: has no words")
+    log.info("%s: %d words of target text", name, sum(example.num_words for example in examples))
+    return examples

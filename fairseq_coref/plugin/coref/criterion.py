@@ -10,8 +10,12 @@ from fairseq.logging import metrics
 from torch import Tensor
 
 from fairseq_coref.coref import loss as losses
+from fairseq_coref.coref.batch import Batch
+from fairseq_coref.coref.decoding import decode
+from fairseq_coref.coref.network import Ranking
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin.coref import validation
+from fairseq_coref.plugin.coref.optimizer import COREFERENCE
 
 Log = dict[str, Any]
 
@@ -33,41 +37,65 @@ class SpanRankingCriterion(FairseqCriterion):
             raise InputError(f"--mention-loss-weight must be 0 or more, not {cfg.mention_loss_weight}")
         self.mention_loss_weight = cfg.mention_loss_weight
 
+    def turns(self, update_num: int) -> set[str]:
+        """Which of the optimizer's Adam states this update uses."""
+        return {COREFERENCE}
+
     def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> tuple[Tensor, int, Log]:
         batch = sample["batch"].to(next(model.parameters()).device)
         ranking = model(batch)
+        loss, log = self.judge(ranking, batch, sample["marks_singletons"], model.spec.singletons)
+        if not model.training:
+            predictions = [  # singletons cannot be right in a corpus that has none
+                [entity for entity in entities if marks or len(entity.mentions) > 1]
+                for entities, marks in zip(
+                    decode(ranking, batch, model.spec.singletons), sample["marks_singletons"], strict=True
+                )
+            ]
+            log |= validation.count_batch(predictions, sample, self.task.validation_corpora)
+        return loss, len(batch.document_words), log
+
+    def judge(
+        self, ranking: Ranking, batch: Batch, marks_singletons: list[bool], learns_singletons: bool
+    ) -> tuple[Tensor, Log]:
+        assert ranking.band is not None
         gold = losses.gold_band(batch, ranking.band.size(1))
-        # Only a model that is to find singletons must be spared the lesson that unmarked ones are no mentions.
-        is_complete = [marks or not model.spec.singletons for marks in sample["marks_singletons"]]
-        is_complete_word = None if all(is_complete) else torch.tensor(is_complete).to(gold.device)[batch.word_document]
+        is_complete = None
+        if learns_singletons and not all(marks_singletons):
+            is_complete = torch.tensor(marks_singletons, device=gold.device)[batch.word_document]
         ranking_loss = losses.ranking_loss(ranking, gold)
-        mention_loss = losses.mention_loss(ranking.band, gold, is_complete_word)
+        mention_loss = losses.mention_loss(ranking.band, gold, is_complete)
         loss = ranking_loss + self.mention_loss_weight * mention_loss
-        documents = len(batch.document_words)
-        log = {
+        return loss, {
             "loss": loss.detach(),
             "ranking_loss": ranking_loss.detach(),
             "mention_loss": mention_loss.detach(),
             "kept_mentions": losses.span_entities(ranking, gold).count_nonzero(),
             "gold_mentions": len(batch.mentions),
-            "ntokens": batch.num_pieces,
-            "nsentences": documents,
+            **batch_size(batch),
         }
-        if not model.training:
-            log |= validation.count_batch(ranking, batch, sample, model.spec.singletons, self.task.validation_corpora)
-        return loss, documents, log
 
     @classmethod
     def reduce_metrics(cls, logging_outputs: list[Log]) -> None:
-        sums = {key: float(sum(log[key] for log in logging_outputs)) for key in logging_outputs[0]}
+        sums = {key: sum(log[key] for log in logging_outputs) for key in logging_outputs[0]}
+        counts = {key: sums.pop(key) for key in list(sums) if key.startswith(validation.COUNTS_PREFIX)}
+        cls.log_sums({key: float(value) for key, value in sums.items()})
+        validation.log_scores(counts)
+
+    @classmethod
+    def log_sums(cls, sums: dict[str, float]) -> None:
         for key in ("loss", "ranking_loss", "mention_loss"):
             log_ratio(key, sums[key], sums["nsentences"])
         log_ratio("pruning_recall", 100 * sums["kept_mentions"], sums["gold_mentions"])
-        validation.log_scores(sums)
 
     @staticmethod
     def logging_outputs_can_be_summed() -> bool:
         return True
+
+
+def batch_size(batch: Batch) -> Log:
+    """Under fairseq's names, for its `wps`, `wpb` and `bsz`."""
+    return {"ntokens": batch.num_pieces, "nsentences": len(batch.document_words)}
 
 
 def log_ratio(key: str, total: float, count: float) -> None:

@@ -1,7 +1,6 @@
-"""Corpora as fairseq datasets. All that is random follows from the seed and the epoch, so that resuming is exact."""
+"""Corpora as a fairseq dataset of whole documents."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +22,12 @@ class Item(NamedTuple):
     num_pieces: int
 
 
+class Drawn(NamedTuple):
+    item: Item
+    example: Example
+    target_texts: Sequence[Example] = ()  # for the adversary, one of each language
+
+
 class CorefDataset(FairseqDataset):
     """Whole documents in their own order, as validation wants them."""
 
@@ -39,20 +44,22 @@ class CorefDataset(FairseqDataset):
     def __len__(self) -> int:
         return len(self.items)
 
-    def __getitem__(self, index: int) -> tuple[Item, Example]:
+    def __getitem__(self, index: int) -> Drawn:
         item = self.items[index]
-        return item, self.examples[item.corpus][item.document].crop(item.first_block, item.num_blocks)
+        return Drawn(item, self.examples[item.corpus][item.document].crop(item.first_block, item.num_blocks))
 
-    def collater(self, samples: Sequence[tuple[Item, Example]]) -> dict[str, Any]:
-        """fairseq leaves a `Batch` as it is, so its integers stay exact under fp16; the model moves it."""
+    def collater(self, samples: Sequence[Drawn]) -> dict[str, Any]:
+        """fairseq leaves a `Batch` as it is, so its integers stay exact under fp16; the criterion moves it."""
         if not samples:
             return {}
-        corpora = [self.corpora[item.corpus] for item, _ in samples]
+        items, examples, target_texts = zip(*samples, strict=True)
+        by_language = [example for language in zip(*target_texts, strict=True) for example in language]
         return {
-            "batch": collate([example for _, example in samples], self.featurizer),
-            "corpus_names": [corpus.name for corpus in corpora],
-            "marks_singletons": [corpus.marks_singletons for corpus in corpora],
-            "documents": [c.documents[item.document] for c, (item, _) in zip(corpora, samples, strict=True)],
+            "batch": collate(examples, self.featurizer),
+            "target_batch": collate(by_language, self.featurizer) if by_language else None,
+            "corpus_names": [self.corpora[item.corpus].name for item in items],
+            "marks_singletons": [self.corpora[item.corpus].marks_singletons for item in items],
+            "documents": [self.corpora[item.corpus].documents[item.document] for item in items],
         }
 
     def num_tokens(self, index: int) -> int:
@@ -69,38 +76,3 @@ class CorefDataset(FairseqDataset):
     ) -> list[Indices]:
         runs = fill_batches(map(self.num_tokens, indices), max_tokens or np.inf, max_sentences or np.inf)
         return [indices[run] for run in runs]
-
-
-@dataclass(frozen=True)
-class Sampling:
-    seed: int
-    max_segments: int
-
-
-class TrainingDataset(CorefDataset):
-    """Each epoch shuffles the documents, and crops each long one to a new run of segments."""
-
-    can_reuse_epoch_itr_across_epochs = False
-
-    def __init__(
-        self, corpora: Sequence[Corpus], featurizer: Featurizer, max_span_words: int, sampling: Sampling
-    ) -> None:
-        super().__init__(corpora, featurizer, max_span_words)
-        self.sampling = sampling
-        self._whole_items = self.items
-
-    def set_epoch(self, epoch: int) -> None:
-        rng = np.random.default_rng([self.sampling.seed, epoch])
-        self.items = [self._crop(self._whole_items[index], rng) for index in rng.permutation(len(self._whole_items))]
-
-    def count_batches(self, epoch: int, max_tokens: int | None, max_documents: int | None) -> int:
-        self.set_epoch(epoch)
-        return len(self.batch_by_size(self.ordered_indices(), max_tokens, max_documents))
-
-    def _crop(self, item: Item, rng: np.random.Generator) -> Item:
-        num_blocks = self.sampling.max_segments + self.featurizer.blocks_per_segment - 1
-        if item.num_blocks <= num_blocks:
-            return item
-        first_block = int(rng.integers(item.num_blocks - num_blocks + 1))
-        pieces = self.examples[item.corpus][item.document].block_pieces[first_block : first_block + num_blocks]
-        return item._replace(first_block=first_block, num_blocks=num_blocks, num_pieces=int(pieces.sum()))

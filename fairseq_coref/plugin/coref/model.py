@@ -12,6 +12,7 @@ from fairseq_coref.coref.checkpoint import Checkpoint, ModelSpec
 from fairseq_coref.coref.config import NetworkConfig, flag_of
 from fairseq_coref.coref.network import Ranking, SpanRanker
 from fairseq_coref.errors import InputError
+from fairseq_coref.plugin.coref.optimizer import ENCODER
 
 # A flag for each setting of the network. None means "not given": the checkpoint that training starts from decides,
 # or else the setting's default.
@@ -69,7 +70,7 @@ class CorefModel(BaseFairseqModel):
         if cfg.gradient_checkpointing:
             self.network.enable_gradient_checkpointing()
         for weight in transformer.parameters():
-            weight.param_group = "encoder"
+            weight.param_group = ENCODER
 
 
 def _from_pretrained_encoder(cfg: CorefBertConfig) -> tuple[SpanRanker, ModelSpec]:

@@ -9,9 +9,11 @@ from fairseq.dataclass.utils import gen_parser_from_dataclass
 from omegaconf import DictConfig
 
 from fairseq_coref.errors import InputError
+from fairseq_coref.plugin.coref.adversarial import TURNS
 from fairseq_coref.plugin.coref.criterion import SpanRankingConfig
-from fairseq_coref.plugin.coref.dataset import TrainingDataset
-from fairseq_coref.plugin.coref.optimization import CorefAdamConfig, LinearDecayConfig
+from fairseq_coref.plugin.coref.optimizer import CorefAdamConfig
+from fairseq_coref.plugin.coref.sampling import TrainingDataset
+from fairseq_coref.plugin.coref.schedule import LinearDecayConfig
 from fairseq_coref.plugin.coref.validation import SCORE_NAMES
 
 log = logging.getLogger(__name__)
@@ -51,6 +53,19 @@ def complete(cfg: DictConfig) -> None:
         cfg.optimization.max_epoch = _DEFAULT_EPOCHS
     if cfg.optimizer is not None and cfg.optimizer._name != "coref_adam":
         log.warning("--optimizer %s trains all weights at --lr; --encoder-lr has no effect", cfg.optimizer._name)
+
+
+def prepare_adversary(cfg: DictConfig) -> int:
+    """Check the settings of adversarial training, and return how many updates it takes for one of coreference."""
+    is_adversarial = "gradient_reversal" in cfg.criterion
+    if is_adversarial != bool(cfg.task.target_text):
+        raise InputError("--target-text and --criterion adversarial_span_ranking need each other")
+    if not is_adversarial:
+        return 1
+    if cfg.optimizer._name != "coref_adam" or cfg.common.amp:
+        raise InputError("adversarial training needs --optimizer coref_adam, and --fp16 in place of --amp")
+    cfg.distributed_training.ddp_backend = "legacy_ddp"  # torch's own wants the same weights used in every update
+    return 1 if cfg.criterion.gradient_reversal else len(TURNS)
 
 
 def end_schedule_with_training(cfg: DictConfig, dataset: TrainingDataset) -> None:

@@ -2,12 +2,13 @@
 
 import argparse
 import logging
+import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
-from fairseq.dataclass import FairseqDataclass
+from fairseq.dataclass import ChoiceEnum, FairseqDataclass
+from fairseq.models import ARCH_MODEL_REGISTRY
 from fairseq.tasks import FairseqTask, register_task
 from omegaconf import MISSING, DictConfig
 
@@ -17,12 +18,16 @@ from fairseq_coref.documents import ReadOptions
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin import repairs
 from fairseq_coref.plugin.coref import run_config
-from fairseq_coref.plugin.coref.corpus import Corpus
+from fairseq_coref.plugin.coref.corpus import Corpus, read_target_text
 from fairseq_coref.plugin.coref.criterion import SpanRankingCriterion
-from fairseq_coref.plugin.coref.dataset import CorefDataset, Sampling, TrainingDataset
+from fairseq_coref.plugin.coref.dataset import CorefDataset
 from fairseq_coref.plugin.coref.model import CorefModel
+from fairseq_coref.plugin.coref.optimizer import COREFERENCE
+from fairseq_coref.plugin.coref.sampling import Sampling, TrainingDataset
 
 log = logging.getLogger(__name__)
+
+_SamplingChoice: Any = ChoiceEnum(["proportional", "uniform", "temperature"])
 
 
 @dataclass
@@ -30,6 +35,16 @@ class CorefTaskConfig(FairseqDataclass):
     data: str = field(default=MISSING, metadata={"help": "a folder of corpus files"})
     max_train_segments: int = field(
         default=11, metadata={"help": "crop longer training documents to a random run of this many segments"}
+    )
+    corpus_sampling: _SamplingChoice = field(
+        default="proportional", metadata={"help": "how an epoch draws documents from several training corpora"}
+    )
+    corpus_temperature: float = field(
+        default=2.0, metadata={"help": "temperature sampling draws by size to the power of 1 / this (default: 2)"}
+    )
+    hold_out: float = field(default=0.0, metadata={"help": "validate on this share of each training corpus"})
+    target_text: str = field(
+        default="", metadata={"help": "for adversarial training, a file or folder for each language, joined by commas"}
     )
     skip_faulty_brackets: bool = field(
         default=False, metadata={"help": "leave out mention brackets that lack a partner, and count them in a warning"}
@@ -46,7 +61,9 @@ class CorefTask(FairseqTask):
         super().__init__(cfg)
         self.spec: ModelSpec | None = None  # known once the model is built, or a checkpoint's state is loaded
         self.starting_checkpoint: Checkpoint | None = None
+        self.word_dim = 0
         self.validation_corpora: list[str] = []
+        self._turns = {COREFERENCE}
 
     @classmethod
     def add_args(cls, parser: argparse.ArgumentParser) -> None:
@@ -57,50 +74,57 @@ class CorefTask(FairseqTask):
     def setup_task(cls, cfg: CorefTaskConfig, **_: Any) -> "CorefTask":
         if cfg.max_train_segments < 1:
             raise InputError(f"--max-train-segments must be 1 or more, not {cfg.max_train_segments}")
+        if not 0 <= cfg.hold_out < 1:
+            raise InputError(f"--hold-out must be a share below 1, such as 0.1, not {cfg.hold_out}")
+        if not cfg.corpus_temperature > 0:
+            raise InputError(f"--corpus-temperature must be above 0, not {cfg.corpus_temperature}")
         repairs.adjust_config(cfg)
         return cls(cfg)
 
     def build_model(self, cfg: FairseqDataclass, from_checkpoint: bool = False) -> CorefModel:
+        """In training this loads the data too: the model's genres and the schedule's length depend on it."""
         if self.spec is not None:
-            return super().build_model(cfg, from_checkpoint)
-        run = self._run
+            return self._build_model(cfg, from_checkpoint)
+        run = repairs.training_config(self.cfg)
+        if run is None:
+            raise InputError("a new coreference model needs the whole config of fairseq-train, not the task's alone")
         run_config.complete(run)
-        corpora = self._read(run.dataset.train_subset)
+        passes = run_config.prepare_adversary(run)
+        training, validation = self._read_corpora(run)
         if path := run_config.starting_checkpoint(run):
             self.starting_checkpoint = Checkpoint.read(path)
-        model = super().build_model(cfg, from_checkpoint)
+        model = self._build_model(cfg, from_checkpoint)
         self.starting_checkpoint = None
-        if not isinstance(model, CorefModel):
-            raise InputError("--task coref needs a coreference model, such as --arch coref_bert")
-        singletons = any(c.marks_singletons for c in corpora) and run.criterion.get("mention_loss_weight", 0) > 0
-        model.spec = self.spec = replace(
-            model.spec, genres=_add_genres(model.spec.genres, corpora), singletons=singletons
-        )
-        sampling = Sampling(run.common.seed, self.cfg.max_train_segments)
-        dataset = TrainingDataset(corpora, self.spec.build_featurizer(), self.spec.config.max_span_words, sampling)
-        self.datasets[run.dataset.train_subset] = dataset
-        run_config.end_schedule_with_training(run, dataset)
+        singletons = any(c.marks_singletons for c in training) and run.criterion.get("mention_loss_weight", 0) > 0
+        genres = _add_genres(model.spec.genres, training)
+        model.spec = self.spec = replace(model.spec, genres=genres, singletons=singletons)
+        self._add_training_set(run, training, passes)
+        if validation:
+            self._add_validation_set(run.dataset.valid_subset, validation)
         return model
 
     def build_criterion(self, cfg: DictConfig, *args: Any, **kwargs: Any) -> SpanRankingCriterion:
         criterion = super().build_criterion(cfg, *args, **kwargs)
         if not isinstance(criterion, SpanRankingCriterion):
-            raise InputError("--task coref needs --criterion span_ranking, or one derived from it")
+            raise InputError("--task coref needs --criterion span_ranking or adversarial_span_ranking")
         return criterion
 
     def load_dataset(self, split: str, *_: Any, **__: Any) -> None:
-        """Load a validation subset. The training set came with the model, whose genres and schedule depend on it."""
-        assert self.spec is not None, "the model is built first"
         if split not in self.datasets:
-            corpora = self._read(split)
-            self.datasets[split] = CorefDataset(corpora, self.spec.build_featurizer(), self.spec.config.max_span_words)
-            self.validation_corpora += [corpus.name for corpus in corpora]
+            self._add_validation_set(split, self._read(split))
 
     def has_sharded_data(self, split: str) -> bool:
         return False
 
-    def train_step(self, sample: Any, model: Any, criterion: Any, *args: Any, **kwargs: Any) -> Any:
-        return super().train_step(sample, model, self._in_precision(criterion), *args, **kwargs)
+    def train_step(
+        self, sample: Any, model: Any, criterion: Any, optimizer: Any, update_num: int, ignore_grad: bool = False
+    ) -> Any:
+        self._turns = criterion.turns(update_num)
+        sample = sample | {"turns": self._turns}
+        return super().train_step(sample, model, self._in_precision(criterion), optimizer, update_num, ignore_grad)
+
+    def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
+        optimizer.step(**({} if self._turns == {COREFERENCE} else {"groups": self._turns}))
 
     def valid_step(self, sample: Any, model: Any, criterion: Any) -> Any:
         return super().valid_step(sample, model, self._in_precision(criterion))
@@ -111,16 +135,49 @@ class CorefTask(FairseqTask):
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.spec = ModelSpec.from_state(state_dict[STATE_KEY])
 
-    @cached_property
-    def _run(self) -> DictConfig:
-        run = repairs.training_config(self.cfg)
-        if run is None:
-            raise InputError("a new coreference model needs the whole config of fairseq-train, not the task's alone")
-        return run
+    def _build_model(self, cfg: FairseqDataclass, from_checkpoint: bool) -> CorefModel:
+        if not issubclass(ARCH_MODEL_REGISTRY[cfg._name], CorefModel):
+            raise InputError("--task coref needs a coreference model, such as --arch coref_bert")
+        model = super().build_model(cfg, from_checkpoint)
+        self.word_dim = model.network.encoder.dim
+        return model
 
     def _read(self, subset: str) -> list[Corpus]:
+        names = subset.split(",")
+        if len(set(names)) < len(names):
+            raise InputError(f"{subset} names a corpus twice")
         options = ReadOptions(skip_faulty_brackets=self.cfg.skip_faulty_brackets)
-        return [Corpus.read(self.cfg.data, name, options) for name in subset.split(",")]
+        return [Corpus.read(self.cfg.data, name, options) for name in names]
+
+    def _read_corpora(self, run: DictConfig) -> tuple[list[Corpus], list[Corpus]]:
+        """The corpora to train and to validate on. The latter become one subset, as only one picks the checkpoint."""
+        subsets = run.dataset
+        training, validation = self._read(subsets.train_subset), []
+        if self.cfg.hold_out:
+            training, validation = map(list, zip(*(c.hold_out(self.cfg.hold_out) for c in training), strict=True))
+        if not subsets.disable_validation and not (validation and subsets.valid_subset == "valid"):
+            validation += self._read(subsets.valid_subset)
+        if len(validation) > 1 or subsets.valid_subset == subsets.train_subset:
+            subsets.valid_subset = "valid" if subsets.train_subset != "valid" else "validation"
+        return training, validation
+
+    def _add_training_set(self, run: DictConfig, corpora: list[Corpus], passes: int) -> None:
+        assert self.spec is not None
+        featurizer = self.spec.build_featurizer()
+        temperatures = {"proportional": 1.0, "uniform": math.inf, "temperature": self.cfg.corpus_temperature}
+        temperature = temperatures[str(self.cfg.corpus_sampling)]
+        sampling = Sampling(run.common.seed, self.cfg.max_train_segments, temperature, passes)
+        texts = [read_target_text(self.cfg.data, name, featurizer) for name in self.cfg.target_text.split(",") if name]
+        dataset = TrainingDataset(corpora, featurizer, self.spec.config.max_span_words, sampling, texts)
+        quotas = (f"{quota} documents of {corpus.name}" for corpus, quota in zip(corpora, dataset.quotas, strict=True))
+        log.info("an epoch draws %s", ", ".join(quotas))
+        self.datasets[run.dataset.train_subset] = dataset
+        run_config.end_schedule_with_training(run, dataset)
+
+    def _add_validation_set(self, split: str, corpora: list[Corpus]) -> None:
+        assert self.spec is not None, "the model is built first"
+        self.datasets[split] = CorefDataset(corpora, self.spec.build_featurizer(), self.spec.config.max_span_words)
+        self.validation_corpora = [corpus.name for corpus in corpora]
 
     def _in_precision(self, criterion: Any) -> Any:
         def forward(model: Any, sample: Any) -> Any:

@@ -3,51 +3,71 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from operator import attrgetter
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
+import torch
 from fairseq.logging import metrics
+from torch import Tensor
 
-from fairseq_coref.coref.batch import Batch
-from fairseq_coref.coref.decoding import attach, decode
-from fairseq_coref.coref.network import Ranking
+from fairseq_coref.coref.decoding import attach
+from fairseq_coref.documents import Document, Entity
 from fairseq_coref.metrics import Settings, Tally, count
 
-_SCORES: dict[str, Callable[[Tally], float]] = {
-    "muc_f1": lambda tally: tally["muc"].f1,
-    "bcub_f1": lambda tally: tally["bcub"].f1,
-    "ceafe_f1": lambda tally: tally["ceafe"].f1,
-    "conll_f1": attrgetter("conll"),
-    "mention_recall": lambda tally: tally["mentions"].recall,
+COUNTS_PREFIX = "_counts/"  # fairseq prints no key that begins with _
+
+
+class _Tallies(NamedTuple):
+    official: Tally
+    with_singletons: Tally
+    without_singletons: Tally
+
+
+_SCORES: dict[str, Callable[[_Tallies], float]] = {
+    "muc_f1": lambda tallies: tallies.official["muc"].f1,
+    "bcub_f1": lambda tallies: tallies.official["bcub"].f1,
+    "ceafe_f1": lambda tallies: tallies.official["ceafe"].f1,
+    "conll_f1": lambda tallies: tallies.official.conll,
+    "with_singletons_f1": lambda tallies: tallies.with_singletons.conll,
+    "without_singletons_f1": lambda tallies: tallies.without_singletons.conll,
+    "mention_recall": lambda tallies: tallies.official["mentions"].recall,
 }
 SCORE_NAMES = tuple(_SCORES)
 
 
 def count_batch(
-    ranking: Ranking, batch: Batch, sample: Mapping[str, Any], singletons: bool, corpus_names: Sequence[str]
-) -> dict[str, float]:
-    """Counts for every corpus, as all workers must log the same keys. fairseq hides keys that begin with _."""
-    tallies = dict.fromkeys(corpus_names, Tally())
-    for name, key, entities in zip(
-        sample["corpus_names"], sample["documents"], decode(ranking, batch, singletons), strict=True
-    ):
-        tallies[name] += count(key, attach(key, entities), replace(Settings.official(key), missing_heads="tree"))
-    return {f"_{name}:{key}": value for name, tally in tallies.items() for key, value in tally.to_dict().items()}
+    predictions: Sequence[list[Entity]], sample: Mapping[str, Any], corpus_names: Sequence[str]
+) -> dict[str, Tensor]:
+    """Counts for every corpus, as all workers must log the same keys."""
+    shape = len(_Tallies._fields), len(Tally().counts)
+    counts = {name: torch.zeros(shape, dtype=torch.float64) for name in corpus_names}
+    for name, key, entities in zip(sample["corpus_names"], sample["documents"], predictions, strict=True):
+        counts[name] += torch.tensor([tally.counts for tally in _count(key, entities)], dtype=torch.float64)
+    return {COUNTS_PREFIX + name: values for name, values in counts.items()}
 
 
-def log_scores(sums: Mapping[str, float]) -> None:
-    counts = {key: value for key, value in sums.items() if key.startswith("_")}
-    for key, value in counts.items():
-        metrics.log_scalar_sum(key, value)
-    corpus_names = list(dict.fromkeys(key[1:].rpartition(":")[0] for key in counts))
-    if corpus_names:
-        for score_name in _SCORES:
-            metrics.log_derived(score_name, partial(_macro_average, score_name, corpus_names))
+def log_scores(counts: Mapping[str, Tensor]) -> None:
+    """Log the macro average of each score over the corpora, and each corpus's own if there are several."""
+    if not counts:
+        return
+    for key, values in counts.items():
+        metrics.log_scalar_sum(key, values.cpu())
+    for score_name, score in _SCORES.items():
+        metrics.log_derived(score_name, partial(_macro_average, score, list(counts)))
+    for key in counts if len(counts) > 1 else ():
+        for score_name in ("conll_f1", "with_singletons_f1", "without_singletons_f1"):
+            name = f"{key.removeprefix(COUNTS_PREFIX)}/{score_name}"
+            metrics.log_derived(name, partial(_macro_average, _SCORES[score_name], [key]), priority=30)
 
 
-def _macro_average(score_name: str, corpus_names: Sequence[str], meters: Any) -> float:
-    tallies = [
-        Tally.from_dict({key: meters[f"_{name}:{key}"].sum for key in Tally().to_dict()}) for name in corpus_names
-    ]
-    return round(fmean([_SCORES[score_name](tally) for tally in tallies if tally.documents] or [0.0]), 3)
+def _count(key: Document, entities: list[Entity]) -> _Tallies:
+    response, settings = attach(key, entities), replace(Settings.official(key), missing_heads="tree")
+    kept = count(key, response, replace(settings, singletons="keep"))
+    dropped = count(key, response, replace(settings, singletons="drop"))
+    return _Tallies(kept if settings.singletons == "keep" else dropped, kept, dropped)
+
+
+def _macro_average(score: Callable[[_Tallies], float], keys: Sequence[str], meters: Any) -> float:
+    sums = [meters[key].sum for key in keys]
+    corpora = [_Tallies(*(Tally(tuple(row)) for row in each.tolist())) for each in sums if torch.is_tensor(each)]
+    return round(fmean([score(tallies) for tallies in corpora if tallies.official.documents] or [0.0]), 3)

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# German coreference from 40 documents, alone and after English. Leaves OUT/target-only.pt, OUT/fine-tuned.pt and their
+# test file OUT/test.conll.
+#   usage: run.sh DATA OUT [--all] [more flags for fairseq-train]
+# DATA holds coref/{ontogum,pcc,corefud} and mt/wmt-news. --all runs every setting and seed of grid.yaml.
+set -euo pipefail
+[[ $# -ge 2 ]] || { echo "usage: $0 DATA OUT [--all] [flags for fairseq-train]" >&2; exit 2; }
+source "$(dirname "$0")/../../scripts/activate.sh"
+here="$ROOT/examples/cross_lingual" data="$1" out="$2"
+shift 2
+choice=(--only target-only fine-tuned --seeds 1)
+if [[ "${1:-}" == --all ]]; then
+    choice=()
+    shift
+fi
+
+python "$here/make_data.py" "$data" "$out/data"
+fairseq-coref experiment "$here/grid.yaml" "$out/data" "$out" --flags="$(bf16_flag) ${*@Q}" "${choice[@]}"
+cp "$out/data/de-test119.conll" "$out/test.conll"
+for setting in target-only fine-tuned; do
+    ln -f "$out/$setting/seed1/checkpoint_best.pt" "$out/$setting.pt"
+done

@@ -1,0 +1,70 @@
+"""The thesis's diagnostic (A.5): how close an encoder puts the same text, and unrelated texts, in two languages."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cosine_similarity
+
+from fairseq_coref.coref.adversary import mean_pool
+from fairseq_coref.coref.batch import collate, fill_batches
+from fairseq_coref.coref.checkpoint import Checkpoint, ModelSpec
+from fairseq_coref.coref.config import NetworkConfig
+from fairseq_coref.coref.examples import Featurizer
+from fairseq_coref.coref.network import SpanRanker
+from fairseq_coref.coref.pretrained import check_segment_length, fetch_encoder_files
+from fairseq_coref.documents import Document, document_from_text, read_lines
+from fairseq_coref.errors import FormatError, InputError
+
+_BATCH_PIECES = 4096
+
+Pair = tuple[Document, Document]
+
+
+class Similarity(NamedTuple):
+    parallel: float
+    non_parallel: float
+
+
+def read_pairs(source: str, target: str, lines_per_document: int, max_documents: int) -> list[Pair]:
+    """The first documents of two line-parallel files. Both files are read to the end, to check their lengths."""
+    lines = []
+    for number, pair in enumerate(zip_longest(read_lines(source), read_lines(target)), start=1):
+        if None in pair:
+            short, long = (source, target) if pair[0] is None else (target, source)
+            raise FormatError(long, number, f"has no partner, as {short} ends before it")
+        if len(lines) < lines_per_document * max_documents and all(map(str.strip, pair)):
+            lines.append(pair)
+    groups = [lines[start : start + lines_per_document] for start in range(0, len(lines), lines_per_document)]
+    if len(groups) < 2:
+        raise InputError(f"{source}: too short for two documents of {lines_per_document} lines")
+    texts = (["\n".join(side) for side in zip(*group, strict=True)] for group in groups)
+    return [(document_from_text(one), document_from_text(other)) for one, other in texts]
+
+
+def measure(model: str, pairs: Sequence[Pair], device: torch.device, segment_pieces: int) -> Similarity:
+    """The mean cosine of pooled documents. The non-parallel partner of a document is the one half the corpus away.
+
+    `model` is a checkpoint, or else an encoder's name or folder, which reads segments of `segment_pieces`.
+    """
+    if Path(model).is_file() or model.endswith(".pt"):
+        network, featurizer = Checkpoint.read(model).restore()
+    else:
+        spec = ModelSpec("coref_bert", NetworkConfig(segment_pieces=segment_pieces), fetch_encoder_files(model))
+        network, featurizer = spec.build_network(weights_from=model), spec.build_featurizer()
+        check_segment_length(network.encoder.transformer, segment_pieces)
+    network.to(device).eval()
+    sources, targets = (_pool(network, featurizer, side, device) for side in zip(*pairs, strict=True))
+    unrelated = targets.roll(len(targets) // 2, dims=0)
+    return Similarity(*(cosine_similarity(sources, others).mean().item() for others in (targets, unrelated)))
+
+
+@torch.inference_mode()
+def _pool(network: SpanRanker, featurizer: Featurizer, documents: Sequence[Document], device: torch.device) -> Tensor:
+    examples = [featurizer(document) for document in documents]
+    runs = fill_batches((len(example.piece_ids) for example in examples), _BATCH_PIECES)
+    batches = (collate(examples[run], featurizer).to(device) for run in runs)
+    return torch.cat([mean_pool(network.encoder(batch), batch) for batch in batches])

@@ -1,0 +1,98 @@
+"""`--criterion adversarial_span_ranking`: coreference on the source, and an encoder that hides the language."""
+
+import logging
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from fairseq.criterions import register_criterion
+from torch import Tensor
+
+from fairseq_coref.coref import adversary
+from fairseq_coref.errors import InputError
+from fairseq_coref.plugin.coref.criterion import Log, SpanRankingConfig, SpanRankingCriterion, batch_size, log_ratio
+from fairseq_coref.plugin.coref.optimizer import COREFERENCE, DISCRIMINATOR, GENERATOR
+
+log = logging.getLogger(__name__)
+
+TURNS = (COREFERENCE, DISCRIMINATOR, GENERATOR)
+
+
+@dataclass
+class AdversarialConfig(SpanRankingConfig):
+    gradient_reversal: float = field(
+        default=0.0,
+        metadata={"help": "in place of three turns, one pass with the adversary's gradient reversed by this weight"},
+    )
+
+
+@register_criterion("adversarial_span_ranking", dataclass=AdversarialConfig)
+class AdversarialSpanRankingCriterion(SpanRankingCriterion):
+    """One update is one turn. The discriminator lives here, so the model's weights load like any other's."""
+
+    def __init__(self, cfg: AdversarialConfig, task: Any) -> None:
+        super().__init__(cfg, task)
+        if not cfg.gradient_reversal >= 0:
+            raise InputError(f"--gradient-reversal must be 0 or more, not {cfg.gradient_reversal}")
+        self.reversal_weight = cfg.gradient_reversal
+        self.discriminator = adversary.Discriminator(task.word_dim, len(task.cfg.target_text.strip(",").split(",")))
+        for weight in self.discriminator.parameters():
+            weight.param_group = DISCRIMINATOR  # type: ignore[attr-defined]
+
+    def turns(self, update_num: int) -> set[str]:
+        return {COREFERENCE, DISCRIMINATOR} if self.reversal_weight else {TURNS[update_num % len(TURNS)]}
+
+    def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> tuple[Tensor, int, Log]:
+        if not model.training:
+            return super().forward(model, sample)
+        turns, device = sample["turns"], self.discriminator.weight.device
+        source, targets = sample["batch"].to(device), sample["target_batch"].to(device)
+        documents = len(source.document_words)
+        loss, record, words = torch.zeros((), device=device), batch_size(source), None
+        if COREFERENCE in turns:
+            ranking = model(source)
+            loss, record = self.judge(ranking, source, sample["marks_singletons"], model.spec.singletons)
+            words = ranking.words
+        if turns == {COREFERENCE}:
+            return loss, documents, record
+
+        encoder = model.network.encoder
+        with torch.set_grad_enabled(turns != {DISCRIMINATOR}):
+            pooled_source = adversary.mean_pool(words or encoder(source), source)
+            pooled = torch.cat([pooled_source, adversary.mean_pool(encoder(targets), targets)])
+        adversarial_loss, adversarial_record = self._play(pooled, documents, turns)
+        return loss + adversarial_loss, documents, record | adversarial_record
+
+    def _play(self, pooled: Tensor, documents: int, turns: set[str]) -> tuple[Tensor, Log]:
+        """`pooled` has `documents` rows of each language in turn."""
+        languages = torch.arange(len(pooled), device=pooled.device) // documents
+        if self.reversal_weight:
+            pooled = adversary.reverse_gradient(pooled, self.reversal_weight)
+        guesses = self.discriminator.log_probabilities(pooled, frozen=GENERATOR in turns)
+        losses = {
+            DISCRIMINATOR: adversary.discriminator_loss(guesses, languages),
+            GENERATOR: adversary.generator_loss(guesses, languages),
+        }
+        record = {f"{name}_loss": loss.detach() for name, loss in losses.items()}
+        record |= {
+            "right_guesses": (guesses.argmax(1) == languages).sum(),
+            "guesses": languages.new_tensor(len(pooled)),
+        }
+        return losses[GENERATOR if GENERATOR in turns else DISCRIMINATOR], record
+
+    @classmethod
+    def log_sums(cls, sums: dict[str, float]) -> None:
+        if "loss" in sums:
+            super().log_sums(sums)
+        else:
+            log_ratio("loss", 0, 0)  # fairseq wants one from every update; this one has no weight
+        if "guesses" in sums:
+            log_ratio("discriminator_loss", sums["discriminator_loss"], sums["guesses"])
+            log_ratio("generator_loss", sums["generator_loss"], sums["guesses"])
+            log_ratio("discriminator_accuracy", 100 * sums["right_guesses"], sums["guesses"])
+
+    def load_state_dict(self, state_dict: Any, *args: Any, **kwargs: Any) -> Any:
+        if state_dict and state_dict["discriminator.weight"].shape == self.discriminator.weight.shape:
+            return super().load_state_dict(state_dict, *args, **kwargs)
+        log.info("the checkpoint has no discriminator for these languages; starting a new one")
+        return None

@@ -1,0 +1,91 @@
+"""The default optimizer of `--task coref`: AdamW with a rate for each part, and an Adam state for each loss."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from fairseq.dataclass import FairseqDataclass
+from fairseq.optim import FairseqOptimizer, register_optimizer
+from omegaconf import II
+
+from fairseq_coref.errors import InputError
+
+ENCODER = "encoder"  # a weight's `param_group` is this, DISCRIMINATOR, or missing for the head
+COREFERENCE, DISCRIMINATOR, GENERATOR = "coreference", "discriminator", "generator"  # the turns
+
+Group = dict[str, Any]
+
+
+@dataclass
+class CorefAdamConfig(FairseqDataclass):
+    encoder_lr: float = field(
+        default=2e-5, metadata={"help": "the encoder's peak learning rate; --lr is the head's (default: 2e-5)"}
+    )
+    encoder_weight_decay: float = field(default=0.01, metadata={"help": "of the encoder's matrices (default: 0.01)"})
+    discriminator_lr: float = field(default=2e-4, metadata={"help": "in adversarial training (default: 2e-4)"})
+    generator_lr: float = field(default=3e-7, metadata={"help": "the encoder's, against the adversary (default: 3e-7)"})
+    lr: list[float] = II("optimization.lr")
+
+
+@register_optimizer("coref_adam", dataclass=CorefAdamConfig)
+class CorefAdam(FairseqOptimizer):
+    """The schedule sets the head's rate, and every other rate follows it in a fixed ratio."""
+
+    supports_groups = True  # `step` takes the turns
+
+    def __init__(self, cfg: CorefAdamConfig, params: Iterable[torch.nn.Parameter]) -> None:
+        super().__init__(cfg)
+        if not (cfg.lr[0] > 0 and min(cfg.encoder_lr, cfg.discriminator_lr, cfg.generator_lr) >= 0):
+            raise InputError("--lr must be above 0, and the other learning rates 0 or more")
+        self._weights = list(params)
+        groups = {COREFERENCE: [self._group(None, cfg.lr[0]), *self._encoder_groups(cfg.encoder_lr)]}
+        discriminator = self._group(DISCRIMINATOR, cfg.discriminator_lr)
+        if discriminator["params"]:
+            groups |= {DISCRIMINATOR: [discriminator], GENERATOR: self._encoder_groups(cfg.generator_lr)}
+        self._adams = {turn: torch.optim.AdamW(turn_groups, fused=True) for turn, turn_groups in groups.items()}
+        self._optimizer = self._adams[COREFERENCE]
+        self._ratios = [group["lr"] / cfg.lr[0] for group in self.param_groups]
+
+    @property
+    def params(self) -> list[torch.nn.Parameter]:
+        return self._weights
+
+    @property
+    def param_groups(self) -> list[Group]:
+        return [group for adam in self._adams.values() for group in adam.param_groups]
+
+    def set_lr(self, lr: float) -> None:
+        for group, ratio in zip(self.param_groups, self._ratios, strict=True):
+            group["lr"] = lr * ratio
+
+    def step(self, closure: Any = None, scale: float = 1.0, groups: Collection[str] | None = None) -> None:
+        """Step only the given turns: under fp16 and DDP, idle weights have zero gradients that momentum would move."""
+        if scale != 1:
+            self.multiply_grads(1 / scale)
+        for turn in groups or [COREFERENCE]:
+            self._adams[turn].step(closure)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {turn: adam.state_dict() for turn, adam in self._adams.items()}
+
+    def load_state_dict(self, state_dict: dict[str, Any], optimizer_overrides: Any = None) -> None:
+        try:
+            for turn, adam in self._adams.items():
+                adam.load_state_dict(state_dict[turn])
+        except (KeyError, ValueError) as error:
+            raise InputError("the checkpoint trained other weights; freeze the same, or --reset-optimizer") from error
+        for group in self.param_groups:
+            group.update(optimizer_overrides or {})
+
+    def _group(self, part: str | None, lr: float) -> Group:
+        weights = [weight for weight in self._weights if getattr(weight, "param_group", None) == part]
+        return {"params": weights, "lr": lr, "weight_decay": 0.0}
+
+    def _encoder_groups(self, lr: float) -> list[Group]:
+        group = self._group(ENCODER, lr)
+        matrices = {
+            "params": [w for w in group["params"] if w.dim() > 1],
+            "weight_decay": self.cfg.encoder_weight_decay,
+        }
+        return [group | matrices, group | {"params": [weight for weight in group["params"] if weight.dim() == 1]}]

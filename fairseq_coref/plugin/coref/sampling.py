@@ -1,0 +1,93 @@
+"""What an epoch of training reads. All that is random follows from the seed and the epoch, so resuming is exact."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairseq_coref.coref.examples import Example, Featurizer
+from fairseq_coref.plugin.coref.corpus import Corpus
+from fairseq_coref.plugin.coref.dataset import CorefDataset, Drawn, Item
+
+
+@dataclass(frozen=True)
+class Sampling:
+    seed: int
+    max_segments: int
+    temperature: float = 1.0  # a corpus is drawn by its number of documents to the power of 1 / temperature
+    passes: int = 1  # over the corpora in an epoch
+
+
+class TrainingDataset(CorefDataset):
+    """Each epoch draws and shuffles the documents, and crops each long one to a new run of segments."""
+
+    can_reuse_epoch_itr_across_epochs = False
+
+    def __init__(
+        self,
+        corpora: Sequence[Corpus],
+        featurizer: Featurizer,
+        max_span_words: int,
+        sampling: Sampling,
+        target_texts: Sequence[Sequence[Example]] = (),
+    ) -> None:
+        super().__init__(corpora, featurizer, max_span_words)
+        self.sampling = sampling
+        self._epoch = 1
+        self._corpus_items = [[item for item in self.items if item.corpus == corpus] for corpus in range(len(corpora))]
+        self._target_texts = [_TargetText(examples) for examples in target_texts]
+
+    def set_epoch(self, epoch: int) -> None:
+        self._epoch = epoch
+        rng = np.random.default_rng([self.sampling.seed, epoch])
+        drawn = [
+            item
+            for items, quota in zip(self._corpus_items, self.quotas, strict=True)
+            for item in _draw(items, quota, rng)
+        ]
+        self.items = [self._crop(drawn[index], rng) for index in rng.permutation(len(drawn))]
+
+    @property
+    def quotas(self) -> list[int]:
+        """How many documents an epoch draws from each corpus."""
+        sizes = np.array([len(items) for items in self._corpus_items])
+        weights = (sizes / sizes.max()) ** (1 / self.sampling.temperature)
+        return [max(1, round(self.sampling.passes * sizes.sum() * share)) for share in weights / weights.sum()]
+
+    def __getitem__(self, index: int) -> Drawn:
+        drawn = super().__getitem__(index)
+        rng = np.random.default_rng([self.sampling.seed, self._epoch, int(index) + 1])
+        return drawn._replace(target_texts=[text.draw(drawn.example.num_words, rng) for text in self._target_texts])
+
+    def count_batches(self, epoch: int, max_tokens: int | None, max_documents: int | None) -> int:
+        self.set_epoch(epoch)
+        return len(self.batch_by_size(self.ordered_indices(), max_tokens, max_documents))
+
+    def _crop(self, item: Item, rng: np.random.Generator) -> Item:
+        num_blocks = self.sampling.max_segments + self.featurizer.blocks_per_segment - 1
+        if item.num_blocks <= num_blocks:
+            return item
+        first_block = int(rng.integers(item.num_blocks - num_blocks + 1))
+        pieces = self.examples[item.corpus][item.document].block_pieces[first_block : first_block + num_blocks]
+        return item._replace(first_block=first_block, num_blocks=num_blocks, num_pieces=int(pieces.sum()))
+
+
+class _TargetText:
+    """The text of one target language. Every block is as likely as any other to be drawn."""
+
+    def __init__(self, examples: Sequence[Example]) -> None:
+        self._examples = examples
+        self._blocks = np.array([example.word_block[-1] + 1 for example in examples])
+
+    def draw(self, num_words: int, rng: np.random.Generator) -> Example:
+        """A passage about as long as the source document beside it, so that length does not give its language away."""
+        index = rng.choice(len(self._blocks), p=self._blocks / self._blocks.sum())
+        example, blocks = self._examples[index], int(self._blocks[index])
+        num_blocks = min(blocks, max(1, round(num_words * blocks / example.num_words)))
+        return example.crop(int(rng.integers(blocks - num_blocks + 1)), num_blocks)
+
+
+def _draw(items: list[Item], quota: int, rng: np.random.Generator) -> list[Item]:
+    """Every item as often as all of them fit, and a random choice for the rest."""
+    rounds, rest = divmod(quota, len(items))
+    return items * rounds + ([items[index] for index in rng.choice(len(items), rest, replace=False)] if rest else [])

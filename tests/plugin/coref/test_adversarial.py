@@ -1,0 +1,121 @@
+import math
+from itertools import pairwise
+
+import pytest
+import torch
+
+from fairseq_coref.api.resolver import Resolver
+from fairseq_coref.coref import adversary
+from tests.encoders import story
+from tests.training import NO_DROPOUT, changed, train, weights
+
+RATES = {"lr": 1e-2, "encoder-lr": 1e-3, "discriminator-lr": 3e-3, "generator-lr": 1e-4}
+PARTS = {"encoder": "network.encoder.", "discriminator": "discriminator.", "head": ""}
+
+
+@pytest.fixture(scope="module")
+def adversarial(tmp_path_factory):
+    """The flags, with the target text last."""
+    folder = tmp_path_factory.mktemp("languages")
+    (folder / "de.txt").write_text("Der Hund sah die Katze. Sie lief weg, und er bellte laut.\n" * 20)
+    (folder / "es.txt").write_text("El perro vio al gato. Se fue corriendo.\n" * 20)
+    rates = " ".join(f"--{name} {rate}" for name, rate in RATES.items())
+    return f"--criterion adversarial_span_ranking {rates} --target-text {folder}/de.txt"
+
+
+def state(folder, name="checkpoint_last.pt"):
+    content = torch.load(folder / name, weights_only=False)
+    return content["model"] | content["criterion"], content["last_optimizer_state"]
+
+
+def largest_steps(before, after):
+    steps = {}
+    for name in changed(before, after):
+        part = next(part for part, prefix in PARTS.items() if name.startswith(prefix))
+        steps[part] = max(steps.get(part, 0), (after[name].float() - before[name].float()).abs().max().item())
+    return steps
+
+
+@pytest.mark.parametrize("workers, precision", [(1, ""), (2, ""), (2, "--fp16 --fp16-init-scale 4")])
+def test_each_turn_updates_its_own_weights_at_its_own_rate(
+    workers, precision, adversarial, stories, tiny_encoder, tmp_path
+):
+    flags = f"{adversarial} {precision} --lr-scheduler fixed --max-update 6 --save-interval-updates 1 --log-interval 3"
+    result = train(stories, tiny_encoder, tmp_path, f"{flags} --encoder-weight-decay 0", workers)
+    states = [state(tmp_path, f"checkpoint_1_{update}.pt") for update in range(1, 7)]
+    steps = [largest_steps(before[0], after[0]) for before, after in pairwise(states)]
+    assert [set(step) for step in steps] == [
+        {"discriminator"},
+        {"encoder"},
+        {"encoder", "head"},
+        {"discriminator"},
+        {"encoder"},
+    ]
+    if not precision:  # the first step of a fresh Adam state is as large as its rate
+        assert steps[0]["discriminator"] == pytest.approx(RATES["discriminator-lr"], rel=0.01)
+        assert steps[1]["encoder"] == pytest.approx(RATES["generator-lr"], rel=0.01)
+    for update, (_, adams) in enumerate(states, start=1):
+        for turn, name in enumerate(["coreference", "discriminator", "generator"]):
+            counts = {int(entry["step"]) for entry in adams[name]["state"].values()}
+            assert (counts or {0}) == {len(range(turn, update, 3))}
+    for log in result.logs("train_inner"):
+        assert all(0 < float(log[key]) < math.inf for key in ("loss", "discriminator_loss", "generator_loss"))
+        assert 0 <= float(log["discriminator_accuracy"]) <= 100
+
+
+def test_the_discriminator_learns_three_languages_and_the_generator_fools_it(
+    adversarial, stories, tiny_encoder, tmp_path
+):
+    flags = f"{adversarial},{adversarial.split()[-1].replace('de.txt', 'es.txt')} {NO_DROPOUT} --max-epoch 3"
+    flags += " --discriminator-lr 0.1 --encoder-lr 0 --validate-interval 3 --save-interval 3 --generator-lr"
+    alone, opposed = (train(stories, tiny_encoder, tmp_path / rate, f"{flags} {rate}") for rate in ("0", "0.02"))
+    assert state(tmp_path / "0")[0]["discriminator.weight"].size(0) == 2
+    assert float(alone.logs("train")[-1]["train_discriminator_accuracy"]) > 90
+    assert float(opposed.logs("train")[-1]["train_discriminator_accuracy"]) < 70
+
+
+@pytest.mark.parametrize("workers, variant", [(1, ""), (2, ""), (1, "--gradient-reversal 0.1")])
+def test_resuming_gives_the_same_weights(workers, variant, adversarial, stories, tiny_encoder, tmp_path):
+    flags = f"{adversarial} {variant} --max-train-segments 1 --total-num-update 8 --max-update"
+    train(stories, tiny_encoder, tmp_path / "whole", f"{flags} 8", workers)
+    train(stories, tiny_encoder, tmp_path / "parts", f"{flags} 4", workers)
+    halfway = state(tmp_path / "parts")[0]
+    train(stories, tiny_encoder, tmp_path / "parts", f"{flags} 8", workers)
+    assert set(largest_steps(halfway, state(tmp_path / "parts")[0])) == set(PARTS)
+    assert not changed(state(tmp_path / "whole")[0], state(tmp_path / "parts")[0])
+
+
+def test_it_branches_from_a_plain_checkpoint_and_back(adversarial, trained, stories, tmp_path):
+    train(stories, "gone", tmp_path / "a", f"{adversarial} --finetune-from-model {trained[0]} --max-update 3")
+    assert next(Resolver.load(tmp_path / "a/checkpoint_best.pt").resolve([story(1)])).entities
+    train(stories, "gone", tmp_path / "b", f"--finetune-from-model {tmp_path}/a/checkpoint_best.pt --max-update 1")
+    assert weights(tmp_path / "b").keys() == weights(trained[0].parent).keys()
+
+
+@pytest.mark.parametrize(
+    "flags, message",
+    [
+        ("--criterion adversarial_span_ranking", "--target-text and"),
+        ("--criterion adversarial_span_ranking --target-text absent.txt", "absent.txt"),
+        ("--criterion adversarial_span_ranking --target-text train.conll --optimizer adam", "coref_adam"),
+    ],
+)
+def test_a_bad_flag_gets_one_line(flags, message, stories, tiny_encoder, tmp_path):
+    assert message in train(stories, tiny_encoder, tmp_path, flags, check=False).error
+
+
+def test_two_languages_have_the_losses_of_the_thesis():
+    torch.manual_seed(0)
+    discriminator, pooled, languages = adversary.Discriminator(4, 1), torch.randn(2, 4), torch.tensor([0, 1])
+    source, target = discriminator(pooled)[:, 0].sigmoid()  # the probability of being in the target language
+    guesses = discriminator.log_probabilities(pooled)
+    torch.testing.assert_close(adversary.discriminator_loss(guesses, languages), -(1 - source).log() - target.log())
+    torch.testing.assert_close(adversary.generator_loss(guesses, languages), -source.log() - (1 - target).log())
+
+
+def test_reversal_keeps_the_values_and_turns_the_gradient():
+    values = torch.tensor([1.0, 2.0], requires_grad=True)
+    reversed_values = adversary.reverse_gradient(values, 0.5)
+    (reversed_values**2).sum().backward()
+    assert reversed_values.tolist() == [1, 2]
+    assert values.grad.tolist() == [-1, -2]

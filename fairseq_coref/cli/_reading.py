@@ -2,9 +2,11 @@
 
 import argparse
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from fairseq_coref.documents import Document, ReadOptions, read_documents
 from fairseq_coref.documents.formats import CORPUS_FORMATS
+from fairseq_coref.errors import InputError
 
 
 def add_reading_arguments(parser: argparse.ArgumentParser, *, accept_raw_text: bool = False) -> None:
@@ -23,17 +25,17 @@ def add_reading_arguments(parser: argparse.ArgumentParser, *, accept_raw_text: b
     group.add_argument(
         "--clusters-field",
         metavar="NAME",
-        help="field of JSON lines to take the entities from where it is present, such as predicted_clusters",
+        help="field of JSON lines to take the entities from, such as predicted_clusters",
     )
     parser.set_defaults(accept_raw_text=accept_raw_text)
 
 
-def read_options(args: argparse.Namespace, *, accept_raw_text: bool = False) -> ReadOptions:
+def read_options(args: argparse.Namespace) -> ReadOptions:
     return ReadOptions(
         format=args.input_format,
         language=args.language,
         skip_faulty_brackets=args.skip_faulty_brackets,
-        accept_raw_text=accept_raw_text or args.accept_raw_text,
+        accept_raw_text=args.accept_raw_text,
         clusters_field=args.clusters_field,
     )
 
@@ -41,3 +43,10 @@ def read_options(args: argparse.Namespace, *, accept_raw_text: bool = False) -> 
 def read_inputs(paths: Iterable[str], args: argparse.Namespace) -> Iterator[Document]:
     for path in paths:
         yield from read_documents(path, read_options(args))
+
+
+def refuse_earlier_output(output: str, inputs: Iterable[str]) -> None:
+    """What an earlier run left in an input folder would be read along with the corpus."""
+    for folder in inputs:
+        if Path(output).is_file() and Path(folder).resolve() in Path(output).resolve().parents:
+            raise InputError(f"{output}: lies in the input folder {folder}; remove it, or write elsewhere")

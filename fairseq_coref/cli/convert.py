@@ -7,7 +7,7 @@ counted in a warning.
 import argparse
 from pathlib import Path
 
-from fairseq_coref.cli._reading import add_reading_arguments, read_inputs
+from fairseq_coref.cli._reading import add_reading_arguments, read_inputs, refuse_earlier_output
 from fairseq_coref.documents import write_documents
 from fairseq_coref.documents.formats import CORPUS_FORMATS
 from fairseq_coref.errors import InputError
@@ -24,4 +24,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if len(args.inputs) > 1 and Path(args.output).is_file() and not args.overwrite:  # as in `convert *.conll`
         raise InputError(f"{args.output}: exists and may be meant as an input; pass --overwrite if it is the output")
+    refuse_earlier_output(args.output, args.inputs)
     write_documents(read_inputs(args.inputs, args), args.output, args.output_format)

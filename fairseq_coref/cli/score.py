@@ -37,12 +37,13 @@ def run(args: argparse.Namespace) -> None:
     if len(baselines) != len(keys):
         raise InputError(f"give --baseline once for each corpus: {len(keys)} expected, {len(baselines)} given")
     options = read_options(args)
+    key_field = "" if options.clusters_field else None  # whoever passes the flag needs no reminder of it
 
     def read(path: str, clusters_field: str | None = options.clusters_field) -> list[Document]:
         return list(read_documents(path, replace(options, clusters_field=clusters_field)))
 
     corpora = [
-        Corpus(key, read(key, clusters_field=None), read(response), None if baseline is None else read(baseline))
+        Corpus(key, read(key, key_field), read(response), None if baseline is None else read(baseline))
         for key, response, baseline in zip(keys, responses, baselines, strict=True)
     ]
     print_report(corpora, args)

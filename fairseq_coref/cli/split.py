@@ -9,7 +9,7 @@ import re
 from fractions import Fraction
 from pathlib import Path
 
-from fairseq_coref.cli._reading import add_reading_arguments, read_inputs
+from fairseq_coref.cli._reading import add_reading_arguments, read_inputs, refuse_earlier_output
 from fairseq_coref.documents import Document
 from fairseq_coref.documents.formats import CORPUS_FORMATS
 from fairseq_coref.documents.splitting import make_folds, make_splits
@@ -53,11 +53,13 @@ def run(args: argparse.Namespace) -> None:
         folders = {output: make_splits(documents, args.shares, seed)}
     suffix = args.output_format or _common_format(documents)
     files = {f"{folder / name}.{suffix}": part for folder, splits in folders.items() for name, part in splits.items()}
-    if not args.overwrite and (taken := next((path for path in files if Path(path).exists()), None)):
-        raise InputError(f"{taken}: exists; choose another folder, or pass --overwrite")
+    for path in files:
+        refuse_earlier_output(path, args.inputs)
+        if Path(path).exists() and not args.overwrite:
+            raise InputError(f"{path}: exists; choose another folder, or pass --overwrite")
     write_files(files)
     for path, part in files.items():
-        words = sum(len(document.words) - len(document.empty_words) for document in part)
+        words = sum(len(document.real_words) for document in part)
         print(f"{path}: {len(part):,} document{'s' * (len(part) != 1)}, {words:,} words")
 
 

@@ -1,19 +1,23 @@
 """Reads the CoNLL family: a word a line, with numbered brackets in the last column."""
 
+import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from fairseq_coref.documents.builder import BLANKS, InputFile, collect_entities, shorten
-from fairseq_coref.documents.document import Document, Mention
+from fairseq_coref.documents.conll_brackets import has_brackets, pair_brackets, parse_brackets
+from fairseq_coref.documents.document import Document
 from fairseq_coref.documents.names import name_from_header
 from fairseq_coref.documents.original import Original
 from fairseq_coref.documents.trees import sentence_parents
 
+log = logging.getLogger(__name__)
+
 BEGIN = re.compile(r"\s*#\s*begin document(.*)")
 END = re.compile(r"\s*#\s*end document")
-_BRACKET = re.compile(r"(\(?)(\w+)(\)?)\|?")
 _SPACES = re.compile(r"[ \t]+")
 _SAMPLE_ROWS = 20
 _MAX_UNNUMBERED_COLUMNS = 4
@@ -37,7 +41,6 @@ _SEMEVAL_2010 = Layout(1, None, ((2, "LEMMA"), (4, "XPOS"), (6, "FEATS"), (8, "H
 class ConllOriginal(Original):
     def __init__(self, document: Document, lines: list[str], word_lines: list[int], layout: Layout) -> None:
         super().__init__(document)
-        self.name = document.name
         self.lines = lines  # with the header, the footer and the comments around them
         self.word_lines = word_lines  # each word's index in `lines`
         self.layout = layout
@@ -73,23 +76,15 @@ def split_row(line: str) -> list[str]:
     return list(filter(None, row)) if is_aligned_by_tabs else row
 
 
-def parse_brackets(cell: str) -> list[tuple[str, str, str]] | None:
-    """Each bracket as (opening, entity, closing), or None if the cell is not one of coreference."""
-    brackets = []
-    position = 0
-    while position < len(cell) and cell not in BLANKS:
-        match = _BRACKET.match(cell, position)
-        if not match or not match[2][-1].isdigit():
-            return None
-        brackets.append((match[1], match[2], match[3]))
-        position = match.end()
-    return brackets
-
-
 def _is_comment(line: str) -> bool:
-    """Where the word comes first, a row may start with `#` too."""
+    """Where the word comes first, a row may start with `#` too. A numbered row behind it is commented out."""
     line = line.lstrip()
-    return line.startswith("#") and not (line.count("\t") == 1 and parse_brackets(line.split("\t")[1]) is not None)
+    if not line.startswith("#"):
+        return False
+    *cells, last = line[1:].split("\t")
+    is_numbered = len(cells) > 1 and any(cell.strip().isdigit() for cell in cells[:2])
+    is_row = 0 < len(cells) < _MAX_UNNUMBERED_COLUMNS and " " not in cells[0] and not is_numbered
+    return not (is_row and (last in BLANKS or has_brackets(last)))
 
 
 def _blocks(lines: Iterable[str], file: InputFile) -> Iterator[tuple[int, list[str]]]:
@@ -145,15 +140,11 @@ def _parse(lines: list[str], first_line: int, file: InputFile) -> Document:
     layout = _find_layout(rows[:_SAMPLE_ROWS], name)
     line_numbers = [first_line + index for index in word_lines]
     for row, index in zip(rows, word_lines, strict=True):
-        if len(row) < layout.word + 2:
-            _complete(row, lines[index], layout, file, first_line + index)
-        if layout.word and not row[layout.word - 1][-1:].isdigit():
-            cause = f"expected the word's number in column {layout.word}, found {shorten(row[layout.word - 1])}"
-            raise file.error(first_line + index, cause)
-        if not layout.word and len(row) > _MAX_UNNUMBERED_COLUMNS:
-            raise file.error(
-                first_line + index, "cannot tell which column holds the words: none before it numbers them"
-            )
+        _check_row(row, lines[index], layout, file, first_line + index)
+    for start, stop in pairwise([*sentence_starts, len(rows)]):
+        _check_one_coreference_column(rows[start:stop], line_numbers[start:stop], layout, file)
+    if layout.word > 1 and not any(map(BEGIN.match, lines)):
+        _warn_of_other_names(rows, line_numbers, file)
     speaker = layout.speaker
     earlier_faults = len(file.skipped_lines)
     document = file.document(
@@ -162,7 +153,7 @@ def _parse(lines: list[str], first_line: int, file: InputFile) -> Document:
         words=[row[layout.word] for row in rows],
         speakers=None if speaker is None else [row[speaker] if len(row) > speaker + 1 else "" for row in rows],
         sentence_starts=sentence_starts,
-        entities=collect_entities(_pair_brackets([row[-1] for row in rows], line_numbers, file)),
+        entities=collect_entities(pair_brackets([row[-1] for row in rows], line_numbers, file)),
     )
     if layout is _SEMEVAL_2010:
         heads = [row[8] if len(row) > 9 else "_" for row in rows]
@@ -193,37 +184,30 @@ def _find_layout(rows: list[list[str]], name: str | None) -> Layout:
     return Layout(1 if numbers(0) else 0)
 
 
-def _complete(row: list[str], line: str, layout: Layout, file: InputFile, number: int) -> None:
-    """Fill in the empty column of a short row: the last, or the word's."""
+def _check_row(row: list[str], line: str, layout: Layout, file: InputFile, number: int) -> None:
+    """Also fills in the empty column of a short row: the last, or the word's."""
     if len(row) == layout.word + 1 and line.rstrip(" ").endswith("\t"):
         row.append("")
-    elif len(row) == 2 and row[0].isdigit() and layout.word == 1 and parse_brackets(row[1]) is not None:
+    elif len(row) == 2 and layout.word == 1 and row[0].isdigit() and parse_brackets(row[1]) is not None:
         row.insert(1, "")
-    else:
+    elif len(row) < layout.word + 2:
         raise file.error(number, f"expected at least {layout.word + 2} columns, found {len(row)}: {shorten(line)}")
+    if layout.word and not row[layout.word - 1][-1:].isdigit():
+        cause = f"expected the word's number in column {layout.word}, found {shorten(row[layout.word - 1])}"
+        raise file.error(number, cause)
+    if not layout.word and len(row) > _MAX_UNNUMBERED_COLUMNS:
+        raise file.error(number, "cannot tell which column holds the words: none before it numbers them")
 
 
-def _pair_brackets(cells: list[str], line_numbers: list[int], file: InputFile) -> dict[str, list[Mention]]:
-    """As in the reference scorer, a word's brackets open before they close, in whichever order they stand."""
-    mentions: dict[str, list[Mention]] = {}
-    open_words: dict[str, list[int]] = defaultdict(list)
-    for word, cell in enumerate(cells):
-        if cell in BLANKS:
-            continue
-        brackets = parse_brackets(cell)
-        if brackets is None:
-            cause = f"expected coreference such as '(1', '1)' or '-' in the last column, found {shorten(cell)}"
-            raise file.error(line_numbers[word], cause)
-        for opening, entity, closing in sorted(brackets, key=lambda bracket: (not bracket[0], not bracket[2])):
-            if opening and closing:
-                mentions.setdefault(entity, []).append(Mention.span(word, word))
-            elif opening:
-                mentions.setdefault(entity, [])
-                open_words[entity].append(word)
-            elif not open_words[entity]:  # a bare number is fine inside a mention: the Potsdam corpus repeats it there
-                file.faulty_bracket(line_numbers[word], f"a mention of entity {entity} was never opened")
-            elif closing:
-                mentions[entity].append(Mention.span(open_words[entity].pop(), word))
-    for word, entity in sorted((word, entity) for entity, words in open_words.items() for word in words):
-        file.faulty_bracket(line_numbers[word], f"a mention of entity {entity} opens here and is never closed")
-    return mentions
+def _check_one_coreference_column(rows: list[list[str]], numbers: list[int], layout: Layout, file: InputFile) -> None:
+    """A space between brackets makes a column too many in its sentence, and would hide all but the last."""
+    width = max(layout.word + 2, min(map(len, rows)))
+    for row, number in zip(rows, numbers, strict=True):
+        if len(row) > width and has_brackets(row[-2]) and has_brackets(row[-1]):
+            raise file.error(number, f"brackets stand in two columns, {shorten(row[-2:])}; join them with '|'")
+
+
+def _warn_of_other_names(rows: list[list[str]], numbers: list[int], file: InputFile) -> None:
+    if number := next((number for row, number in zip(rows, numbers, strict=True) if row[0] != rows[0][0]), None):
+        cause = "the first column changes, but without '#begin document' lines the file is read as one document"
+        log.warning("%s:%d: %s", file.path, number, cause)

@@ -6,21 +6,21 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
 from fairseq_coref.documents.builder import InputFile, shorten
-from fairseq_coref.documents.corefud import ID_FIELDS, STANDARD_FIELDS, Attributes, MentionReader
+from fairseq_coref.documents.corefud import ID_FIELDS, Attributes, MentionReader
 from fairseq_coref.documents.document import Document, EmptyNode
 from fairseq_coref.documents.original import Original
 from fairseq_coref.documents.trees import sentence_parents
 
 COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 NODE_ID = re.compile(r"\d+(?:[.-]\d+)?")
-_NEWDOC = ("newdoc", "newdoc id", "newdoc_id")
-_MEANINGFUL_COMMENTS = {*_NEWDOC, "global.Entity", "speaker", "meta::genre", "meta::language"}
+_NEWDOC = re.compile(r"#\s*newdoc(?:[\s_]+id)?(?:\s*[=:]|\s(?=[^=]*$)|$)")
+_BARE_BRACKET = re.compile(r"(?:\(\w*\d|\w*\d\))")
+_MEANINGFUL_COMMENTS = {"newdoc", "global.Entity", "speaker", "meta::genre", "meta::language"}
 
 
 class ConlluOriginal(Original):
     def __init__(self, document: Document, parser: "_Parser") -> None:
         super().__init__(document)
-        self.name = document.name
         self.lines = parser.lines
         self.word_lines = parser.word_lines  # each word's index in `lines`
         self.fields = parser.fields  # of `Entity=`, if declared here or earlier in the file
@@ -58,10 +58,12 @@ def read_conllu(lines: Iterable[str], file: InputFile) -> Iterator[Document]:
 
 
 def is_newdoc(line: str) -> bool:
-    return line.startswith("#") and parse_comment(line)[0] in _NEWDOC
+    return bool(_NEWDOC.match(line))
 
 
 def parse_comment(line: str) -> tuple[str, str]:
+    if newdoc := _NEWDOC.match(line):
+        return "newdoc", line[newdoc.end() :].strip()
     key, _, value = line[1:].partition("=")
     return key.strip(), value.strip()
 
@@ -77,7 +79,7 @@ def split_row(line: str) -> list[str]:
 
 
 def without_items(misc: str, prefixes: tuple[str, ...]) -> str:
-    return "|".join(item for item in misc.split("|") if not item.startswith(prefixes)) or "_"
+    return "|".join(item for item in misc.split("|") if not item.lstrip().startswith(prefixes)) or "_"
 
 
 def _sentences(lines: Iterable[str], file: InputFile) -> Iterator[tuple[int, list[str]]]:
@@ -101,7 +103,7 @@ def _sentences(lines: Iterable[str], file: InputFile) -> Iterator[tuple[int, lis
 
 
 def _starts_sentence(comment: str) -> bool:
-    return parse_comment(comment)[0] in (*_NEWDOC, "newpar", "sent_id", "text")
+    return parse_comment(comment)[0] in ("newdoc", "newpar", "sent_id", "text")
 
 
 class _Parser:
@@ -164,7 +166,7 @@ class _Parser:
         return document
 
     def _read_comment(self, key: str, value: str, number: int) -> None:
-        if key in _NEWDOC:
+        if key == "newdoc":
             self.has_newdoc, self.metadata["name"] = True, value
         elif key == "speaker":
             self._speaker = value
@@ -189,13 +191,16 @@ class _Parser:
     def _read_word(self, row: list[str], number: int) -> None:
         speaker = self._speaker
         if row[9] != "_":
-            for item in row[9].split("|"):
+            for item in map(str.strip, row[9].split("|")):
                 if item.startswith("Entity="):
-                    self.mentions.read(item[7:], self.fields or STANDARD_FIELDS, len(self.words), number)
+                    self.mentions.read(item[7:], self.fields, len(self.words), number)
                 elif item.startswith("Speaker="):
                     speaker = unquote(item[8:])
                 elif item.startswith("ClusterId="):
                     raise self.file.error(number, "ClusterId= is the notation of CorefUD 0.x; use release 1.0 or later")
+                elif "=" not in item and _BARE_BRACKET.match(item):
+                    cause = f"{shorten(item)} stands outside Entity=; if this is CoNLL, pass --input-format conll"
+                    raise self.file.error(number, cause)
         self.word_lines.append(len(self.lines))
         self.words.append(row[1])
         self.heads.append(row[6])

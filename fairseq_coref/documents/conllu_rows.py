@@ -14,9 +14,8 @@ _ESCAPES = str.maketrans({"%": "%25", "|": "%7C", "=": "%3D", " ": "%20"})
 def fresh_lines(document: Document, sentence_ids: Iterator[int], losses: Counter[str]) -> tuple[list[str], list[int]]:
     """The document's lines, with no name and no entities, and each word's index in them."""
     starts = _uncrossed_starts(document)
-    losses["sentence breaks dropped, since CorefUD lets no mention cross one"] += len(document.sentence_starts) - len(
-        starts
-    )
+    joined = len(document.sentence_starts) - len(starts)
+    losses["sentence breaks dropped, since CorefUD lets no mention cross one"] += joined
     losses["raw texts dropped, with their character offsets"] += document.text is not None
     carried = carry_over(document, ["LEMMA", "XPOS", "FEATS", "HEAD", "DEPREL"], losses)
     words = as_cells(document.words, losses)

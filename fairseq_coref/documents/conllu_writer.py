@@ -100,9 +100,10 @@ class _Writer:
                 values = known.get((entity.name, mention), {})
                 self._losses["attributes of mentions dropped"] += len(values.keys() - {*self._fields, *ID_FIELDS})
                 self._losses["mention heads dropped"] += mention.head_word is not None and "head" not in self._fields
-                head = document.head_of(mention)
-                position = sum(min(last, head) - first + 1 for first, last in mention.word_ranges if first <= head)
-                mentions.append((name, mention, {**values, "head": str(position)}))
+                # A guessed head would pass for a stated one. udapi takes no empty head before another field, though.
+                if mention.head_word is not None or document.parents or values or self._fields != STANDARD_FIELDS:
+                    values = {**values, "head": str(_head_position(document, mention))}
+                mentions.append((name, mention, values))
         values_by_word = entity_values(mentions, self._fields)
         for word, index in enumerate(word_lines):
             columns, _, misc = lines[index].rpartition("\t")
@@ -126,6 +127,12 @@ class _Writer:
             place = next((index for index, item in enumerate(items) if item.lower() > "entity="), len(items))
             items.insert(place, f"Entity={value}")
         return "|".join(items) or "_"
+
+
+def _head_position(document: Document, mention: Mention) -> int:
+    """Counted from 1 over the mention's words."""
+    head = document.head_of(mention)
+    return sum(min(last, head) - first + 1 for first, last in mention.word_ranges if first <= head)
 
 
 def _linked_ids(item: str) -> list[str]:

@@ -36,7 +36,8 @@ class MentionReader:
         self._open: dict[str, list[tuple[int, int, _Draft]]] = defaultdict(list)  # by id with part: word, line, draft
         self._waiting: dict[str, list[_Draft]] = defaultdict(list)  # by the id with part that continues them
 
-    def read(self, value: str, fields: tuple[str, ...], word: int, line: int) -> None:
+    def read(self, value: str, declared: tuple[str, ...] | None, word: int, line: int) -> None:
+        fields = declared or STANDARD_FIELDS
         position = 0
         while position < len(value):
             match = _BRACKET.match(value, position)
@@ -49,6 +50,9 @@ class MentionReader:
                 label = values.pop("eid", "") or values.pop("GRP", "")
                 if not label:
                     raise self._file.error(line, f"a bracket has no entity id: Entity={shorten(value)}")
+                if not declared and values.get("etype", "").isdigit():  # or all persons would be one entity
+                    cause = f"Entity={shorten(value)} needs its layout declared, as in '# global.Entity = etype-GRP'"
+                    raise self._file.error(line, cause)
                 if match[1] and not self._open_part(label, values, word, line):
                     continue
             if match[3]:

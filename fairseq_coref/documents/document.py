@@ -100,6 +100,11 @@ class Document:
     def sentences(self) -> list[list[str]]:
         return [self.words[start:stop] for start, stop in self.sentence_ranges]
 
+    @property
+    def real_words(self) -> list[str]:
+        """The words without the empty nodes."""
+        return [word for index, word in enumerate(self.words) if index not in self.empty_words]
+
     def with_entities(self, entities: list[Entity]) -> Document:
         """The same text with other entities, such as a resolver's."""
         return replace(self, entities=entities)

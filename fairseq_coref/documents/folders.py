@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 _SYNONYMS = {"valid": ("dev", "development", "devel", "validation", "val"), "dev": ("development", "devel")}
 _NEVER_CORPORA = ("_skel", ".md", ".py", ".sh")  # OntoNotes' skeletons have every column but the words
+_JSON_TEXT_FIELD = re.compile(r'"(?:sentences|tokens|cased_words|text)"|"(?:words|document)"\s*:\s*\[')
 _LISTED_FILES = 8
 
 
@@ -91,7 +92,7 @@ def _is_corpus_file(path: Path) -> bool:
     except FormatError:
         return False
     format = detect_format(start)
-    return format is not None and (format != "jsonl" or bool(re.search('"(sentences|tokens|cased_words|text)"', start)))
+    return format is not None and (format != "jsonl" or bool(_JSON_TEXT_FIELD.search(start)))
 
 
 def _listed(paths: list[Path], root: Path) -> str:

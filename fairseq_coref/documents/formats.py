@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from fairseq_coref.documents import conll, conllu
 from fairseq_coref.documents.builder import BLANKS, InputFile
+from fairseq_coref.documents.conll_brackets import has_brackets
 from fairseq_coref.documents.conll_writer import write_conll
 from fairseq_coref.documents.conllu_writer import write_conllu
 from fairseq_coref.documents.document import Document
@@ -51,7 +52,8 @@ def detect_format(start: str) -> str | None:
         return "conllu"
     if _JSON_FIELD.search(start):
         return "jsonl"
-    return "conll" if 2 * sum(map(_is_conll_row, rows)) > len(rows) else None
+    has_columns = any("\t" in row or {"0", "1"} & set(row.split()[:3]) for row in rows)  # a sentence's first word
+    return "conll" if has_columns and 2 * sum(map(_is_conll_row, rows)) > len(rows) else None
 
 
 def _is_conllu_row(line: str) -> bool:
@@ -64,5 +66,4 @@ def _is_conllu_row(line: str) -> bool:
 def _is_conll_row(line: str) -> bool:
     row = conll.split_row(line)
     is_tabular = "\t" in line or any(cell.isdigit() for cell in row[:3])
-    has_brackets = row[-1].strip("()") != row[-1] and conll.parse_brackets(row[-1]) is not None
-    return len(row) > 1 and is_tabular and (row[-1] in BLANKS or has_brackets)
+    return len(row) > 1 and is_tabular and (row[-1] in BLANKS or has_brackets(row[-1]))

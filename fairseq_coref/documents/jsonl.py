@@ -3,14 +3,15 @@
 import json
 import logging
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
 from fairseq_coref.documents.builder import InputFile, shorten
 from fairseq_coref.documents.document import Document
-from fairseq_coref.documents.jsonl_fields import RecordError, RecordParser
+from fairseq_coref.documents.jsonl_clusters import RecordError
+from fairseq_coref.documents.jsonl_fields import RecordParser
 from fairseq_coref.documents.lines import MAX_LINE_CHARS
 from fairseq_coref.documents.original import Original
 
@@ -25,7 +26,6 @@ _SPREAD_START = re.compile(r'\s*(?:\[|\{\s*$|\{\s*".*[,\[{]\s*$)')
 class JsonOriginal(Original):
     def __init__(self, document: Document, record: dict[str, Any], used_fields: set[str]) -> None:
         super().__init__(document)
-        self.name = document.name
         self.record = record
         self.used_fields = used_fields  # those whose content the document holds
 
@@ -34,7 +34,9 @@ class JsonOriginal(Original):
 
 
 def read_jsonl(lines: Iterable[str], file: InputFile) -> Iterator[Document]:
-    has_warned = False
+    wanted = file.options.clusters_field
+    first_lines: dict[bool, int] = {}  # of a record that has the wanted field, and of one that lacks it
+    doubts: dict[str, list[int]] = defaultdict(list)
     for number, record in _records(lines, file):
         if not isinstance(record, dict):
             raise file.error(number, f"expected a JSON object for each document, found {shorten(record)}")
@@ -43,20 +45,16 @@ def read_jsonl(lines: Iterable[str], file: InputFile) -> Iterator[Document]:
             document = file.document(number, **parser.parse())
         except RecordError as error:
             raise file.error(number, str(error)) from None
-        if not has_warned and (doubt := _doubt_about_clusters(record, parser.used_fields, file.options.clusters_field)):
-            log.warning("%s:%d: %s", file.path, number, doubt)
-            has_warned = True
+        first_lines.setdefault(wanted in parser.used_fields, number)
+        if len(first_lines) > 1:  # or gold clusters would stand in for the predictions that a system failed to make
+            raise file.error(first_lines[False], f"lacks the field {wanted!r}, which line {first_lines[True]} has")
+        for doubt in parser.doubts:
+            doubts[doubt].append(number)
         document.original = JsonOriginal(document, record, parser.used_fields)
         yield document
-
-
-def _doubt_about_clusters(record: dict[str, Any], used_fields: set[str], wanted: str | None) -> str | None:
-    """A system's output often holds the gold clusters too, which would score 100."""
-    if wanted and wanted not in record:
-        return f"has no field {wanted!r}; reading the usual fields instead"
-    if not wanted and "predicted_clusters" in record and "predicted_clusters" not in used_fields:
-        return "reading the gold clusters; --clusters-field predicted_clusters reads the predictions"
-    return None
+    for doubt, numbers in doubts.items():
+        extent = f" (in {len(numbers):,} documents)" if len(numbers) > 1 else ""
+        log.warning("%s:%d: %s%s", file.path, numbers[0], doubt, extent)
 
 
 def _records(lines: Iterable[str], file: InputFile) -> Iterator[tuple[int, Any]]:

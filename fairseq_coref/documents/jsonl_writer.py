@@ -7,7 +7,7 @@ from typing import Any
 
 from fairseq_coref.documents.document import NO_SPEAKER, Document
 from fairseq_coref.documents.jsonl import JsonOriginal
-from fairseq_coref.documents.jsonl_fields import CLUSTER_FIELDS
+from fairseq_coref.documents.jsonl_clusters import is_about_entities
 from fairseq_coref.documents.names import genre_from_name
 from fairseq_coref.documents.original import carry_over
 from fairseq_coref.documents.reduction import as_spans
@@ -54,8 +54,12 @@ def _kept_fields(document: Document, losses: Counter[str]) -> dict[str, Any]:
         return {}
     kept = dict(original.record)
     if not original.has_entities_of(document):
-        for key in (*CLUSTER_FIELDS, "clusters_strings", "head_clusters", "word_clusters"):
-            kept.pop(key, None)
+        kept = {key: value for key, value in kept.items() if not is_about_entities(key)}
+    else:
+        for key in ["clusters", "char_clusters"] if document.text is not None else ["clusters"]:
+            losses[f"fields {key!r} overwritten with the entities that were read"] += (
+                bool(kept.get(key)) and key not in original.used_fields
+            )
     if document.name != original.name:
         kept.pop("doc_key", None)
     return kept

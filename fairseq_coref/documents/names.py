@@ -44,7 +44,7 @@ def name_from_file(path: str, index: int) -> str:
 
 def comparable_name(name: str) -> str:
     """The same string for a document in any format: other tools write `(NAME); part 000` as `NAME_0`."""
-    return name.removesuffix("_0")
+    return name.removesuffix("_0").removesuffix("_0")  # NAME may end so itself
 
 
 def genre_from_name(name: str) -> str | None:

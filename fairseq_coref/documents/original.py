@@ -12,6 +12,7 @@ class Original:
     """All that a file held about a document. Each format adds its own part, which only its writer can use."""
 
     def __init__(self, document: Document) -> None:
+        self.name = document.name
         self.has_faulty_brackets = False
         self._text = _text_of(document)
         self._entities = document.entities

@@ -38,7 +38,7 @@ def as_spans(document: Document, losses: Counter[str]) -> Document:
     losses["empty nodes dropped"] += len(empty)
     return replace(
         document,
-        words=without_empty(document, document.words),
+        words=document.real_words,
         sentence_starts=sorted({words_before[start] for start in document.sentence_starts} - {words_before[-1]}),
         entities=entities,
         speakers=document.speakers and without_empty(document, document.speakers),
@@ -74,9 +74,8 @@ def without_crossing(entities: list[Entity], losses: Counter[str]) -> list[Entit
     result = []
     for entity in entities:
         kept = _nested_or_apart(entity.mentions)
-        losses["mentions dropped because they cross another of their entity, which is ambiguous in brackets"] += len(
-            entity.mentions
-        ) - len(kept)
+        count = len(entity.mentions) - len(kept)
+        losses["mentions dropped because they cross another of their entity, which is ambiguous in brackets"] += count
         if kept:
             result.append(Entity(sorted(kept), entity.name))
     return result

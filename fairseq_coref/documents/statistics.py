@@ -19,7 +19,7 @@ class Statistics:
         crossing = {
             each for each in distinct if bisect_right(starts, each.first_word) != bisect_right(starts, each.last_word)
         }
-        word_count = len(document.words) - len(document.empty_words)
+        word_count = len(document.real_words)
         self.counts.update(
             documents=1,
             sentences=len(starts),

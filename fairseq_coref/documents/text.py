@@ -1,5 +1,6 @@
 """Raw text, cut into words and sentences that know their place in it."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
@@ -7,6 +8,7 @@ from itertools import pairwise
 from fairseq_coref.documents.builder import InputFile, compose
 from fairseq_coref.documents.document import Document
 from fairseq_coref.documents.lines import MAX_LINE_CHARS
+from fairseq_coref.errors import InputError
 
 CharSpan = tuple[int, int]
 
@@ -34,7 +36,9 @@ def segment(text: str, language: str | None, cuts: Collection[int] = ()) -> tupl
     """The words' spans, none of which runs over an offset in `cuts`, and each sentence's first word."""
     from fairseq_coref.documents import tokenization  # slow to import, and most corpora come tokenised
 
-    char_spans = tokenization.find_words(text, language)
+    if language and not language_code(language):
+        raise InputError(f"the language {language!r} is not a code such as en, de or zh")
+    char_spans = tokenization.find_words(text, language_code(language or ""))
     if ordered := sorted(cuts):
         char_spans = [
             piece
@@ -42,6 +46,12 @@ def segment(text: str, language: str | None, cuts: Collection[int] = ()) -> tupl
             for piece in pairwise([start, *ordered[bisect_right(ordered, start) : bisect_left(ordered, end)], end])
         ]
     return char_spans, tokenization.find_sentences(text, char_spans)
+
+
+def language_code(language: str) -> str | None:
+    """`en` for `en-GB`; None for what is no code, such as `English`."""
+    match = re.match(r"[a-z]{2,3}(?:$|(?=[-_]))", language.lower())
+    return match[0] if match else None
 
 
 def align_words(text: str, words: list[str]) -> list[CharSpan] | None:

@@ -13,7 +13,6 @@ from itertools import accumulate
 import regex
 
 from fairseq_coref.documents.builder import compose
-from fairseq_coref.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -21,13 +20,13 @@ _ANY_LANGUAGE = "xx"
 _NEED_DOWNLOADS = {"ja", "ko", "th", "vi", "zh"}  # spaCy's tokenizers for these are separate segmenters
 _LONGEST_CHUNK = 200  # spaCy's time grows with the square of a chunk's length
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Yi}\p{Javanese}\p{Balinese}"
-_WIDE_MARKS = r"\u3001-\u3003\u3008-\u3011\u3014-\u301f\u30fb！（），：；？"
+_MARKS = r"\u3001-\u3003\u3008-\u3011\u3014-\u301f\u30fb！（），：；？\u0589\u1361-\u1368"  # CJK, Armenian, Ethiopic
 _CHUNK = regex.compile(
-    rf"(?P<whole>[{_UNSPACED}{_WIDE_MARKS}]\p{{M}}*|\p{{Katakana}}[\p{{Katakana}}ーｰﾞﾟ\p{{M}}]*)"
-    rf"|[^\s\x1c-\x1f{_UNSPACED}{_WIDE_MARKS}\p{{Katakana}}]+"
+    rf"(?P<whole>[{_UNSPACED}{_MARKS}]\p{{M}}*|\p{{Katakana}}[\p{{Katakana}}ーｰﾞﾟ\p{{M}}]*)"
+    rf"|[^\s\x1c-\x1f{_UNSPACED}{_MARKS}\p{{Katakana}}]+"
 )
 _PLAIN_WORD = regex.compile(r"\w+|\X")
-_COMBINATION = regex.compile(r"[\u1100-\u11ff]+\p{M}*|\P{M}\p{M}*|\p{M}+")
+_GRAPHEME = regex.compile(r"\X")
 _TERMINAL = regex.compile(r"[\p{Sentence_Terminal}…།]+")
 _CLOSER = regex.compile(r"[\p{Pe}\p{Pf}\p{Pi}\"']+")
 _OPENER = regex.compile(r"[“‘]")
@@ -69,7 +68,7 @@ def find_sentences(text: str, spans: list[tuple[int, int]]) -> list[int]:
     for index, (start, end) in enumerate(spans):
         word, gap = text[start:end], text[previous_end:start]
         is_terminal = not word.isalnum() and bool(_TERMINAL.fullmatch(word))
-        closes = has_ended and not gap and _closes(word, text[end : end + 1])
+        closes = has_ended and _closes(word, gap, text[end : end + 1])
         starts_anew = has_ended and not (is_terminal or closes or word[0].islower() or word in ",;:，、")
         if index == 0 or starts_anew or (len(gap) > 1 and _BLANK_LINE.search(gap)):
             starts.append(index)
@@ -77,8 +76,10 @@ def find_sentences(text: str, spans: list[tuple[int, int]]) -> list[int]:
     return starts
 
 
-def _closes(word: str, following: str) -> bool:
+def _closes(word: str, gap: str, following: str) -> bool:
     """The quotes that close in German open in Chinese, where no space shows which way they lean."""
+    if gap:
+        return word == "»" and not following.strip()  # French sets it off on both sides
     return bool(_CLOSER.fullmatch(word)) and not (_OPENER.match(word) and following.isalnum())
 
 
@@ -102,8 +103,8 @@ def _chunk_cutter(language: str) -> Callable[[str], list[int]]:
     def cut(chunk: str) -> list[int]:
         if chunk.isascii():
             return list(word_ends(chunk))
-        # Accents are composed for the rules' sake, and no word ends between a letter and its accent.
-        letters = _COMBINATION.findall(chunk)
+        # Accents are composed for the rules' sake, and no word ends inside a letter with its accents or an emoji.
+        letters = _GRAPHEME.findall(chunk)
         composed = list(map(compose, letters))
         places = dict(zip(accumulate(map(len, composed)), accumulate(map(len, letters)), strict=True))
         return [places[end] for end in word_ends("".join(composed)) if end in places]
@@ -112,15 +113,12 @@ def _chunk_cutter(language: str) -> Callable[[str], list[int]]:
 
 
 @cache
-def _spacy_tokenizer(language: str) -> Callable[[str], list[str]]:
+def _spacy_tokenizer(code: str) -> Callable[[str], list[str]]:
     import spacy
 
-    code = regex.split("[-_]", language.lower())[0]
-    if not regex.fullmatch("[a-z]{2,3}", code):
-        raise InputError(f"the language {language!r} is not a code such as en, de or zh")
     try:
         tokenizer = spacy.blank(_ANY_LANGUAGE if code in _NEED_DOWNLOADS else code).tokenizer
     except (ImportError, AttributeError):
-        log.info("spaCy has no rules for the language %r; using its rules for any language", language)
+        log.info("spaCy has no rules for the language %r; using its rules for any language", code)
         tokenizer = spacy.blank(_ANY_LANGUAGE).tokenizer
     return lambda chunk: [token.text for token in tokenizer(chunk)]

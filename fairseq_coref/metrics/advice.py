@@ -9,6 +9,7 @@ from fairseq_coref.metrics.settings import Settings
 
 log = logging.getLogger(__name__)
 _NAMED_DOCUMENTS = 5
+_TELLING = 10  # so many longer mentions are not all headed by their first word by chance
 
 
 class Advice:
@@ -19,13 +20,21 @@ class Advice:
         self.mentions: Counter[str] = Counter()
         self.singletons: Counter[str] = Counter()
         self.headless: Counter[str] = Counter()
+        self.later_heads: Counter[str] = Counter()  # mentions whose head is not their first word
+        self.longer: Counter[str] = Counter()  # mentions of several words
+        self.with_trees: set[str] = set()
         self.repeats: Counter[str] = Counter()
         self.first_repeats: dict[str, list[str]] = defaultdict(list)  # one for each document that has any
 
     def note(self, role: str, side: Side) -> None:
         self.mentions[role] += len(side.mentions)
         self.singletons[role] += side.entity_sizes.count(1)
-        self.headless[role] += sum(mention.size > 1 and mention.source.head_word is None for mention in side.mentions)
+        longer = [mention for mention in side.mentions if mention.size > 1]
+        self.longer[role] += len(longer)
+        self.headless[role] += sum(mention.source.head_word is None for mention in longer)
+        self.later_heads[role] += sum(mention.head != mention.ranges[0][0] for mention in longer)
+        if side.document.parents:
+            self.with_trees.add(role)
         if side.repeats:
             self.repeats[role] += len(side.repeats)
             self.first_repeats[role].append(f"{quote(side.document, side.repeats[0])!r} in {side.document.name!r}")
@@ -46,12 +55,8 @@ class Advice:
                 f"repeats {self.repeats[role]} of its mentions; each counts once, for the first entity that has it "
                 f"({', '.join(places[:_NAMED_DOCUMENTS])}{others})"
             )
-        needs_heads = settings.match == "head" or (settings.match == "partial" and role == "key")
-        if needs_heads and settings.missing_heads == "first" and self.headless[role]:
-            warnings.append(
-                f"states no head for {self.headless[role]} of its longer mentions, so the first word is taken; "
-                "see --missing-heads tree and --match exact"
-            )
+        if settings.match == "head" or (settings.match == "partial" and role == "key"):
+            warnings += self._head_warnings(role)
         key_lacks_singletons = self.mentions["key"] and not self.singletons["key"]
         if settings.singletons == "keep" and self.singletons[role] and key_lacks_singletons:
             warnings.append(
@@ -59,3 +64,14 @@ class Advice:
                 "see --singletons drop"
             )
         return warnings
+
+    def _head_warnings(self, role: str) -> list[str]:
+        has_tree = bool(self.with_trees & {"key", role})
+        if self.headless[role] and not (has_tree and self.settings.missing_heads == "tree"):
+            return [
+                f"states no head for {self.headless[role]} of its longer mentions, so the first word is taken; "
+                f"see {'--missing-heads tree and ' if has_tree else ''}--match exact"
+            ]
+        if self.longer[role] >= _TELLING and not self.later_heads[role] and self.later_heads.total():
+            return ["has the first word as the head of every mention, unlike the other side; see --match exact"]
+        return []

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import islice
 
 from fairseq_coref.documents import Document
+from fairseq_coref.documents.recutting import on_common_words
 from fairseq_coref.errors import InputError
 from fairseq_coref.metrics.assignment import Pair, best_pairs, best_total
 from fairseq_coref.metrics.mentions import Placed, Side, identity, place_mentions
@@ -35,7 +36,7 @@ class Alignment:
 
 def align(key: Document, response: Document, settings: Settings) -> Alignment:
     """Pairs zeros by their dependencies, then identical mentions, then the rest as `settings.match` allows."""
-    key_side, response_side = place_mentions(key, response, settings)
+    key_side, response_side = place_mentions(*on_common_words(key, response), settings)
     pool = _Pool(key_side, response_side)
     if settings.zeros == "dependent":
         pool.pair_best(_with_common_parent, _dependency_similarity, among=lambda mention: mention.zero is not None)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from fairseq_coref.documents import Document, comparable_name
+from fairseq_coref.documents.recutting import on_common_words
 from fairseq_coref.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -20,22 +21,23 @@ _PLACEHOLDERS = frozenset({"", "_", "[WORD]", "jnk"})
 def in_key_order(
     keys: Iterable[Document], responses: Iterable[Document], *, allow_other_words: bool = False, role: str = "response"
 ) -> list[Document]:
-    """Each key's response: found by name, or by position if a file leaves documents unnamed.
+    """Each key's response: found by name, or by position if that fails and a file leaves documents unnamed.
 
     Empty nodes and sentence ends may differ, and with `allow_other_words` so may the words, but not their number.
+    Where either side has raw text, the two may cut it into different words.
 
     Raises:
         InputError: naming the first document or word that differs, and calling the responses by `role`.
     """
     keys, responses = list(keys), list(responses)
+    ordered, missing, extra = _by_name(keys, responses)
     if all(document.source is None or document.source.is_named for document in (*keys, *responses)):
-        ordered, missing, extra = _by_name(keys, responses)
         _refuse_unpaired(missing, extra, role)
-    else:
+    elif missing or extra:
         ordered = responses
     let_pass = []
     for key, response in zip(keys, ordered, strict=False):
-        let_pass += _compare_words(key, response, role, allow_other_words)
+        let_pass += _compare_words(*on_common_words(key, response), role, allow_other_words)
     _refuse_unpaired(keys[len(ordered) :], ordered[len(keys) :], role)
     if let_pass:
         log.warning("the %s differs from the key in %d of its words, first with %s", role, len(let_pass), let_pass[0])
@@ -69,7 +71,7 @@ def _refuse_unpaired(missing: Sequence[Document], extra: Sequence[Document], rol
 
 def _compare_words(key: Document, response: Document, role: str, allow_other_words: bool) -> list[str]:
     """Describes each difference that is let pass, and raises at the first that is not."""
-    key_words, response_words = _real_words(key), _real_words(response)
+    key_words, response_words = key.real_words, response.real_words
     let_pass = []
     for index, (ours, theirs) in enumerate(zip_longest(key_words, response_words)):
         if ours == theirs:
@@ -87,10 +89,6 @@ def _compare_words(key: Document, response: Document, role: str, allow_other_wor
             + ("; --allow-other-words goes on" if len(key_words) == len(response_words) else "")
         )
     return let_pass
-
-
-def _real_words(document: Document) -> list[str]:
-    return [word for index, word in enumerate(document.words) if index not in document.empty_words]
 
 
 def _sentence_number(document: Document, real_word: int) -> int:

@@ -53,6 +53,13 @@ def test_a_failed_conversion_leaves_the_old_output(run, tmp_path):
     assert sorted(tmp_path.iterdir()) == before and (tmp_path / "b.conllu").read_text("utf-8") == CONLLU
 
 
+def test_an_earlier_output_is_not_read_with_its_folder(run):
+    run("convert corpus.jsonl data/corpus.jsonl")
+    for command, output in [("split data data/parts", "data/parts/train"), ("convert data data/all.jsonl", "data/all")]:
+        run(command)
+        assert f"{output}.jsonl: lies in the input folder data" in run(f"{command} --overwrite", fails=True)
+
+
 def test_split_depends_on_the_seed_and_the_names_alone(run):
     assert "out/train.jsonl: 16 documents, 32 words" in run("split corpus.jsonl out")
     train, dev, test = (names(find_split("out", name)) for name in ["train", "valid", "test"])

@@ -82,9 +82,10 @@ def test_missing_heads_and_mentions_get_warnings(score, caplog):
     assert "the response has no mention to score" in caplog.text
 
 
-def test_predictions_beside_the_gold_in_one_file(score):
+def test_predictions_beside_the_gold_in_one_file(score, caplog):
     both = write("both", {"a": GOLD}, predicted_clusters=GUESS)
     assert score(both, both, "--clusters-field", "predicted_clusters", "--json")["ceafe"]["f1"] == pytest.approx(80)
+    assert not caplog.records
 
 
 def test_by_document_and_genre(score):
@@ -177,6 +178,45 @@ def test_unnamed_documents_pair_by_position(score):
     Path("response").write_text(json.dumps({"sentences": SENTENCES, "clusters": GOLD}))
     assert score(write("key", {"a": GOLD}), "response", "--json")["conll"] == 100
     assert "the response lacks document 'b'" in score(write("key", {"a": GOLD, "b": GOLD}), "response", status=1)
+
+
+def test_unnamed_documents_pair_by_their_files_names_first(score):
+    for name, clusters in {"a": GOLD, "b": GUESS}.items():
+        write(f"out/{name}.json", {None: clusters})
+    assert score(write("key", {"b": GUESS, "a": GOLD}), "out", "--json")["conll"] == 100
+
+
+def test_a_name_may_end_like_a_part(score):
+    assert score(write("key", {"a_0": GOLD}), write("response", {"a_0_0": GOLD}), "--json")["conll"] == 100
+
+
+def test_raw_text_may_be_tokenised_differently(score):
+    text, tokens = "Bergsee am Berg, Kim's Berg", ["Bergsee", "am", "Berg,", "Kim's", "Berg"]
+    key = write("key", {"a": [[[0, 4], [11, 15], [23, 27]]]}, sentences=None, text=text, language="en")
+    raw = write("raw", {"a": [[[0, 7], [11, 15], [23, 27]]]}, sentences=None, text=text, language="en")
+    cut = write("cut", {"a": [[[0, 0], [4, 4]]]}, sentences=[tokens])
+    assert score(key, raw, "--json")["mentions"] == pytest.approx(dict.fromkeys(["recall", "precision", "f1"], 200 / 3))
+    assert score(key, cut, "--json")["mentions"] == pytest.approx({"recall": 100 / 3, "precision": 50, "f1": 40})
+    assert score(cut, raw, "--baseline", key, "--resamples", "100", "--json")["muc"]["recall"] == 100
+    typo = write("typo", {"a": []}, sentences=[[*tokens[:-1], "Burg"]])
+    assert "has 'Berg', the response (from typo:1) has 'Burg'" in score(key, typo, status=1)
+    recut = write("recut", {"a": []}, sentences=[["Berg", "see", *tokens[1:]]])
+    assert "has 'Bergsee'" in score(cut, recut, status=1)  # neither has raw text
+
+
+def test_heads_that_nobody_chose_are_not_scored_in_silence(score, caplog):
+    row = "{}\t{}\t_\t_\t_\t_\t{}\t_\t_\tEntity={}\n".format
+    content = (row(1, "A", 2, "(e1--2") + row(2, "fox", 0, "e1)") + "\n") * 10
+    Path("key").write_text(content)
+    Path("first").write_text(content.replace("--2", "--1"))
+    score("key", "first")
+    assert "the response has the first word as the head of every mention" in caplog.text
+    write_documents(read_documents("key"), "spans.jsonl")
+    write_documents(read_documents("spans.jsonl"), "back.conllu")
+    assert score("key", "back.conllu", "--missing-heads", "tree", "--json")["conll"] == 100
+    assert "states no head" not in caplog.text
+    score("back.conllu", "back.conllu", "--missing-heads", "tree")
+    assert "the key states no head for 10 of its longer mentions" in caplog.text
 
 
 def test_bad_arguments(score):

@@ -57,6 +57,17 @@ def test_a_word_may_hold_a_space_in_two_columns(tmp_path):
     assert read(tmp_path, framed(["in\t-", "New York\t(1)"]))[0].words == ["in", "New York"]
 
 
+def test_a_word_may_start_like_a_comment(tmp_path):
+    rows = ["# sentence\t1", "Mia\tNNP\t-", "#\tSYM\t-", "#metoo\tNN\t(1)"]
+    assert read(tmp_path, framed(rows))[0].words == ["Mia", "#", "#metoo"]
+    assert read(tmp_path, framed(["0\tMia\t-", "#1\tLee\t-"]))[0].words == ["Mia"]
+
+
+def test_documents_run_together_without_headers_get_a_warning(tmp_path, caplog):
+    read(tmp_path, "a 0 0 Mia (1)\n\nb 0 0 Bo (1)\n")
+    assert "input:3: the first column changes" in caplog.text
+
+
 def test_predictions_change_only_the_last_column(tmp_path):
     (document,) = read(tmp_path, CONLL.replace("\n\n", "\n\n# a remark\n", 1))
     written = write(tmp_path, [document.with_entities(entities([(1, 1), (4, 4)]))], "conll").splitlines()
@@ -82,6 +93,7 @@ def test_the_header_survives_another_format(tmp_path):
     [
         (["(1(2)", "(2", "2)1)"], [[(0, 0), (1, 2)], [(0, 2)]]),
         (["(4", "4|(1", "4)|1)"], [[(0, 2)], [(1, 2)]]),
+        (["(person-1(place-2)", "person-1)"], [[(0, 0)], [(0, 1)]]),
         (["(3)|(7)"], [[(0, 0)], [(0, 0)]]),
         (["(1", "1)|(1", "1)"], [[(0, 2), (1, 1)]]),
     ],
@@ -108,6 +120,7 @@ def test_documents_without_names_get_the_files(tmp_path):
         (CONLL.partition("\n")[2], "input:9: '#end document' has no '#begin document'"),
         (CONLL.replace("\t1\tsold", "\tsold"), "input:3: expected the word's number in column 3, found 'sold'"),
         (framed(["doc\tMia\tNNP\t*\t(1)"]), "input:2: cannot tell which column holds the words"),
+        (framed(["d 0 0 Mia (1) (2)", "d 0 1 left -"]), "input:2: brackets stand in two columns"),
         (CONLL + "stray", "input:11: 'stray' stands outside any document"),
     ],
 )

@@ -115,3 +115,32 @@ def test_faulty_brackets_can_be_skipped(tmp_path, caplog):
     documents = read(tmp_path, CONLLU.replace("(e1-person-1)", "e1)"), skip_faulty_brackets=True)
     assert "skipped 1 faulty bracket (line 7)" in caplog.text
     assert read(tmp_path, write(tmp_path, documents, "conllu")) == documents
+
+
+def row(misc):
+    return f"1\tMia\t_\t_\t_\t_\t0\t_\t_\t{misc}\n"
+
+
+@pytest.mark.parametrize("header", ["# newdoc b", "#newdoc id: b", "# newdoc  id=b", "# newdoc_id = b"])
+def test_newdoc_as_people_type_it(tmp_path, header):
+    content = f"# newdoc id = a\n{row('_')}\n# newdoc_title = c\n{row('_')}\n{header}\n{row('_')}"
+    assert [document.name for document in read(tmp_path, content)] == ["a", "b"]
+
+
+def test_spaces_between_the_items_of_misc(tmp_path):
+    (document,) = read(tmp_path, row("Gloss=x | Entity=(e1)"))
+    assert len(document.entities) == 1
+    assert "Entity=(" not in write(tmp_path, [document.with_entities([])], "conllu")
+
+
+@pytest.mark.parametrize(
+    "misc, message",
+    [
+        ("(1)", "stands outside Entity="),
+        ("Entity=(e1-x-1)|(e2-x-1)", "stands outside Entity="),
+        ("Entity=(person-1)", "needs its layout declared"),
+    ],
+)
+def test_brackets_that_would_be_lost_or_misread_are_refused(tmp_path, misc, message):
+    with pytest.raises(FormatError, match=f"input:2: .*{message}"):
+        read(tmp_path, f"# sent_id = 1\n{row(misc)}")

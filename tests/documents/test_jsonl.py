@@ -18,6 +18,10 @@ IN_WORDS, IN_CHARS = [[[0, 1], [5, 5]]], [[[0, 7], [20, 23]]]
         {"tokens": SENTENCES, "clusters": IN_WORDS},
         {"tokens": WORDS, "sentence_map": [0, 0, 0, 0, 1, 1], "clusters": IN_WORDS},
         {"cased_words": WORDS, "sent_id": [0, 0, 0, 0, 1, 1], "span_clusters": [[[0, 2], [5, 6]]]},
+        {"cased_words": WORDS, "sent_id": [0, 0, 0, 0, 1, 1], "clusters": [[[0, 2], [5, 6]]]},
+        {"document": SENTENCES, "clusters": IN_WORDS, "speakers": [[], []]},
+        {"tokens": SENTENCES, "clusters_token_offsets": IN_WORDS, "clusters_char_offsets": None},
+        {"text": TEXT, "clusters": IN_CHARS, "document": "A title", "words": 5, "language": "English"},
         {"sentences": SENTENCES, "mention_clusters": [[[0, 0, 2], [1, 1, 2]]]},
         {"text": TEXT, "char_clusters": IN_CHARS},
         {"text": TEXT, "clusters": IN_CHARS},
@@ -66,6 +70,40 @@ def test_predictions_beside_gold(tmp_path, caplog):
     assert not caplog.text
     assert clusters(*read(tmp_path, content)) == [[(0, 1), (5, 5)]]
     assert "--clusters-field predicted_clusters" in caplog.text
+
+
+def test_gold_never_stands_in_for_some_predictions(tmp_path):
+    lines = [json.dumps({"tokens": WORDS, "clusters": IN_WORDS, "predicted_clusters": each}) for each in [None, []]]
+    with pytest.raises(FormatError, match="input:1: lacks the field 'predicted_clusters', which line 2 has"):
+        read(tmp_path, "\n".join(lines), clusters_field="predicted_clusters")
+
+
+def test_gold_that_predictions_replace_is_counted(tmp_path, caplog):
+    content = json.dumps({"tokens": WORDS, "clusters": IN_WORDS, "pred_clusters": [[[2, 2]]]})
+    (document,) = read(tmp_path, content, clusters_field="pred_clusters")
+    assert json.loads(write(tmp_path, [document], "jsonl"))["clusters"] == [[[2, 2]]]
+    assert "fields 'clusters' overwritten with the entities that were read: 1" in caplog.text
+    assert "pred_clusters" not in write(tmp_path, [document.with_entities([])], "jsonl")
+
+
+@pytest.mark.parametrize(
+    "fields, warning",
+    [
+        ({"clusters": IN_WORDS, "pred_clusters": []}, "--clusters-field pred_clusters reads the predictions"),
+        ({"coref_chains": IN_WORDS}, "reading no entities; if 'coref_chains' holds them"),
+        ({"text": TEXT, "clusters": [], "char_clusters": IN_CHARS}, "not the other mentions in 'char_clusters'"),
+        ({"text": TEXT, "char_clusters": [[[0, 2]]]}, "is widened to it (in 2 documents)"),
+        ({"text": TEXT, "clusters": IN_WORDS, "char_clusters": IN_CHARS, "clusters_strings": [["Mia"]]}, None),
+    ],
+)
+def test_doubtful_readings_get_one_warning(tmp_path, caplog, fields, warning):
+    read(tmp_path, (json.dumps({"tokens": WORDS, **fields}) + "\n") * 2)
+    assert [warning in message for message in caplog.messages] == ([True] if warning else [])
+
+
+def test_the_part_belongs_to_the_name(tmp_path):
+    content = json.dumps({"document_id": "bc/talk/00/talk_0001", "part_id": 2, "cased_words": WORDS})
+    assert read(tmp_path, content)[0].name == "bc/talk/00/talk_0001_2"
 
 
 def test_a_mistyped_clusters_field_is_reported(tmp_path, caplog):

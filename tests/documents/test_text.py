@@ -29,6 +29,9 @@ from tests.documents.samples import entities, read, write
         ("เขากิน", "th", "เ ข า กิ น"),
         ("그는 왔다. 그녀도.", "ko", "그는 왔다 . / 그녀도 ."),
         ("राम आया। वह गया।", None, "राम आया । / वह गया ।"),
+        ("ሰላም ነው። እሱ መጣ።", None, "ሰላም ነው ። / እሱ መጣ ።"),
+        ("« Ja. » Sie ging. »Nein.«", "de", "« Ja . » / Sie ging . / » Nein . «"),
+        ("Kim left 🇩🇪", "en", "Kim left 🇩🇪"),
         ("Mia tuli.", "zzz", "Mia tuli ."),
     ],
 )
@@ -60,7 +63,8 @@ def test_a_long_run_without_spaces_is_still_cut():
 
 
 @pytest.mark.parametrize(
-    "text", ["", "Mia left.\r\n\r\nShe wept.\u2028", "# Title\n1. Go -\n", "[1] Mia", "{Mia} left"]
+    "text",
+    ["", "Mia left.\r\n\r\nShe wept.\u2028", "# Title\n1. Go -\n", "[1] Mia", "{Mia} left", "In 1990 she left (2)"],
 )
 def test_a_file_of_raw_text_stays_unchanged(tmp_path, text):
     (document,) = read(tmp_path, "\ufeff" + text, "story.txt", accept_raw_text=True)

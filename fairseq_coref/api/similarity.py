@@ -31,7 +31,7 @@ class Similarity(NamedTuple):
 
 def read_pairs(source: str, target: str, lines_per_document: int, max_documents: int) -> list[Pair]:
     """The first documents of two line-parallel files. Both files are read to the end, to check their lengths."""
-    lines = []
+    lines: list[tuple[str, str]] = []
     for number, pair in enumerate(zip_longest(read_lines(source), read_lines(target)), start=1):
         if None in pair:
             short, long = (source, target) if pair[0] is None else (target, source)

@@ -77,7 +77,7 @@ class SpanRankingCriterion(FairseqCriterion):
 
     @classmethod
     def reduce_metrics(cls, logging_outputs: list[Log]) -> None:
-        sums = {key: sum(log[key] for log in logging_outputs) for key in logging_outputs[0]}
+        sums: Log = {key: sum(log[key] for log in logging_outputs) for key in logging_outputs[0]}
         counts = {key: sums.pop(key) for key in list(sums) if key.startswith(validation.COUNTS_PREFIX)}
         cls.log_sums({key: float(value) for key, value in sums.items()})
         validation.log_scores(counts)

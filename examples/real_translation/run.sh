@@ -10,11 +10,13 @@ source "$HERE/../../scripts/activate.sh"
 MT=$1/mt OUT=$2
 shift 2
 [[ $# -gt 0 ]] || set -- base cadec stock
-BASE_UPDATES=${BASE_UPDATES:-4500} CADEC_UPDATES=${CADEC_UPDATES:-1200} BF16=$(bf16_flag)
+BASE_UPDATES=${BASE_UPDATES:-2200} CADEC_UPDATES=${CADEC_UPDATES:-600} BF16=$(bf16_flag)
+# Keep freed memory: glibc would hand each large tensor back to the kernel, and fault it in again for the next batch.
+export MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=1000000000
 
 fairseq-coref prepare "$OUT/data" -s en -t de --vocab-size 4000 \
-    --train "$MT"/{chat-bcontrast,chat-wmt24,ted,ted-pronoun-passages}/train "$MT/tatoeba/train:sentences" \
-    --valid "$MT"/{chat-bcontrast,ted}/dev --split chat "$MT/chat-bcontrast/test" --split ted "$MT/ted/test" >&2
+    --train "$MT"/{chat-bcontrast,chat-wmt24,ted-pronoun-passages}/train \
+    --valid "$MT/chat-bcontrast/dev" --test "$MT/chat-bcontrast/test" >&2
 
 ALL_BATCHES=(--required-batch-size-multiple 1)  # or stock fairseq drops the last one
 OURS=(--user-dir "$ROOT/fairseq_coref" --task coref_translation)
@@ -38,7 +40,7 @@ train() {
 }
 
 translate() {
-    local flags=("$OUT/data" --path "$OUT/$1/checkpoint_last.pt" --gen-subset "$2" --max-tokens 4000
+    local flags=("$OUT/data" --path "$OUT/$1/checkpoint_last.pt" --max-tokens 4000
         --beam 4 --lenpen 1 --max-len-a 1.5 --max-len-b 10 "${ALL_BATCHES[@]}")
     if [[ $1 == stock ]]; then
         python "$HERE/stock_fairseq.py" generate "${flags[@]}" --post-process sentencepiece
@@ -58,17 +60,15 @@ once() {
 
 for system in "$@"; do
     once "$OUT/$system/train.log" train "$system"
-    once "$OUT/$system/chat.de" translate "$system" chat
-    once "$OUT/$system/ted.de" translate "$system" ted
+    once "$OUT/$system/test.de" translate "$system"
     once "$OUT/$system/contrapro.json" fairseq-coref contrapro --reference "$MT/contrapro/contrapro.rebuilt.json.gz" \
         --checkpoint "$OUT/$system/checkpoint_last.pt" --data "$OUT/data" -o "$OUT/$system/contrapro.scores" --json
 done
 
-printf '%-8s%10s%10s%11s\n' system "chat BLEU" "TED BLEU" ContraPro
+printf '%-8s%7s%11s\n' system BLEU ContraPro
 for system in "$@"; do
-    printf '%-8s%10s%10s%11s\n' "$system" \
-        "$(sacrebleu "$MT/chat-bcontrast/test.de" -i "$OUT/$system/chat.de" -b -w 2)" \
-        "$(sacrebleu "$MT/ted/test.de" -i "$OUT/$system/ted.de" -b -w 2)" \
+    printf '%-8s%7s%11s\n' "$system" \
+        "$(sacrebleu "$MT/chat-bcontrast/test.de" -i "$OUT/$system/test.de" -b -w 2)" \
         "$(python -c 'import json, sys; r = json.load(sys.stdin); print(round(100 * r["correct"] / r["total"], 2))' \
             <"$OUT/$system/contrapro.json")"
 done

@@ -15,7 +15,7 @@ if "--bf16-autocast" in sys.argv:
     from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEntropyCriterion as Criterion
 
     sys.argv.remove("--bf16-autocast")
-    Criterion.forward = torch.autocast("cuda" if torch.cuda.is_available() else "cpu", torch.bfloat16)(
-        Criterion.forward
-    )
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    Criterion.forward = torch.autocast(device, torch.bfloat16)(Criterion.forward)
+    torch.backends.cuda.enable_flash_sdp(device == "cuda")  # despite its name, this also picks the CPU's kernel
 command.cli_main()

@@ -4,6 +4,7 @@ import logging
 import math
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from fairseq.data import Dictionary, LanguagePairDataset
 from fairseq.tasks import FairseqTask, register_task
 from omegaconf import DictConfig, OmegaConf
 from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from fairseq_coref.augment import PreparedFolder
 from fairseq_coref.errors import InputError
@@ -177,7 +179,10 @@ class CorefTranslationTask(FairseqTask):
             sample = to_device(self.collater(sample["examples"][:1]), sample["target"].device)
 
         def forward(*arguments: Any) -> Any:
-            with repairs.bf16_autocast(model, self.cfg.bf16_autocast):
+            # On a CPU, the fused attention kernel's backward pass is slower in bf16 than the plain products.
+            is_cpu_bf16 = self.cfg.bf16_autocast and sample["target"].is_cpu
+            kernels = sdpa_kernel(SDPBackend.MATH) if is_cpu_bf16 else nullcontext()
+            with repairs.bf16_autocast(model, self.cfg.bf16_autocast), kernels:
                 return criterion(*arguments)
 
         return super().train_step(sample, model, forward, *args, **kwargs)

@@ -116,6 +116,9 @@ def make_stories(
     while True:
         noun, distractor = rng.sample(rng.choice(pairs), 2)
         story = make_story(noun, distractor if rng.random() < (0.85 if is_training else 0.5) else None, repeats, rng)
+        is_hard = sum(clause.noun == distractor for clause in story.clauses) > 1
+        if is_training and repeats and not is_hard and rng.random() < 0.8:
+            continue  # stories with two clusters are rare, and take a model longest to learn
         text = " ".join(story.english())
         if is_training or text not in seen:
             seen.add(text)

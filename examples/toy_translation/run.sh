@@ -68,11 +68,11 @@ else
     examine sentence-level
     transformer annotation 500 --annotate
     examine annotation
-    transformer labelled-base 400 --input-labels --label-dim 3
+    transformer labelled-base 400 --input-labels --label-dim 2
     cadec sentence-level cadec 500
-    cadec sentence-level cadec-output-labels 1200 --output-labels --label-dim 3 "${QUICK_DRAFTS[@]}"
-    cadec labelled-base cadec-input-labels 1800 "${QUICK_DRAFTS[@]}"
-    cadec labelled-base cadec-both-labels 1000 --output-labels "${QUICK_DRAFTS[@]}"
+    cadec sentence-level cadec-output-labels 1800 --output-labels --label-dim 2 "${QUICK_DRAFTS[@]}"
+    cadec labelled-base cadec-input-labels 1500 "${QUICK_DRAFTS[@]}"
+    cadec labelled-base cadec-both-labels 1400 --output-labels "${QUICK_DRAFTS[@]}"
     cadec annotation cadec-annotation 200 "${QUICK_DRAFTS[@]}"
 fi
 

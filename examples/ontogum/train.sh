@@ -10,6 +10,6 @@ fairseq-train "$1" --save-dir "$2" --user-dir "$ROOT/fairseq_coref" \
     --task coref --arch coref_bert --criterion span_ranking \
     --train-subset train.conll2012.gz --valid-subset dev.conll2012.gz \
     --pretrained-encoder sentence-transformers/all-MiniLM-L6-v2 --freeze-embeddings --encoder-attention-dropout 0 \
-    --spans-per-word 0.25 --max-antecedents 40 \
+    --spans-per-word 0.25 --max-antecedents 40 --word-match \
     --encoder-lr 2e-4 --lr 1e-3 --batch-size 1 --max-epoch 6 $(bf16_flag) \
     --no-epoch-checkpoints --log-format simple "${@:3}"

@@ -51,6 +51,8 @@ class Resolver:
         With `given_mentions`, the documents' own mentions are clustered, and all are kept.
         `max_tokens` is the number of subword pieces in a batch; a longer document is a batch of its own.
         """
+        if max_tokens is not None and max_tokens < 1:
+            raise InputError(f"a batch needs 1 or more tokens, not {max_tokens}")
         singletons = self._singletons if singletons is None else singletons
         max_tokens = max_tokens or _BATCH_PIECES.get(self._device.type, _ACCELERATOR_BATCH_PIECES)
         waiting: list[tuple[Document, Example]] = []
@@ -77,7 +79,10 @@ class Resolver:
     @torch.inference_mode()
     def _predict(self, examples: list[Example], singletons: bool, given_mentions: bool) -> list[list[Entity]]:
         batch = collate(examples, self._featurizer).to(self._device)
-        return decode(self._network(batch, given_mentions), batch, singletons)
+        ranking = self._network(batch, given_mentions)
+        if not (ranking.spans.scores.isfinite().all() & ranking.links.scores.amax(1).isfinite().all()):
+            raise InputError("the model's scores are not finite: fp16 overflowed, or its training had diverged")
+        return decode(ranking, batch, singletons)
 
 
 def _attach_as_given(document: Document, entities: list[Entity]) -> Document:

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fairseq_coref.cli._reading import refuse_earlier_output
 from fairseq_coref.documents import Document, write_documents
 from fairseq_coref.documents.formats import format_from_name
+from fairseq_coref.documents.writing import choose_format
+from fairseq_coref.errors import InputError
 
 if TYPE_CHECKING:
     from fairseq_coref.api.resolver import Resolver
@@ -42,10 +46,24 @@ def resolve(resolver: Resolver, documents: Iterable[Document], args: argparse.Na
         documents, singletons=args.predict_singletons, given_mentions=args.gold_mentions, max_tokens=args.max_tokens
     )
     total = sum(len(document.words) for document in documents) if isinstance(documents, list) else None
+    has_mentions = False
     with tqdm(desc="resolving", total=total, unit=" words", disable=args.no_progress_bar, delay=1e-9) as progress:
         for document in resolved:
             progress.update(len(document.words))
+            has_mentions = has_mentions or bool(document.entities)
             yield document
+    if args.gold_mentions and not has_mentions:
+        raise InputError("--gold-mentions: the input has no mentions")
+
+
+def check_output(output: str | None, inputs: list[str]) -> None:
+    """Before any work is done. Writing over an input would replace its annotation."""
+    if output is None or output == "-":
+        return
+    choose_format(output, None)
+    refuse_earlier_output(output, inputs)
+    if Path(output).exists() and any(Path(path).exists() and Path(path).samefile(output) for path in inputs):
+        raise InputError(f"{output}: is an input too; write to another file")
 
 
 def write_resolved(documents: Iterable[Document], args: argparse.Namespace) -> None:

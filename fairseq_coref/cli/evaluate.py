@@ -3,7 +3,7 @@
 import argparse
 
 from fairseq_coref.cli._reading import add_reading_arguments, read_options
-from fairseq_coref.cli._resolving import add_resolving_arguments, load_resolver, resolve, write_resolved
+from fairseq_coref.cli._resolving import add_resolving_arguments, check_output, load_resolver, resolve, write_resolved
 from fairseq_coref.cli._scoring import Corpus, add_scoring_arguments, print_report
 from fairseq_coref.documents import read_documents
 
@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    check_output(args.output, args.data)
     keys = {path: list(read_documents(path, read_options(args))) for path in args.data}
     resolver = load_resolver(args)
     corpora = [Corpus(path, documents, list(resolve(resolver, documents, args))) for path, documents in keys.items()]

@@ -4,11 +4,10 @@ The output's format comes from its name; without one, JSON lines go to standard 
 """
 
 import argparse
-from collections.abc import Iterator
 
 from fairseq_coref.cli._reading import add_reading_arguments, read_options
-from fairseq_coref.cli._resolving import add_resolving_arguments, load_resolver, resolve, write_resolved
-from fairseq_coref.documents import Document, read_documents
+from fairseq_coref.cli._resolving import add_resolving_arguments, check_output, load_resolver, resolve, write_resolved
+from fairseq_coref.documents import read_documents
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,8 +18,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    def resolved() -> Iterator[Document]:  # lazy, so that a bad output name is refused before the model loads
-        documents = (document for path in args.inputs for document in read_documents(path, read_options(args)))
-        yield from resolve(load_resolver(args), documents, args)
-
-    write_resolved(resolved(), args)
+    check_output(args.output, args.inputs)
+    documents = (document for path in args.inputs for document in read_documents(path, read_options(args)))
+    write_resolved(resolve(load_resolver(args), documents, args), args)

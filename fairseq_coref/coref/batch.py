@@ -41,7 +41,11 @@ class Batch:
 
     def to(self, device: torch.device) -> Batch:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        moved: dict[str, Any] = {name: value.to(device) for name, value in values.items() if torch.is_tensor(value)}
+        moved: dict[str, Any] = {
+            name: value.to(device, non_blocking=device.type == "cuda")
+            for name, value in values.items()
+            if torch.is_tensor(value)
+        }
         return replace(self, **moved)
 
 

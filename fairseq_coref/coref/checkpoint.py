@@ -11,7 +11,7 @@ import os
 import zipfile
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -56,11 +56,29 @@ class ModelSpec:
         return cls(state["arch"], config, encoder, list(state["genres"]), state["singletons"])
 
 
+class Progress(NamedTuple):
+    """How far a training had come."""
+
+    updates: int = 0
+    epoch: int = 1
+    batches: int = 0  # that each worker had read of this epoch
+    has_optimizer: bool = False
+
+    @classmethod
+    def of(cls, content: dict[str, Any]) -> Progress:
+        position = content.get("extra_state", {}).get("train_iterator")
+        if position is None:  # stripped down to its weights
+            return cls()
+        updates = content["optimizer_history"][-1]["num_updates"]
+        return cls(updates, position["epoch"], position["iterations_in_epoch"], "last_optimizer_state" in content)
+
+
 @dataclass(frozen=True)
 class Checkpoint:
     path: Path
     spec: ModelSpec
     weights: dict[str, Tensor]
+    progress: Progress
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> Checkpoint:
@@ -75,7 +93,7 @@ class Checkpoint:
                 cause = f"its format is version {state['format_version']}, newer than ours; upgrade fairseq_coref"
                 raise FormatError(path, None, cause)
             weights = {name.removeprefix(_WEIGHTS_PREFIX): weight for name, weight in content["model"].items()}
-            return cls(path, ModelSpec.from_state(state), weights)
+            return cls(path, ModelSpec.from_state(state), weights, Progress.of(content))
         except (KeyError, TypeError, AttributeError) as error:
             raise FormatError(path, None, f"the checkpoint is damaged: missing or faulty entry ({error})") from error
 

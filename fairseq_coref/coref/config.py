@@ -27,7 +27,7 @@ class NetworkConfig:
     scorer_dim: int = _setting(256, "size of the scorers' hidden layers", 1, 16384, shapes=True)
     scorer_layers: int = _setting(1, "hidden layers in each scorer", 1, 16, shapes=True)
     feature_dim: int = _setting(20, "size of each feature's embedding", 1, 1024, shapes=True)
-    no_word_match: bool = _setting(False, "as in the papers, do not tell which words two spans share", shapes=True)
+    word_match: bool = _setting(False, "beyond the papers: tell the scorer which words two spans share", shapes=True)
     dropout: float = _setting(0.3, "dropout in everything above the encoder", 0, 1)
 
     def __post_init__(self) -> None:

@@ -1,5 +1,7 @@
 """What a pair of spans is told besides their vectors."""
 
+from functools import cache
+
 import torch
 from torch import Tensor, nn
 
@@ -15,7 +17,13 @@ WORD_MATCHES = 16  # a bit each for the same first word, last word, head word an
 
 
 def distance_bins(distances: Tensor) -> Tensor:
-    return torch.bucketize(distances, torch.tensor(DISTANCE_EDGES, device=distances.device), right=True)
+    return torch.bucketize(distances, _edges(distances.device), right=True)
+
+
+@cache
+def _edges(device: torch.device) -> Tensor:
+    """Copied to each device once, since a copy makes a GPU wait."""
+    return torch.tensor(DISTANCE_EDGES, device=device)
 
 
 class PairFeatures(nn.Module):
@@ -24,7 +32,7 @@ class PairFeatures(nn.Module):
     def __init__(self, cfg: NetworkConfig) -> None:
         super().__init__()
         self.cfg = cfg
-        sizes = [2, GENRE_SLOTS, DISTANCE_BINS, SEGMENT_DISTANCES] + ([] if cfg.no_word_match else [WORD_MATCHES])
+        sizes = [2, GENRE_SLOTS, DISTANCE_BINS, SEGMENT_DISTANCES] + ([WORD_MATCHES] if cfg.word_match else [])
         self.embeddings = nn.ModuleList(nn.Embedding(size, cfg.feature_dim) for size in sizes)
         self.dim = len(sizes) * cfg.feature_dim
 
@@ -44,7 +52,7 @@ class PairFeatures(nn.Module):
             distance_bins(torch.arange(len(antecedents), device=antecedents.device)[:, None] - antecedents),
             (block[:, None] - block[antecedents]).clamp(0, SEGMENT_DISTANCES - 1),
         ]
-        if not self.cfg.no_word_match:
+        if self.cfg.word_match:
             forms = [batch.word_form[word] for word in (spans.first_word, spans.last_word, spans.head_word)]
             bits = [same(value) << bit for bit, value in enumerate([*forms, spans.last_word - spans.first_word])]
             values.append(torch.stack(bits).sum(0))

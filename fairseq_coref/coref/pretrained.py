@@ -23,6 +23,7 @@ _UNKEPT_ENTRIES = ("implementation", "auto_map", "quantization", "kernel", "name
 class EncoderFiles:
     """All of an encoder but its weights, as plain text."""
 
+    name: str  # as it was given; never used to load
     config_json: str
     tokenizer_json: str
     unknown_piece: int
@@ -33,12 +34,12 @@ def fetch_encoder_files(name: str) -> EncoderFiles:
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     if not hasattr(tokenizer, "backend_tokenizer"):
-        raise InputError(f"--pretrained-encoder {name}: its tokenizer is not one of the `tokenizers` library")
+        raise InputError(f"the encoder {name}: its tokenizer is not one of the `tokenizers` library")
     if len(tokenizer) <= len(set(tokenizer.all_special_ids)):
-        raise InputError(f"--pretrained-encoder {name}: it has no tokenizer files")
+        raise InputError(f"the encoder {name}: it has no tokenizer files")
     unknown = next((piece for piece in (tokenizer.unk_token_id, tokenizer.pad_token_id) if piece is not None), 0)
     entries = _kept_entries(json.loads(config.to_json_string(use_diff=False)))
-    return EncoderFiles(json.dumps(entries), tokenizer.backend_tokenizer.to_str(), unknown)
+    return EncoderFiles(name, json.dumps(entries), tokenizer.backend_tokenizer.to_str(), unknown)
 
 
 def build_transformer(files: EncoderFiles, cfg: NetworkConfig, weights_from: str | None = None) -> Any:
@@ -55,7 +56,7 @@ def build_transformer(files: EncoderFiles, cfg: NetworkConfig, weights_from: str
     used = set(used_parameters(encoder))
     missing = [name for name, weight in model.named_parameters() if name in report["missing_keys"] and weight in used]
     if missing:
-        raise InputError(f"--pretrained-encoder {weights_from}: {len(missing)} weights are missing, first {missing[0]}")
+        raise InputError(f"the encoder {weights_from}: {len(missing)} weights are missing, first {missing[0]}")
     return encoder
 
 
@@ -118,7 +119,7 @@ def enable_checkpointing(transformer: Any) -> None:
 def _build_config(files: EncoderFiles, cfg: NetworkConfig) -> Any:
     entries = _kept_entries(json.loads(files.config_json))
     for name, value in entries.items():
-        if "dropout" in name and type(value) in (int, float):
+        if ("dropout" in name or name.endswith("pdrop")) and type(value) in (int, float):
             overrides = [cfg.encoder_attention_dropout] if name.startswith(("attention", "attn")) else []
             entries[name] = next(rate for rate in [*overrides, cfg.encoder_dropout, value] if rate is not None)
     return transformers.AutoConfig.for_model(**entries)
@@ -149,7 +150,7 @@ def _fetching(name: str) -> Iterator[None]:
     except Exception as error:
         what = "cannot load this folder" if Path(name).is_dir() else "no such folder, and no such model within reach"
         reason = str(error).strip().partition("\n")[0]
-        raise InputError(f"--pretrained-encoder {name}: {what} ({reason})") from error
+        raise InputError(f"the encoder {name}: {what} ({reason})") from error
     finally:
         log.set_verbosity(verbosity)
         if had_bars:

@@ -30,7 +30,7 @@ def write_documents(
 
 def write_files(documents_by_path: Mapping[str, Iterable[Document]], format: str | None = None) -> None:
     """Write all of these files, or none."""
-    formats = {path: _choose_format(path, format) for path in documents_by_path}
+    formats = {path: choose_format(path, format) for path in documents_by_path}
     losses = {path: Counter[str]() for path in documents_by_path}
     with ExitStack() as stack:
         for path, documents in documents_by_path.items():
@@ -43,7 +43,7 @@ def write_files(documents_by_path: Mapping[str, Iterable[Document]], format: str
         _report(+counts, "<stdout>" if path == "-" else path)
 
 
-def _choose_format(path: str, format: str | None) -> Format:
+def choose_format(path: str, format: str | None) -> Format:
     format = format or ("jsonl" if path == "-" else format_from_name(path))
     if format is None:
         raise InputError(f"{path}: the name tells no format; end it in .conll, .conllu or .jsonl, with or without .gz")

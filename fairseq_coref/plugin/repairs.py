@@ -9,6 +9,7 @@ import functools
 import importlib.util
 import logging
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable
@@ -24,10 +25,14 @@ from fairseq.distributed import utils as distributed
 from fairseq.models import distributed_fairseq_model
 from fairseq.trainer import Trainer
 from omegaconf import DictConfig
+from torch.multiprocessing import ProcessRaisedException
 
 from fairseq_coref.errors import InputError, describe
 
 Original = Callable[..., Any]
+
+# How the traceback ends that a worker hands to the process that spawned it.
+_WORKER_ERROR = re.compile(r"^(?:fairseq_coref\.errors\.\w+|FileNotFoundError): (.*)\s*\Z", re.MULTILINE)
 
 
 def install() -> None:
@@ -38,6 +43,7 @@ def install() -> None:
     _wrap(distributed, "distributed_init", _use_gloo_on_cpu)
     _wrap(distributed, "all_gather_list", _gather_on_cpu)
     _wrap(distributed, "_infer_torch_distributed_launch_init", _accept_torchrun_on_cpu)
+    _wrap(distributed, "_infer_single_node_init", _refuse_to_spawn_without_gpus)
     _wrap(distributed_fairseq_model, "DistributedDataParallel", _drop_device_ids_on_cpu)
 
 
@@ -58,6 +64,8 @@ def adjust_config(task_cfg: Any) -> None:
     warnings.filterwarnings("ignore", ".*(pin_memory|torch.cuda.amp.autocast)")  # about fairseq's code, not the user's
     if cfg.common.bf16 and importlib.util.find_spec("torch_xla") is None:
         raise InputError("fairseq's --bf16 is for TPUs; use --bf16-autocast")
+    if cfg.common.fp16 and task_cfg.bf16_autocast:
+        raise InputError("choose one of --fp16 and --bf16-autocast")
     cfg.checkpoint.load_checkpoint_on_all_dp_ranks = True  # the broadcast of a checkpoint fails under `weights_only`
     if cfg.common.cpu or not torch.cuda.is_available():
         cfg.common.fp16_no_flatten_grads = True  # flattening asks for the CUDA device
@@ -87,6 +95,8 @@ def _print_input_errors_as_one_line(original: Original, kind: type, error: BaseE
     is_command = Path(sys.argv[0]).name.startswith("fairseq-")  # a user's own script keeps its tracebacks
     if is_command and (isinstance(error, InputError) or (isinstance(error, OSError) and error.filename)):
         print(f"error: {describe(error)}", file=sys.stderr)
+    elif is_command and isinstance(error, ProcessRaisedException) and (ours := _WORKER_ERROR.search(str(error))):
+        print(f"error: {ours[1]}", file=sys.stderr)
     else:
         original(kind, error, traceback)
 
@@ -131,6 +141,13 @@ def _accept_torchrun_on_cpu(original: Original, cfg: DictConfig) -> None:
     """fairseq takes the rank modulo the number of GPUs."""
     with nullcontext() if torch.cuda.is_available() else mock.patch.object(torch.cuda, "device_count", lambda: 1):
         original(cfg)
+
+
+def _refuse_to_spawn_without_gpus(original: Original, cfg: DictConfig) -> None:
+    workers, gpus = cfg.distributed_world_size, torch.cuda.device_count()
+    if workers > gpus:
+        raise InputError(f"{workers} workers, but {gpus} GPUs; for CPUs or several nodes, start them with torchrun")
+    original(cfg)
 
 
 def _drop_device_ids_on_cpu(original: Original, module: torch.nn.Module, **options: Any) -> torch.nn.Module:

@@ -14,7 +14,7 @@ flags: {flags}
 tests: {{dev: dev.jsonl.gz}}
 settings:
   source: {{once: true, flags: --max-epoch 3}}
-  tuned: {{from: source, control: source, size: 12, flags: --max-update 1 --pretrained-encoder gone}}
+  tuned: {{from: source, control: source, size: 12, flags: --max-update 1 --disable-validation}}
   other: {{flags: --max-update 1}}
 """
 

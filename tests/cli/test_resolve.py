@@ -116,6 +116,33 @@ assert "fairseq" not in sys.modules
     assert whole - idle < min(3 * (half - idle), 1_000_000)  # kB; a matrix of spans by spans would take 6 GB
 
 
+def test_scores_that_overflow_are_refused(model, stories, tmp_path):
+    content = torch.load(model, weights_only=False)
+    content["model"]["network.linker.scorer.first.weight"] *= 1e6
+    torch.save(content, tmp_path / "large.pt")
+    arguments = ["resolve", tmp_path / "large.pt", stories / "train.conll", "--precision", "fp16"]
+    assert "not finite" in run("fairseq-coref", *arguments, check=False).error
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        ("evaluate key.jsonl -o key.jsonl", "is an input too"),
+        ("evaluate key.jsonl -o out.txt", "the name tells no format"),
+        ("resolve story.txt --gold-mentions -o out.jsonl", "has no mentions"),
+        ("resolve story.txt --max-tokens -5", "1 or more"),
+        ("resolve story.txt --device nowhere", "cannot use the device"),
+    ],
+)
+def test_a_bad_flag_gets_one_line_and_writes_nothing(arguments, message, model, tmp_path):
+    write_documents([story(1)], tmp_path / "key.jsonl")
+    (tmp_path / "story.txt").write_text("Ana left.")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    command, *rest = arguments.split()
+    assert message in run("fairseq-coref", command, model, *rest, cwd=tmp_path, check=False).error
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
 class Trap:
     def __init__(self, path):
         self.path = path

@@ -45,7 +45,7 @@ def varied_documents():
     "settings",
     [
         {},
-        {"refinements": 1, "no_word_match": True, "spans_per_word": 1.0},
+        {"refinements": 1, "word_match": True, "spans_per_word": 1.0},
         {"refinements": 2, "overlap_segments": True, "scorer_layers": 2, "max_antecedents": 100},
     ],
 )

@@ -1,12 +1,15 @@
 import shutil
+import sys
+import traceback
 from argparse import Namespace
 
 import pytest
 from fairseq import utils
 from fairseq.tasks import TASK_REGISTRY
+from torch.multiprocessing import ProcessRaisedException
 
 import fairseq_coref.plugin  # noqa: F401
-from fairseq_coref.errors import InputError
+from fairseq_coref.errors import FormatError, InputError
 from tests.launch import USER_DIR
 
 
@@ -21,3 +24,13 @@ def test_a_second_copy_gets_a_clear_message(tmp_path):
     copy = shutil.copytree(USER_DIR, tmp_path / "fairseq_coref")
     with pytest.raises(InputError, match="another copy is already imported"):
         utils.import_user_module(Namespace(user_dir=str(copy)))
+
+
+def test_a_spawned_worker_s_error_is_one_line(monkeypatch, capsys):
+    try:
+        raise FormatError("train.conll", 7, "never closed")
+    except FormatError:
+        error = ProcessRaisedException(f"-- Process 0 terminated:\n{traceback.format_exc()}", 0, 1)
+    monkeypatch.setattr(sys, "argv", ["fairseq-train"])
+    sys.excepthook(type(error), error, None)
+    assert capsys.readouterr().err == "error: train.conll:7: never closed\n"

@@ -32,6 +32,7 @@ class Setting:
 @dataclass(frozen=True)
 class Grid:
     seeds: list[int]
+    first_seed: int  # the file's, also if other seeds are asked for
     evaluate_flags: list[str]
     tests: dict[str, str]  # a path in the data folder for each name
     settings: dict[str, Setting]  # each after those that it names
@@ -46,7 +47,7 @@ class Grid:
             raise FormatError(path, None, str(error)) from error
 
     def seeds_of(self, setting: Setting) -> list[int]:
-        return self.seeds[:1] if setting.once else self.seeds
+        return [self.first_seed] if setting.once else self.seeds
 
     def with_ancestors(self, names: Sequence[str]) -> list[Setting]:
         """These settings and those that they start from, in the order of the file."""
@@ -83,7 +84,7 @@ def _build(content: Any) -> Grid:
         )
     if not settings:
         raise ValueError("the grid has no `settings`")
-    return Grid(seeds, shlex.split(content.get("evaluate", "")), tests, settings)
+    return Grid(seeds, seeds[0], shlex.split(content.get("evaluate", "")), tests, settings)
 
 
 def _check_fields(entry: Any, kinds: Mapping[str, type], owner: str) -> None:

@@ -41,7 +41,7 @@ def make_rows(grid: Grid, scores: Scores) -> list[Row]:
     for (name, test), by_seed in scores.items():
         setting, gain = grid.settings[name], None
         if control := scores.get((setting.control or "", test)):
-            gain = estimate([score - control.get(seed, control[grid.seeds[0]]) for seed, score in by_seed.items()])
+            gain = estimate([score - control.get(seed, fmean(control.values())) for seed, score in by_seed.items()])
         rows.append(Row(setting, test, len(by_seed), estimate(by_seed.values()), gain))
     return sorted(rows, key=lambda row: list(grid.tests).index(row.test))
 

@@ -1,5 +1,6 @@
 """Training and scoring each setting and seed once. A record in each run's folder says what is finished."""
 
+import hashlib
 import json
 import logging
 import subprocess
@@ -42,10 +43,12 @@ class Experiment:
         return scores
 
     def _train(self, setting: Setting, seed: int) -> dict[str, Any]:
-        folder, recipe = self._folder(setting, seed), self._recipe(setting, seed)
+        folder, recipe = self._folder(setting, seed), [[str(self.data.resolve())], *self._recipe(setting, seed)]
         record = _read_record(folder) or {"version": RECORD_VERSION, "recipe": recipe, "trained": False, "scores": {}}
         if record["recipe"] != recipe:
-            raise InputError(f"{folder} was started with other flags; remove it, or choose another output folder")
+            raise InputError(
+                f"{folder} was started with other flags or data; remove it, or choose another output folder"
+            )
         if record["trained"]:
             return record
         _write_record(folder, record)
@@ -66,15 +69,18 @@ class Experiment:
         if process.returncode and not (folder / "checkpoint_last.pt").exists():
             (folder / "run.json").unlink()  # there is nothing to resume, so the flags may be mended
         _check(process, f"training {setting.name}")
+        if not (folder / "checkpoint_best.pt").exists():  # nothing was validated
+            (folder / "checkpoint_last.pt").rename(folder / "checkpoint_best.pt")
         record["trained"] = True
         _write_record(folder, record)
         (folder / "checkpoint_last.pt").unlink(missing_ok=True)
         return record
 
     def _score(self, setting: Setting, seed: int, test: str, record: dict[str, Any]) -> float:
-        folder, key = self._folder(setting, seed), " ".join([self.grid.tests[test], *self.grid.evaluate_flags])
+        folder, path = self._folder(setting, seed), self.data / self.grid.tests[test]
+        key = " ".join([self.grid.tests[test], _digest(path), *self.grid.evaluate_flags])
         if key not in record["scores"]:
-            arguments = [folder / "checkpoint_best.pt", self.data / self.grid.tests[test], *self.grid.evaluate_flags]
+            arguments = [folder / "checkpoint_best.pt", path, *self.grid.evaluate_flags]
             command = [sys.executable, "-m", "fairseq_coref", "evaluate", *map(str, arguments), "--json"]
             process = subprocess.run([*command, "--no-progress-bar"], capture_output=True, text=True)
             _check(process, f"scoring {setting.name}")
@@ -91,10 +97,17 @@ class Experiment:
         if setting.parent is None:
             return None
         parent = self.grid.settings[setting.parent]
-        return parent, self.grid.seeds[0] if parent.once else seed
+        return parent, self.grid.first_seed if parent.once else seed
 
     def _folder(self, setting: Setting, seed: int) -> Path:
         return self.out / setting.name / f"seed{seed}"
+
+
+def _digest(path: Path) -> str:
+    digest = hashlib.sha256()
+    for file in filter(Path.is_file, [path, *sorted(path.rglob("*"))]):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]
 
 
 def _check(process: subprocess.CompletedProcess[str], work: str) -> None:

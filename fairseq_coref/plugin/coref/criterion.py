@@ -19,6 +19,9 @@ from fairseq_coref.plugin.coref.optimizer import COREFERENCE
 
 Log = dict[str, Any]
 
+_LOSS_NAMES = ("loss", "ranking_loss", "mention_loss")
+LOGGED_NAMES = (*_LOSS_NAMES, "pruning_recall")
+
 
 @dataclass
 class SpanRankingConfig(FairseqDataclass):
@@ -84,7 +87,7 @@ class SpanRankingCriterion(FairseqCriterion):
 
     @classmethod
     def log_sums(cls, sums: dict[str, float]) -> None:
-        for key in ("loss", "ranking_loss", "mention_loss"):
+        for key in _LOSS_NAMES:
             log_ratio(key, sums[key], sums["nsentences"])
         log_ratio("pruning_recall", 100 * sums["kept_mentions"], sums["gold_mentions"])
 

@@ -1,6 +1,7 @@
 """`--arch coref_bert`: the span-ranking network on any Hugging Face encoder."""
 
 from dataclasses import dataclass, field, fields, make_dataclass, replace
+from pathlib import Path
 from typing import Any, Optional, get_args
 
 from fairseq.dataclass import FairseqDataclass
@@ -82,16 +83,22 @@ def _from_pretrained_encoder(cfg: CorefBertConfig) -> tuple[SpanRanker, ModelSpe
 
 
 def _from_checkpoint(cfg: CorefBertConfig, checkpoint: Checkpoint) -> tuple[SpanRanker, ModelSpec]:
-    trained = checkpoint.spec.config
+    trained, encoder = checkpoint.spec.config, checkpoint.spec.encoder.name
+    if cfg.pretrained_encoder and Path(cfg.pretrained_encoder).resolve() != Path(encoder).resolve():
+        raise _cannot_change(checkpoint, "pretrained_encoder", encoder)
     config = replace(trained, **_given_settings(cfg))
     for setting in fields(config):
         if setting.metadata["shapes"] and getattr(config, setting.name) != getattr(trained, setting.name):
-            raise InputError(
-                f"{checkpoint.path} was trained with {flag_of(setting.name)} {getattr(trained, setting.name)}, "
-                "which cannot change; drop the flag, or start anew in another --save-dir"
-            )
+            raise _cannot_change(checkpoint, setting.name, getattr(trained, setting.name))
     spec = replace(checkpoint.spec, config=config)
     return checkpoint.restore(spec)[0], spec
+
+
+def _cannot_change(checkpoint: Checkpoint, setting: str, value: object) -> InputError:
+    return InputError(
+        f"{checkpoint.path} was trained with {flag_of(setting)} {value}, which cannot change; "
+        "drop the flag, or start anew in another --save-dir"
+    )
 
 
 def _given_settings(cfg: CorefBertConfig) -> dict[str, Any]:

@@ -1,13 +1,19 @@
 """The default schedule of `--task coref`: a linear warm-up, then a linear decay."""
 
+import logging
+import math
 from dataclasses import dataclass, field
 
 from fairseq.dataclass import FairseqDataclass
 from fairseq.optim import FairseqOptimizer
 from fairseq.optim.lr_scheduler import FairseqLRScheduler, register_lr_scheduler
-from omegaconf import II
+from omegaconf import II, DictConfig
 
+from fairseq_coref.coref.checkpoint import Progress
 from fairseq_coref.errors import InputError
+from fairseq_coref.plugin.coref.sampling import TrainingDataset
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -36,3 +42,33 @@ class LinearDecay(FairseqLRScheduler):
             share = max(0, self.cfg.total_num_update - num_updates) / max(1, self.cfg.total_num_update - self.warmup)
         self.optimizer.set_lr(share * self.cfg.lr[0])
         return self.optimizer.get_lr()
+
+
+def fit_schedule(cfg: DictConfig, dataset: TrainingDataset, resumed: Progress | None) -> None:
+    """Let the decay end where training does, unless the flags say where. `resumed` is what a checkpoint has done."""
+    schedule, end = cfg.lr_scheduler, _last_update(cfg, dataset, resumed or Progress())
+    if not isinstance(schedule, DictConfig) or "total_num_update" not in schedule:
+        return
+    schedule.total_num_update = schedule.total_num_update or end
+    log.info("the learning rate decays until update %d", schedule.total_num_update)
+    if schedule.total_num_update < end:
+        log.warning("training goes on to update %d, after the learning rate has run out", end)
+    if schedule.warmup_updates > schedule.total_num_update:
+        log.warning("the warm-up is longer than the schedule, so the learning rate never reaches --lr")
+
+
+def _last_update(cfg: DictConfig, dataset: TrainingDataset, done: Progress) -> int:
+    if done.updates and not done.has_optimizer and not cfg.checkpoint.reset_optimizer:
+        log.warning("the checkpoint has no optimizer state, so the schedule starts again")
+    updates = done.updates if done.has_optimizer and not cfg.checkpoint.reset_optimizer else 0
+    first_epoch, read = (1, 0) if cfg.checkpoint.reset_dataloader else (done.epoch, done.batches)
+    limits, workers = cfg.optimization, cfg.distributed_training.distributed_world_size
+    if not limits.max_epoch:
+        return limits.max_update
+    for epoch in range(first_epoch, limits.max_epoch + 1):
+        batches = math.ceil(dataset.count_batches(epoch, cfg.dataset.max_tokens, cfg.dataset.batch_size) / workers)
+        unread = max(0, batches - read) if epoch == first_epoch else batches
+        updates += math.ceil(unread / limits.update_freq[min(epoch, len(limits.update_freq)) - 1])
+        if 0 < limits.max_update <= updates:
+            return limits.max_update
+    return max(1, updates)

@@ -24,6 +24,8 @@ from fairseq_coref.plugin.coref.dataset import CorefDataset
 from fairseq_coref.plugin.coref.model import CorefModel
 from fairseq_coref.plugin.coref.optimizer import COREFERENCE
 from fairseq_coref.plugin.coref.sampling import Sampling, TrainingDataset
+from fairseq_coref.plugin.coref.schedule import fit_schedule
+from fairseq_coref.plugin.resuming import find_start
 
 log = logging.getLogger(__name__)
 
@@ -91,14 +93,18 @@ class CorefTask(FairseqTask):
         run_config.complete(run)
         passes = run_config.prepare_adversary(run)
         training, validation = self._read_corpora(run)
-        if path := run_config.starting_checkpoint(run):
-            self.starting_checkpoint = Checkpoint.read(path)
+        run_config.check_metric(run, [corpus.name for corpus in validation])
+        resumed = None
+        if start := find_start(run):
+            self.starting_checkpoint = Checkpoint.read(start.path)
+            resumed = None if start.is_fine_tuning else self.starting_checkpoint.progress
         model = self._build_model(cfg, from_checkpoint)
         self.starting_checkpoint = None
         singletons = any(c.marks_singletons for c in training) and run.criterion.get("mention_loss_weight", 0) > 0
         genres = _add_genres(model.spec.genres, training)
         model.spec = self.spec = replace(model.spec, genres=genres, singletons=singletons)
-        self._add_training_set(run, training, passes)
+        self.datasets[run.dataset.train_subset] = dataset = self._training_set(training, run.common.seed, passes)
+        fit_schedule(run, dataset, resumed)
         if validation:
             self._add_validation_set(run.dataset.valid_subset, validation)
         return model
@@ -152,27 +158,30 @@ class CorefTask(FairseqTask):
     def _read_corpora(self, run: DictConfig) -> tuple[list[Corpus], list[Corpus]]:
         """The corpora to train and to validate on. The latter become one subset, as only one picks the checkpoint."""
         subsets = run.dataset
-        training, validation = self._read(subsets.train_subset), []
+        training = self._read(subsets.train_subset)
+        validation: list[Corpus] = []
         if self.cfg.hold_out:
             training, validation = map(list, zip(*(c.hold_out(self.cfg.hold_out) for c in training), strict=True))
-        if not subsets.disable_validation and not (validation and subsets.valid_subset == "valid"):
-            validation += self._read(subsets.valid_subset)
+        is_named = not subsets.disable_validation and not (validation and subsets.valid_subset == "valid")
+        named = self._read(subsets.valid_subset) if is_named else []
+        validation += named
         if len(validation) > 1 or subsets.valid_subset == subsets.train_subset:
             subsets.valid_subset = "valid" if subsets.train_subset != "valid" else "validation"
+        if shared := _files(training) & _files(named):
+            log.warning("%s is in both the training and the validation data", min(shared))
         return training, validation
 
-    def _add_training_set(self, run: DictConfig, corpora: list[Corpus], passes: int) -> None:
+    def _training_set(self, corpora: list[Corpus], seed: int, passes: int) -> TrainingDataset:
         assert self.spec is not None
         featurizer = self.spec.build_featurizer()
         temperatures = {"proportional": 1.0, "uniform": math.inf, "temperature": self.cfg.corpus_temperature}
         temperature = temperatures[str(self.cfg.corpus_sampling)]
-        sampling = Sampling(run.common.seed, self.cfg.max_train_segments, temperature, passes)
+        sampling = Sampling(seed, self.cfg.max_train_segments, temperature, passes)
         texts = [read_target_text(self.cfg.data, name, featurizer) for name in self.cfg.target_text.split(",") if name]
         dataset = TrainingDataset(corpora, featurizer, self.spec.config.max_span_words, sampling, texts)
         quotas = (f"{quota} documents of {corpus.name}" for corpus, quota in zip(corpora, dataset.quotas, strict=True))
         log.info("an epoch draws %s", ", ".join(quotas))
-        self.datasets[run.dataset.train_subset] = dataset
-        run_config.end_schedule_with_training(run, dataset)
+        return dataset
 
     def _add_validation_set(self, split: str, corpora: list[Corpus]) -> None:
         assert self.spec is not None, "the model is built first"
@@ -185,6 +194,10 @@ class CorefTask(FairseqTask):
                 return criterion(model, sample)
 
         return forward
+
+
+def _files(corpora: list[Corpus]) -> set[str]:
+    return {document.source.path for corpus in corpora for document in corpus.documents if document.source}
 
 
 def _add_genres(known: list[str], corpora: list[Corpus]) -> list[str]:

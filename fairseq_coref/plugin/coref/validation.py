@@ -32,7 +32,15 @@ _SCORES: dict[str, Callable[[_Tallies], float]] = {
     "without_singletons_f1": lambda tallies: tallies.without_singletons.conll,
     "mention_recall": lambda tallies: tallies.official["mentions"].recall,
 }
-SCORE_NAMES = tuple(_SCORES)
+_CORPUS_SCORES = ("conll_f1", "with_singletons_f1", "without_singletons_f1")
+
+
+def score_names(corpus_names: Sequence[str]) -> dict[str, tuple[str, Sequence[str]]]:
+    """What is logged, with its score and corpora: macro averages, and each corpus's own if there are several."""
+    names = {score: (score, corpus_names) for score in _SCORES}
+    if len(corpus_names) > 1:
+        names |= {f"{corpus}/{score}": (score, [corpus]) for corpus in corpus_names for score in _CORPUS_SCORES}
+    return names
 
 
 def count_batch(
@@ -47,17 +55,12 @@ def count_batch(
 
 
 def log_scores(counts: Mapping[str, Tensor]) -> None:
-    """Log the macro average of each score over the corpora, and each corpus's own if there are several."""
     if not counts:
         return
     for key, values in counts.items():
         metrics.log_scalar_sum(key, values.cpu())
-    for score_name, score in _SCORES.items():
-        metrics.log_derived(score_name, partial(_macro_average, score, list(counts)))
-    for key in counts if len(counts) > 1 else ():
-        for score_name in ("conll_f1", "with_singletons_f1", "without_singletons_f1"):
-            name = f"{key.removeprefix(COUNTS_PREFIX)}/{score_name}"
-            metrics.log_derived(name, partial(_macro_average, _SCORES[score_name], [key]), priority=30)
+    for name, (score, corpus_names) in score_names([key.removeprefix(COUNTS_PREFIX) for key in counts]).items():
+        metrics.log_derived(name, partial(_macro_average, _SCORES[score], corpus_names))
 
 
 def _count(key: Document, entities: list[Entity]) -> _Tallies:
@@ -67,7 +70,7 @@ def _count(key: Document, entities: list[Entity]) -> _Tallies:
     return _Tallies(kept if settings.singletons == "keep" else dropped, kept, dropped)
 
 
-def _macro_average(score: Callable[[_Tallies], float], keys: Sequence[str], meters: Any) -> float:
-    sums = [meters[key].sum for key in keys]
+def _macro_average(score: Callable[[_Tallies], float], corpus_names: Sequence[str], meters: Any) -> float:
+    sums = [meters[COUNTS_PREFIX + name].sum for name in corpus_names]
     corpora = [_Tallies(*(Tally(tuple(row)) for row in each.tolist())) for each in sums if torch.is_tensor(each)]
     return round(fmean([score(tallies) for tallies in corpora if tallies.official.documents] or [0.0]), 3)

@@ -86,9 +86,9 @@ def test_resuming_gives_the_same_weights(workers, variant, adversarial, stories,
 
 
 def test_it_branches_from_a_plain_checkpoint_and_back(adversarial, trained, stories, tmp_path):
-    train(stories, "gone", tmp_path / "a", f"{adversarial} --finetune-from-model {trained[0]} --max-update 3")
+    train(stories, "", tmp_path / "a", f"{adversarial} --finetune-from-model {trained[0]} --max-update 3")
     assert next(Resolver.load(tmp_path / "a/checkpoint_best.pt").resolve([story(1)])).entities
-    train(stories, "gone", tmp_path / "b", f"--finetune-from-model {tmp_path}/a/checkpoint_best.pt --max-update 1")
+    train(stories, "", tmp_path / "b", f"--finetune-from-model {tmp_path}/a/checkpoint_best.pt --max-update 1")
     assert weights(tmp_path / "b").keys() == weights(trained[0].parent).keys()
 
 

@@ -82,7 +82,7 @@ def test_fine_tuning_takes_new_genres_and_speakers_and_starts_afresh(tiny_encode
         write_documents([story(seed, **more) for seed in range(3)], tmp_path / f"{name}.jsonl")
     train(tmp_path, tiny_encoder, tmp_path / "a", "--train-subset source --valid-subset source --max-update 3")
     flags = f"--train-subset target --valid-subset target --finetune-from-model {tmp_path}/a/checkpoint_best.pt"
-    train(tmp_path, "gone", tmp_path / "b", f"{flags} --max-update 2 --lr 1e-9 --encoder-lr 0 --spans-per-word 0.9")
+    train(tmp_path, "", tmp_path / "b", f"{flags} --max-update 2 --lr 1e-9 --encoder-lr 0 --spans-per-word 0.9")
     source, tuned = (Checkpoint.read(tmp_path / name / "checkpoint_best.pt") for name in "ab")
     assert tuned.spec.genres == ["news", "drama"]
     assert tuned.spec.config.spans_per_word == 0.9

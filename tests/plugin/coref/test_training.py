@@ -123,6 +123,22 @@ def test_a_corpus_with_singletons_teaches_them(tiny_encoder, tmp_path):
     assert clusters_of(*resolver.resolve([fox], singletons=False)) == [[(3, 3), (5, 5)]]
 
 
+def test_the_hydra_recipe_trains_like_the_defaults(stories, tiny_encoder, tmp_path):
+    flags = f"--task coref --arch coref_bert --pretrained-encoder {tiny_encoder} --segment-pieces 64 --max-epoch 2"
+    run("fairseq-train", stories, "--user-dir", USER_DIR, *flags.split(), "--save-dir", tmp_path / "flags")
+    settings = f"task.data={stories} model.pretrained_encoder={tiny_encoder} +model.segment_pieces=64"
+    settings += f" optimization.max_epoch=2 common.user_dir={USER_DIR} checkpoint.save_dir=hydra"
+    recipe = ["--config-dir", USER_DIR / "recipes/coref", "--config-name", "coref_bert"]
+    result = run("fairseq-hydra-train", *recipe, *settings.split(), cwd=tmp_path)
+    assert not changed(weights(tmp_path / "flags"), weights(tmp_path / "hydra"))
+    assert "best_conll_f1" in result.stdout + result.stderr
+
+
+def test_polynomial_decay_ends_with_training_too(stories, tiny_encoder, tmp_path):
+    result = train(stories, tiny_encoder, tmp_path, "--lr-scheduler polynomial_decay --max-epoch 2 --batch-size 1")
+    assert [float(log["train_lr"]) for log in result.logs("train")] == pytest.approx([1.5e-4, 0])
+
+
 def test_a_stock_optimizer_and_schedule_work(stories, tiny_encoder, tmp_path):
     flags = "--optimizer adam --lr-scheduler inverse_sqrt --warmup-updates 2 --lr 1e-3 --max-update 2"
     result = train(stories, tiny_encoder, tmp_path, flags)
@@ -143,7 +159,10 @@ def test_a_stock_optimizer_and_schedule_work(stories, tiny_encoder, tmp_path):
         ("--bf16", "use --bf16-autocast"),
         ("--criterion cross_entropy", "needs --criterion span_ranking"),
         ("--finetune-from-model absent.pt", "absent.pt: No such file"),
-        ("--best-checkpoint-metric f1", "conll_f1"),
+        ("--best-checkpoint-metric valid/conll_f1", "is not logged"),
+        ("--fp16 --bf16-autocast", "choose one"),
+        ("--distributed-world-size 99", "torchrun"),
+        ("--lr 0.25", "coref_bert.yaml"),
     ],
 )
 def test_a_bad_flag_gets_one_line(flags, message, stories, tiny_encoder, tmp_path):

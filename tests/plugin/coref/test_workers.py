@@ -25,8 +25,8 @@ def test_two_workers_equal_one_that_accumulates(backend, trained, tmp_path):
     # Plain SGD shows the gradients' scale, which Adam and clipping would hide. Validation needs a filler batch.
     flags = f"--finetune-from-model {trained[0]} {NO_DROPOUT} --batch-size 1 --max-update 4"
     flags += " --optimizer sgd --lr 1e-5 --clip-norm 0"
-    one = train(data, "gone", tmp_path / "one", f"{flags} --update-freq 2")
-    two = train(data, "gone", tmp_path / "two", f"{flags} --ddp-backend {backend}", workers=2)
+    one = train(data, "", tmp_path / "one", f"{flags} --update-freq 2")
+    two = train(data, "", tmp_path / "two", f"{flags} --ddp-backend {backend}", workers=2)
     start = weights(trained[0].parent, trained[0].name)
     steps = [{name: weight - start[name] for name, weight in weights(tmp_path / n).items()} for n in ("one", "two")]
     assert max(step.abs().max() for step in steps[0].values()) > 1e-4
@@ -54,13 +54,21 @@ def test_resuming_gives_the_same_weights(workers, stories, tiny_encoder, tmp_pat
     train(stories, tiny_encoder, tmp_path / "whole", f"{flags} 8", workers)
     train(stories, tiny_encoder, tmp_path / "parts", f"{flags} 3", workers)
     assert changed(weights(tmp_path / "whole"), weights(tmp_path / "parts"))
-    train(stories, "gone", tmp_path / "parts", f"{flags} 8", workers)
+    train(stories, "", tmp_path / "parts", f"{flags} 8", workers)
     assert not changed(weights(tmp_path / "whole"), weights(tmp_path / "parts"))
 
 
-def test_resuming_refuses_other_sizes_and_a_damaged_checkpoint(trained, stories, tmp_path):
+def test_resuming_with_larger_batches_decays_over_the_updates_that_are_left(stories, tiny_encoder, tmp_path):
+    train(stories, tiny_encoder, tmp_path, "--batch-size 1 --max-update 16 --total-num-update 36")
+    result = train(stories, tiny_encoder, tmp_path, "--batch-size 1 --max-epoch 3 --update-freq 4")
+    assert "decays until update 21" in result.stdout  # 8 batches of epoch 2 and 12 of epoch 3
+    assert result.logs("train")[-1]["train_num_updates"] == "21"
+
+
+def test_resuming_refuses_other_sizes_and_a_damaged_checkpoint(trained, stories, tiny_encoder, tmp_path):
     last = shutil.copy(trained[0], tmp_path / "checkpoint_last.pt")
     assert "--scorer-dim 16, which cannot change" in train(stories, "", tmp_path, "--scorer-dim 8", check=False).error
+    assert "--pretrained-encoder" in train(stories, tiny_encoder, tmp_path, check=False).error
     last.write_bytes(last.read_bytes()[:5000])
     assert "checkpoint_last.pt: not a checkpoint" in train(stories, "", tmp_path, check=False).error
 

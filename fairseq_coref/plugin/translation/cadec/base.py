@@ -59,13 +59,14 @@ class FrozenBase(nn.Module):
         embeddings = decoder.embed_scale * decoder.embed_tokens(translations)
         return torch.cat([last_states, embeddings.to(last_states.dtype)], dim=-1)
 
+    @torch.autocast("cpu", enabled=False)  # bf16 kernels are compiled for each shape, and every step has new ones
     def sample(self, states: Tensor, is_real: Tensor, temperature: float, max_pieces: int) -> Tensor:
         """Right-padded translations that end in EOS. Temperature 0 is greedy."""
         decoder, pad, eos = self.model.decoder, self.vocabulary.pad, self.vocabulary.eos
         max_pieces = min(max_pieces, decoder.max_positions())
         pieces = torch.full((len(states), max_pieces + 1), eos, device=states.device)
         rows = torch.arange(len(states), device=states.device)  # those still being written
-        encoding, cache = self.encoding(states, is_real), dict[str, Any]()
+        encoding, cache = self.encoding(states.to(decoder.embed_tokens.weight.dtype), is_real), dict[str, Any]()
         for step in range(1, max_pieces):
             logits, _ = decoder(pieces[rows, :step], encoding, cache, alignment_layer=-1)
             probs = self.model.get_normalized_probs((logits / (temperature or 1), None), log_probs=False)[:, 0]

@@ -31,11 +31,12 @@ train() {
 }
 
 # examine NAME: score the right pronoun against the wrong ones, then translate the test documents.
+# Search is greedy: these models are so sure that a wider beam fills up with nonsense, and may end before the right sentence.
 examine() {
     local model=$OUT/$1/checkpoint_last.pt
     logged "$OUT/$1/contrastive.txt" fairseq-coref contrapro --reference "$TEXT/test.contrastive.jsonl" \
         --checkpoint "$model" --output "$OUT/$1/scores"
-    logged "$OUT/$1/generate.txt" fairseq-generate "${TASK[@]}" --path "$model" --beam 2 --max-len-b 20 \
+    logged "$OUT/$1/generate.txt" fairseq-generate "${TASK[@]}" --path "$model" --beam 1 --max-len-b 20 \
         --scoring sacrebleu
     MODELS+=("$1")
 }
@@ -62,7 +63,7 @@ if [[ $SHORT ]]; then
     examine sentence-level
     transformer annotation 300 --annotate
     examine annotation
-    cadec sentence-level cadec-output-labels 400 --output-labels --label-dim 2 "${QUICK_DRAFTS[@]}"
+    cadec sentence-level cadec-output-labels 700 --output-labels --label-dim 2 "${QUICK_DRAFTS[@]}"
 else
     transformer sentence-level 400
     examine sentence-level
@@ -70,7 +71,7 @@ else
     examine annotation
     transformer labelled-base 400 --input-labels --label-dim 2
     cadec sentence-level cadec 500
-    cadec sentence-level cadec-output-labels 1800 --output-labels --label-dim 2 "${QUICK_DRAFTS[@]}"
+    cadec sentence-level cadec-output-labels 2600 --output-labels --label-dim 2 "${QUICK_DRAFTS[@]}"
     cadec labelled-base cadec-input-labels 1500 "${QUICK_DRAFTS[@]}"
     cadec labelled-base cadec-both-labels 1400 --output-labels "${QUICK_DRAFTS[@]}"
     cadec annotation cadec-annotation 200 "${QUICK_DRAFTS[@]}"

@@ -17,6 +17,7 @@ from fairseq_coref.metrics.contrastive_sets import read_examples
 
 log = logging.getLogger(__name__)
 
+_SUSPICIOUS_DOCUMENT_SENTENCES = 150
 _BOUNDARY_NOTES = {
     "docids": "from its .docids file",
     "blank": "ended by blank lines",
@@ -111,6 +112,10 @@ def survey(corpus: Corpus) -> Survey:
     if not sentences:
         raise FormatError(corpus.name, None, "the corpus has no sentences")
     log.info("%s: %s pairs in %s documents (%s)", corpus.name, f"{sentences:,}", f"{documents:,}", corpus.note)
+    if corpus.note.startswith(_BOUNDARY_NOTES["blank"]) and sentences > _SUSPICIOUS_DOCUMENT_SENTENCES * documents:
+        log.warning(
+            "%s: its documents are very long; if the blank lines are strays, add :groups to its name", corpus.name
+        )
     if empty and isinstance(corpus, ParallelCorpus):
         log.warning("%s: %s pairs have an empty side; they are kept, so that lines stay aligned", corpus.name, empty)
     return Survey(sentences, text.hexdigest(), digest(text.hexdigest(), rest.hexdigest()))
@@ -121,6 +126,11 @@ class Split:
     name: str
     corpora: list[Corpus]
     surveys: list[Survey]
+
+    def __post_init__(self) -> None:
+        if any(corpus.has_clusters for corpus in self.corpora):
+            for corpus in (corpus for corpus in self.corpora if not corpus.has_clusters):
+                log.warning("%s: has no cluster file, unlike other corpora of %s", corpus.name, self.name)
 
     @property
     def size(self) -> int:

@@ -59,6 +59,14 @@ def read_sentences(
             position += 1
 
 
+def refuse_eos_marks(sentences: Iterable[Sentence], path: AnyPath, advice: str) -> Iterator[Sentence]:
+    """For text that is read by lines: a line with these marks is a whole document."""
+    for sentence in sentences:
+        if _EOS.search(sentence.source):
+            raise FormatError(display_name(path), sentence.line, f"has _eos marks; {advice}")
+        yield sentence
+
+
 def detect_boundaries(source: AnyPath) -> str:
     """`eos` or `blank` if the file uses that mark; otherwise it has no boundaries, and is cut into `groups`."""
     after_blank = after_text = False

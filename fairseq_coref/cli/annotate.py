@@ -13,7 +13,7 @@ from pathlib import Path
 from fairseq_coref.augment import MAX_CONTEXT, AnnotationOptions
 from fairseq_coref.augment.chunks import cut_into_chunks
 from fairseq_coref.augment.cluster_files import attach_clusters
-from fairseq_coref.augment.corpus import BOUNDARIES, Sentence, detect_boundaries, read_sentences
+from fairseq_coref.augment.corpus import BOUNDARIES, Sentence, detect_boundaries, read_sentences, refuse_eos_marks
 from fairseq_coref.augment.plain_text import annotate_text
 from fairseq_coref.augment.resolution import resolve_windows
 from fairseq_coref.errors import InputError
@@ -59,10 +59,12 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--max-mentions and --max-chars must be at least 1")
     boundaries = _boundaries(args)
     sentences = read_sentences(args.input, None, boundaries, args.docids, keep_blank=True)
+    if boundaries == "blank" and not args.documents:  # a stream cannot be searched for the marks beforehand
+        sentences = refuse_eos_marks(sentences, args.input, "say --documents eos")
     if args.clusters:
         sentences = attach_clusters(sentences, args.clusters, args.input)
     lines = (f"{line}\n" for line in _annotated_lines(sentences, args))
-    if args.output is None:
+    if args.output in (None, "-"):
         sys.stdout.buffer.writelines(line.encode() for line in lines)
     else:
         with atomic_path(args.output) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:

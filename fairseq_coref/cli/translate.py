@@ -14,7 +14,7 @@ from itertools import chain, groupby
 from typing import TYPE_CHECKING, BinaryIO
 
 from fairseq_coref.augment.cluster_files import attach_clusters
-from fairseq_coref.augment.corpus import Sentence, as_passage, group_documents, read_sentences
+from fairseq_coref.augment.corpus import Sentence, as_passage, group_documents, read_sentences, refuse_eos_marks
 from fairseq_coref.documents import document_from_text
 from fairseq_coref.documents.lines import display_name
 from fairseq_coref.errors import FormatError, InputError
@@ -57,7 +57,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.docids and args.layout == "prose":
         raise InputError("--docids counts lines, so it does not go with --layout prose")
-    lines = list(read_sentences(args.input, None, "docids" if args.docids else "sentences", args.docids))
+    read = read_sentences(args.input, None, "docids" if args.docids else "sentences", args.docids)
+    lines = list(refuse_eos_marks(read, args.input, "put each sentence on a line, and a blank line between documents"))
 
     from fairseq_coref.api.translator import Translator
 

@@ -68,3 +68,16 @@ def test_standard_input_to_a_file(tmp_path, monkeypatch):
 def test_a_mismatch_leaves_no_output(annotate, tmp_path):
     assert "c.en:5 has 'A cup" in annotate([*LINES, "", "A cup fell."], "-o", tmp_path / "out", documents=2)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_dash_is_standard_output(annotate):
+    assert annotate(LINES, "-o", "-") == ANNOTATED
+
+
+@pytest.mark.parametrize("command", [["annotate", "-", "--clusters", "c.jsonl"], ["translate", "model.pt", "-"]])
+def test_eos_marks_on_standard_input_are_not_taken_for_text(command, tmp_path, monkeypatch, capsys):
+    write_corpus(tmp_path / "c", jsonl=[CUP])
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(" _eos ".join(LINES).encode()))))
+    assert main(command) == 1
+    assert ":1: has _eos marks" in capsys.readouterr().err

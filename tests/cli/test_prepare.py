@@ -227,3 +227,10 @@ def test_the_resolver_gives_training_and_translation_the_same_windows(tmp_path, 
     stored = [plain(split.window(n)) for n in range(len(split))]
     assert stored == [plain(window) for windows in in_use for window in windows]
     assert any(clusters for _, clusters in stored)
+
+
+def test_a_stray_blank_line_and_a_corpus_without_clusters_get_warnings(tmp_path, corpus, caplog):
+    lines = ["a"] * 200 + [""] + ["b"] * 200
+    assert prepare(tmp_path / "out", "--train", corpus, write_corpus(tmp_path / "stray", en=lines, de=lines)) == 0
+    assert "stray: its documents are very long" in caplog.text
+    assert "stray: has no cluster file" in caplog.text

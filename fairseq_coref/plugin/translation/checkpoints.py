@@ -107,12 +107,13 @@ class Checkpoint:
         state = TaskState.from_dict(content.get("task_state") or {}, os.fspath(path))
         return cls(os.fspath(path), model_config, weights, state, getattr(cfg.task, "data", None))
 
-    def load_into(self, model: Any) -> None:
+    def load_into(self, model: Any, model_cfg: Any = None) -> None:
         try:
-            model.load_state_dict(self.weights, strict=True)
+            model.load_state_dict(self.weights, strict=True, model_cfg=model_cfg)
         except RuntimeError as error:
             causes = [line.strip() for line in str(error).splitlines()[1:]]
-            raise InputError(f"{self.path}: its weights do not fit the model or dictionaries: {causes[0]}") from error
+            misfit = "its weights do not fit these sizes, labels, annotation or dictionaries"
+            raise InputError(f"{self.path}: {misfit}: {causes[0]}") from error
 
 
 def model_arguments(model_config: Mapping[str, Any]) -> Namespace:

@@ -15,6 +15,15 @@ from fairseq_coref.plugin.translation.config import CorefTranslationConfig
 from fairseq_coref.plugin.translation.inputs import InputOptions
 
 _ADVICE = "prepare the data with its subwords and dictionaries (see `fairseq-coref prepare --help`)"
+_RESUMED_FLAGS = {
+    "second_pass": "--arch",
+    "concatenate": "--concatenate",
+    "context": "--context-size",
+    "input_labels": "--input-labels",
+    "output_labels": "--output-labels",
+    "label_dim": "--label-dim",
+    "annotation": "--annotate or --annotate-*",
+}
 
 
 def require_same_vocabulary(theirs: TaskState, ours: TaskState, origin: str) -> None:
@@ -39,6 +48,20 @@ def require_same_inputs(first: InputOptions, other: InputOptions) -> None:
 
     if reading(first) != reading(other):
         raise InputError("the models of an ensemble must be of one kind, with the same labels, annotation and context")
+
+
+def require_resumable(trained: InputOptions, asked: InputOptions, path: str) -> None:
+    for name, flag in _RESUMED_FLAGS.items():
+        if getattr(trained, name) != getattr(asked, name):
+            raise InputError(f"{path} was trained with another {flag}; repeat its flags, or use another --save-dir")
+
+
+def require_same_base(checkpoint: Checkpoint, cadec: Any) -> None:
+    """Loading a CADec's checkpoint would replace the base that the flags name."""
+    for name, weight in cadec.base.named_parameters(prefix="encoder.base"):
+        saved = checkpoint.weights.get(name)
+        if saved is None or not saved.equal(weight.to(saved.dtype)):
+            raise InputError(f"{checkpoint.path} holds another base than --base-checkpoint; drop that flag to go on")
 
 
 def refuse_contrary_flags(cfg: CorefTranslationConfig, asked: InputOptions, stored: InputOptions) -> None:

@@ -1,10 +1,11 @@
 """The flags of `--task coref_translation`. It has all of stock `translation`'s, too."""
 
 import json
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Optional
 
 from fairseq.dataclass import ChoiceEnum
+from fairseq.dataclass.configs import GenerationConfig
 from fairseq.tasks.translation import TranslationConfig
 
 from fairseq_coref.augment import AnnotationOptions
@@ -50,7 +51,12 @@ def json_flag(cfg: CorefTranslationConfig, name: str) -> dict[str, Any]:
 
 
 def check_flags(cfg: CorefTranslationConfig) -> None:
-    json_flag(cfg, "eval_bleu_args")
+    defaults = asdict(GenerationConfig())
+    for name, value in json_flag(cfg, "eval_bleu_args").items():
+        if name not in defaults:
+            raise InputError(f"--eval-bleu-args: fairseq-generate has no setting {name!r}")
+        if isinstance(defaults[name], int | float) and not isinstance(value, int | float):
+            raise InputError(f"--eval-bleu-args: {name!r} must be like {json.dumps(defaults[name])}, not {value!r}")
     json_flag(cfg, "eval_bleu_detok_args")
     for option in fields(TranslationConfig):
         if option.name in _UNSUPPORTED and getattr(cfg, option.name) != option.default:

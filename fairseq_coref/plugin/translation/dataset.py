@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import dropwhile
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ class _SplitDataset(FairseqDataset):
         translations = [self.split.target(sentence) for sentence in earlier]
         if not self.split.is_contrastive:
             return self.maker(index, self.window(index), translations, [self.split.target(index)])
-        known = [ids for ids in translations if len(ids)]
+        known = list(dropwhile(lambda ids: not len(ids), translations))  # the unknown ones are the oldest
         return self.maker(index, self.window(index), known, self.split.candidates(index))
 
     def window(self, index: int) -> Window:

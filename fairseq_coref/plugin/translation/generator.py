@@ -1,8 +1,9 @@
 """What `fairseq-generate` and `fairseq-interactive` call."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 from fairseq import utils
 from fairseq.dataclass import FairseqDataclass
@@ -32,6 +33,7 @@ class DocumentGenerator:
     def generate(
         self, models: Sequence[Any], sample: Batch, prefix_tokens: Tensor | None = None, constraints: Any = None
     ) -> list[list[Hypothesis]]:
+        SignedBleu.references = deque(sample.get("references", ()))
         if "examples" not in sample or self._alignment:
             return self._stock.generate(models, sample, prefix_tokens=prefix_tokens, constraints=constraints)
         examples: list[Example] = sample["examples"]
@@ -64,6 +66,12 @@ class SignedBleuConfig(FairseqDataclass):
 @register_scorer("signed_bleu", dataclass=SignedBleuConfig)
 class SignedBleu(BaseScorer):
     """sacreBLEU with its signature. fairseq's default would count subwords."""
+
+    # The current batch's raw references. fairseq hands a scorer only decoded ones, in which unknown pieces are lost.
+    references: ClassVar[deque[str]] = deque()
+
+    def add_string(self, ref: str, pred: str) -> None:
+        super().add_string(self.references.popleft() if self.references else ref, pred)
 
     def score(self) -> float:
         return BLEU().corpus_score(self.pred, [self.ref]).score

@@ -1,6 +1,6 @@
 """What the task needs to know of the fairseq command around it. From Python there is none, and defaults apply."""
 
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 from fairseq import utils
@@ -10,6 +10,7 @@ from omegaconf import OmegaConf
 from fairseq_coref.augment import PreparedFolder
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin import repairs
+from fairseq_coref.plugin.resuming import Start, find_start
 
 _DEFAULT_MAX_PIECES = 4096
 
@@ -42,13 +43,13 @@ class Run:
     def trains_on(self, split: str) -> bool:
         return not self.is_generation and split == (self._get("dataset.train_subset") or "train")
 
-    def checkpoint_to_resume(self) -> Path | None:
-        if self._root is None or self.is_generation:
-            return None
-        cfg = self._root.checkpoint
-        named = None if cfg.restore_file == "checkpoint_last.pt" else cfg.restore_file
-        paths = [named or Path(cfg.save_dir, cfg.restore_file), cfg.finetune_from_model]
-        return next((Path(path) for path in paths if path and Path(path).is_file()), None)
+    @cached_property
+    def start(self) -> Start | None:
+        return None if self._root is None or self.is_generation else find_start(self._root)
+
+    @property
+    def resets_optimizer(self) -> bool:
+        return bool(self._get("checkpoint.reset_optimizer"))
 
     def check_and_adjust(self, folder: PreparedFolder) -> None:
         """Refuse now what would fail after the first epoch, and score generation on text instead of subwords."""

@@ -18,6 +18,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from fairseq_coref.augment import PreparedFolder
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin import repairs
+from fairseq_coref.plugin.resuming import Start
 from fairseq_coref.plugin.translation import compatibility, validation
 from fairseq_coref.plugin.translation.batches import Batch, Collater, to_device
 from fairseq_coref.plugin.translation.cadec.batches import CadecCollater
@@ -122,13 +123,28 @@ class CorefTranslationTask(FairseqTask):
             raise InputError("--output-labels is for --arch cadec; other models take --input-labels")
         if self.inputs.input_labels and not getattr(model, "takes_input_labels", False):
             raise InputError("--input-labels needs --arch transformer_coref, one of its variants, or cadec")
+        if not from_checkpoint and self.run.start:
+            self._check_start(self.run.start, model, cfg)
         return model
+
+    def _check_start(self, start: Start, model: nn.Module, cfg: Any) -> None:
+        """fairseq would load whatever fits in size, and give a traceback for the rest."""
+        checkpoint = Checkpoint.read(start.path)
+        if checkpoint.state is not None:
+            compatibility.require_same_vocabulary(checkpoint.state, self.stored, checkpoint.path)
+            if not (start.is_fine_tuning or self.run.resets_optimizer):
+                compatibility.require_resumable(checkpoint.state.inputs, self.inputs, checkpoint.path)
+        if self.inputs.second_pass and not self._is_restored:
+            compatibility.require_same_base(checkpoint, model)
+        checkpoint.load_into(model, cfg)
+        if checkpoint.state is None:
+            compatibility.check_stock_vocabulary(checkpoint, self.stored)
 
     def build_base(self, path: str | None) -> nn.Module:
         """A CADec's base: with its weights for a new run; empty where a CADec's own checkpoint will fill it."""
-        checkpoint, resumed = None, self.run.checkpoint_to_resume()
-        if not self._is_restored and resumed is not None and not (path and Path(path).exists()):
-            self.restore(Checkpoint.read(resumed).state)
+        checkpoint = None
+        if not self._is_restored and self.run.start and not (path and Path(path).exists()):
+            self.restore(Checkpoint.read(self.run.start.path).state)
         if self.stored.base_config is None:
             if path is None:
                 raise InputError("--arch cadec needs --base-checkpoint")
@@ -150,6 +166,8 @@ class CorefTranslationTask(FairseqTask):
         data, maker = folder.split(split), ExampleMaker(self.inputs, self.vocabulary)
         if self.inputs.needs_clusters and not data.has_clusters:
             raise InputError(f"{folder.path}: {split!r} has no clusters; prepare it with --resolver or a cluster file")
+        if is_training and data.is_contrastive:
+            raise InputError(f"{folder.path}: {split!r} is a contrastive set, which is for validation only")
         if is_training:
             self.datasets[split] = TrainingDataset(data, maker, self.collater)
             return

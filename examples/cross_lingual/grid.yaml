@@ -15,13 +15,14 @@ settings:
   # Trained once. On German, this is the zero-shot row.
   source:
     once: true
-    flags: --train-subset en-train --valid-subset en-dev --max-epoch 4
+    flags: --train-subset en-train --valid-subset en-dev --max-epoch 2
     tests: [German (119), English]
 
   # The headline: 40 German documents, and the same number of updates with and without English before them.
   target-only:
     flags: &german40 >-
       --train-subset de-train40 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 20
+      --validate-interval 2 --save-interval 2
     tests: [German (119), German (17)]
   fine-tuned:
     from: source

@@ -76,9 +76,9 @@ def test_standard_input_may_be_gzipped(monkeypatch):
     [
         ("a\nb\ncafé au lait\n".encode("latin-1"), "file:3: byte 0xe9 is not valid UTF-8"),
         (b"one line of text\n" * 9 + b"\0", "file:10: has a NUL byte"),
-        (gzip.compress(b"a\n" * 100)[:-9], "file: the gzip file is damaged or cut short"),
+        (gzip.compress(b"a\n" * 100, mtime=0)[:-9], "file: the gzip file is damaged or cut short"),
         (b"PK\x03\x04 and so on", "file: is a zip archive"),
-        (gzip.compress(b"a\n" + b"b" * 2000), "file:2: the line is longer than 1,000 characters"),
+        (gzip.compress(b"a\n" + b"b" * 2000, mtime=0), "file:2: the line is longer than 1,000 characters"),
     ],
 )
 def test_faulty_bytes_are_named(tmp_path, monkeypatch, content, message):

@@ -85,7 +85,7 @@ class ContrastiveCorpus:
         for line, example in enumerate(self._examples, start=1):
             unknown = [""] * (len(example.source_context) - len(example.target_context))
             pairs = zip(example.source_context, [*unknown, *example.target_context], strict=True)
-            document = [Sentence(source, target, position, line) for position, (source, target) in enumerate(pairs)]
+            document = [Sentence(*pair, position, line, is_context=True) for position, pair in enumerate(pairs)]
             document.append(
                 Sentence(example.source, example.candidates[0], len(document), line, (), example.candidates)
             )
@@ -155,3 +155,12 @@ def file_digest(path: str | os.PathLike[str]) -> str:
         while block := file.read(1 << 20):
             content.update(block)
     return content.hexdigest()
+
+
+def model_digest(model: str | os.PathLike[str]) -> str:
+    """Of a checkpoint, of an exported folder's files, or of a name on the hub."""
+    path = Path(model)
+    if path.is_dir():
+        return digest(*(file_digest(file) for file in sorted(path.iterdir()) if file.is_file()))
+    is_file_name = path.exists() or path.suffix == ".pt" or path.is_absolute()
+    return file_digest(path) if is_file_name else digest(os.fspath(model))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from fairseq_coref.api._corpora import ParallelCorpus, Split, digest, file_digest
 from fairseq_coref.augment import PreparedFolder, Subwords
+from fairseq_coref.augment.huggingface import pretrained_subwords
 from fairseq_coref.augment.learning import learn_subwords, load_subwords
 from fairseq_coref.augment.prepared import SUBWORDS, read_json, read_subwords
 from fairseq_coref.augment.subwords import KINDS
@@ -29,6 +30,8 @@ class SubwordOptions:
     models: Sequence[str | os.PathLike[str]] = ()  # given: one for both languages, or the source's and the target's
     dictionaries: Sequence[str | os.PathLike[str]] = ()  # fairseq dictionaries for `models`: one or two
     folder: str | os.PathLike[str] | None = None  # a prepared folder, whose subwords are copied
+    pretrained: str | os.PathLike[str] | None = None  # a Hugging Face encoder-decoder, whose tokenizer is used
+    prefix: str | None = None  # with `pretrained`: text before every source, in place of the model's own
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -39,6 +42,14 @@ class SubwordOptions:
             raise InputError("a --dictionary needs the --subword-model that it was made with")
         if self.folder and self.models:
             raise InputError("give --subwords-from or --subword-model, not both")
+        if self.pretrained and (self.folder or self.models or self.separate):
+            raise InputError("--pretrained-model brings its own subwords; drop the other options for them")
+        if self.prefix is not None and not self.pretrained:
+            raise InputError("--prefix needs --pretrained-model")
+
+    @property
+    def are_given(self) -> bool:
+        return bool(self.models or self.folder or self.pretrained)
 
 
 def settle_subwords(
@@ -68,7 +79,7 @@ def settle_subwords(
     record = {
         "languages": languages,
         "options": _options_digest(chosen),
-        "learned_from": _text_digest(train) if train and not (chosen.models or chosen.folder) else None,
+        "learned_from": _text_digest(train) if train and not chosen.are_given else None,
         "source": source.state(),
         "target": target.state(),
     }
@@ -78,6 +89,8 @@ def settle_subwords(
 
 
 def _make(options: SubwordOptions, languages: tuple[str, str], train: Split | None) -> tuple[Subwords, Subwords]:
+    if options.pretrained:
+        return pretrained_subwords(options.pretrained, *languages, options.prefix)
     if options.folder:
         folder = PreparedFolder(options.folder)
         known = {folder.source_lang: folder.source_subwords, folder.target_lang: folder.target_subwords}
@@ -86,7 +99,8 @@ def _make(options: SubwordOptions, languages: tuple[str, str], train: Split | No
         return known[languages[0]], known[languages[1]]
     if not options.models and train is None:
         raise InputError(
-            "without --train there is nothing to learn subwords from; give --subword-model or --subwords-from"
+            "without --train there is nothing to learn subwords from; "
+            "give --subword-model, --subwords-from or --pretrained-model"
         )
 
     def make(side: int, fields: tuple[str, ...]) -> Subwords:
@@ -116,6 +130,8 @@ def _text_digest(train: Split) -> str:
 
 
 def _options_digest(options: SubwordOptions) -> str:
+    if options.pretrained:
+        return digest(os.fspath(options.pretrained), options.prefix)
     if options.folder:
         return digest([subwords.state() for subwords in read_subwords(PreparedFolder(options.folder).path)])
     if options.models:

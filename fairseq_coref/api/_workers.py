@@ -5,11 +5,12 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from fairseq_coref.augment.chunks import Chunk, ChunkEncoder
 from fairseq_coref.errors import InputError
@@ -19,19 +20,36 @@ _QUEUED_PER_WORKER = 2
 
 @dataclass
 class ChunkJob:
-    """An encoder whose resolver is loaded on first use, in the process that uses it."""
+    """An encoder whose models are loaded on first use, in the process that uses them."""
 
     encoder: ChunkEncoder
     resolver_path: str | os.PathLike[str] | None
     device: str | None
+    precision: str = "fp32"
+    translator_path: str | os.PathLike[str] | None = None
+    languages: tuple[str, str] = ("en", "de")
 
     def __call__(self, chunk: Chunk, path: Path) -> int:
         if self.resolver_path is not None and self.encoder.resolver is None:
             from fairseq_coref.api.resolver import Resolver
 
-            self.encoder = replace(self.encoder, resolver=Resolver.load(self.resolver_path, device=self.device))
+            resolver = Resolver.load(self.resolver_path, device=self.device, precision=self.precision)
+            self.encoder = replace(self.encoder, resolver=resolver)
+        if self.translator_path is not None and self.encoder.translate is None:
+            self.encoder = replace(self.encoder, translate=self._load_translator(self.translator_path))
         self.encoder.save(chunk, path)
         return len(chunk.sentences)
+
+    def _load_translator(self, path: str | os.PathLike[str]) -> Callable[[list[str]], list[str]]:
+        """Greedy search, whose output is what a model already prefers at every step."""
+        from fairseq_coref.api.translator import Translator
+
+        is_checkpoint = Path(path).is_file()
+        options: dict[str, Any] = {} if is_checkpoint else {"languages": self.languages}
+        translator = Translator.load(path, device=self.device, precision=self.precision, beam=1, **options)
+        if translator.needs_clusters or translator.languages != self.languages:
+            raise InputError(f"{path}: --rest-translator needs a {'-'.join(self.languages)} model without clusters")
+        return lambda sources: [text for (text,) in translator.translate([source] for source in sources)]
 
 
 def run_chunks(job: ChunkJob, chunks: Iterable[tuple[Chunk, Path]], workers: int) -> Iterator[int]:
@@ -40,7 +58,7 @@ def run_chunks(job: ChunkJob, chunks: Iterable[tuple[Chunk, Path]], workers: int
         yield from (job(chunk, path) for chunk, path in chunks)
         return
     threads = max(1, (os.cpu_count() or 1) // workers)
-    job = replace(job, encoder=replace(job.encoder, resolver=None))  # each worker loads its own
+    job = replace(job, encoder=replace(job.encoder, resolver=None, translate=None))  # each worker loads its own
     # Spawned, since neither torch's thread pools nor CUDA survive a fork.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (job, threads))
     pending: deque[Future[int]] = deque()

@@ -7,22 +7,32 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 from tqdm import tqdm
 
-from fairseq_coref.api._corpora import ContrastiveCorpus, Corpus, ParallelCorpus, Split, digest, file_digest, survey
+from fairseq_coref.api._corpora import ContrastiveCorpus, Corpus, ParallelCorpus, Split, digest, model_digest, survey
 from fairseq_coref.api._vocabulary import SubwordOptions, settle_subwords
 from fairseq_coref.api._workers import ChunkJob, run_chunks
-from fairseq_coref.augment import MAX_CONTEXT, PreparedFolder, is_prepared
-from fairseq_coref.augment.chunks import CHUNK_SENTENCES, Chunk, ChunkEncoder, cut_into_chunks, merge_chunks
+from fairseq_coref.augment import MAX_CONTEXT, PreparedFolder, Resolving, is_prepared
+from fairseq_coref.augment.chunks import (
+    CHUNK_SENTENCES,
+    SELECTION_CHUNK_SENTENCES,
+    Chunk,
+    ChunkEncoder,
+    cut_into_chunks,
+    merge_chunks,
+)
+from fairseq_coref.augment.gender import NounLexicon
 from fairseq_coref.augment.prepared import FORMAT_VERSION, MANIFEST, SIDE_FOLDER, SUBWORDS
+from fairseq_coref.augment.selection import Selection, Selector
 from fairseq_coref.errors import InputError
 from fairseq_coref.output import atomic_path
 
-__all__ = ["SubwordOptions", "prepare"]
+__all__ = ["Resolving", "Selection", "SubwordOptions", "prepare"]
 
 log = logging.getLogger(__name__)
 
@@ -41,35 +51,48 @@ def prepare(
     subwords: SubwordOptions | None = None,
     context: int | None = None,
     resolver: AnyPath | None = None,
+    resolving: Resolving | None = None,
+    selection: Selection | None = None,
+    rest_translator: AnyPath | None = None,
     device: str | None = None,
+    precision: str = "fp32",
     workers: int = 1,
     num_shards: int = 1,
     shard_id: int = 0,
 ) -> PreparedFolder | None:
     """Prepare `splits`, each a list of corpora named `PREFIX[:BOUNDARIES]`. Subwords are learned from `train`.
 
-    Calling it again resumes, or adds splits to the folder; `subwords` and `context` default to the folder's own.
+    Calling it again resumes, or adds splits to the folder; `subwords`, `context` and `resolving` default to the
+    folder's own. `selection` applies to `train`, and `rest_translator` makes the targets of its rest.
     Returns the folder, or `None` while other shards are unfinished.
     """
     output, languages, contrastive = Path(output), (source_lang, target_lang), contrastive or {}
     _check_request(output, languages, [*splits, *contrastive], workers, num_shards, shard_id)
     context = _settle_context(output, context)
-    resolver_digest = file_digest(resolver) if resolver else None
+    resolving = _settle_resolving(output, resolving, resolver is not None)
+    resolver_digest = model_digest(resolver) if resolver else None
     corpora: dict[str, list[Corpus]] = {
         **{name: [ParallelCorpus(each, languages, not resolver) for each in names] for name, names in splits.items()},
         **{name: [ContrastiveCorpus(path, not resolver)] for name, path in contrastive.items()},
     }
     surveyed = {name: Split(name, members, [survey(each) for each in members]) for name, members in corpora.items()}
+    selector = _make_selector(selection, rest_translator, surveyed.get("train"), resolver, resolving, languages)
 
     output.mkdir(parents=True, exist_ok=True)
     lock = FileLock(output / _LOCK)  # shards learn subwords, and merge, one at a time
     with lock:
         source_subwords, target_subwords = settle_subwords(output, languages, subwords, surveyed.get("train"))
-    job = ChunkJob(ChunkEncoder(source_subwords, target_subwords, context, source_lang), resolver, device)
+    encoder = ChunkEncoder(source_subwords, target_subwords, context, source_lang, resolving=resolving)
+    job = ChunkJob(encoder, resolver, device, precision, languages=languages)
     finished = True
     for split in surveyed.values():
-        fingerprint = digest([each.digest for each in split.surveys], context, resolver_digest, CHUNK_SENTENCES)
-        build = _SplitBuild(output, languages, split, fingerprint)
+        is_selected = selector is not None and split.name == "train"
+        job.encoder = replace(job.encoder, selector=selector if is_selected else None)
+        job.translator_path = rest_translator if is_selected else None
+        chunk_size = SELECTION_CHUNK_SENTENCES if is_selected else CHUNK_SENTENCES
+        sources = [each.digest for each in split.surveys]
+        fingerprint = digest(sources, context, resolver_digest, chunk_size, *_unusual_settings(job))
+        build = _SplitBuild(output, languages, split, fingerprint, chunk_size)
         if not build.is_merged():
             build.encode(job, workers, num_shards, shard_id)
         with lock:
@@ -81,20 +104,56 @@ def prepare(
     return PreparedFolder(output)
 
 
+def _make_selector(
+    selection: Selection | None,
+    translator: AnyPath | None,
+    train: Split | None,
+    resolver: AnyPath | None,
+    resolving: Resolving,
+    languages: tuple[str, str],
+) -> Selector | None:
+    if translator is not None and not (selection and selection.rest):
+        raise InputError("--rest-translator needs --select, and a --rest above 0")
+    if selection is None:
+        return None
+    if train is None or train.is_contrastive:
+        raise InputError("--select picks among the sentences of --train, which is not given")
+    if resolver is None and not any(corpus.has_clusters for corpus in train.corpora):
+        raise InputError("--select needs clusters; give --resolver, or a cluster file beside the corpus")
+    if not selection.gender:
+        return Selector(selection, resolving.pronouns)
+    if not (languages[0].startswith("en") and languages[1].startswith("de")):
+        raise InputError(f"--select-gender knows only English to German, not {' to '.join(languages)}")
+    return Selector(selection, resolving.pronouns, NounLexicon(each[:2] for each in train.sentences()))
+
+
+def _unusual_settings(job: ChunkJob) -> Iterator[object]:
+    """For a fingerprint. Defaults add nothing, so that it stays the same when a release adds a setting."""
+    if job.encoder.resolving != Resolving():
+        yield job.encoder.resolving.to_dict()
+    if job.encoder.selector:
+        yield asdict(job.encoder.selector.options), job.translator_path and model_digest(job.translator_path)
+    if job.precision != "fp32" and (job.resolver_path or job.translator_path):
+        yield job.precision
+
+
 class _SplitBuild:
     """One split's way through chunks to tables. The fingerprint covers all that its content depends on."""
 
-    def __init__(self, output: Path, languages: tuple[str, str], split: Split, fingerprint: str) -> None:
+    def __init__(
+        self, output: Path, languages: tuple[str, str], split: Split, fingerprint: str, chunk_size: int
+    ) -> None:
         self._output, self._languages, self._split, self._fingerprint = output, languages, split, fingerprint
         self._folder = output / _CHUNKS_FOLDER / split.name / fingerprint
-        self._paths = [self._folder / f"{number}.npz" for number in range(-(-split.size // CHUNK_SENTENCES))]
+        self._chunk_size = chunk_size
+        self._paths = [self._folder / f"{number}.npz" for number in range(-(-split.size // chunk_size))]
 
     def is_merged(self) -> bool:
         return _summaries(self._output).get(self._split.name, {}).get("fingerprint") == self._fingerprint
 
     def encode(self, job: ChunkJob, workers: int, num_shards: int, shard_id: int) -> None:
         sizes = {
-            path: min(CHUNK_SENTENCES, self._split.size - number * CHUNK_SENTENCES)
+            path: min(self._chunk_size, self._split.size - number * self._chunk_size)
             for number, path in enumerate(self._paths)
             if number % num_shards == shard_id
         }
@@ -104,7 +163,7 @@ class _SplitBuild:
             log.info("%s: resuming after %s pairs", self._split.name, f"{done:,}")
 
         def chunks() -> Iterator[tuple[Chunk, Path]]:
-            pairs = zip(cut_into_chunks(self._split.sentences()), self._paths, strict=True)
+            pairs = zip(cut_into_chunks(self._split.sentences(), self._chunk_size), self._paths, strict=True)
             return ((chunk, path) for chunk, path in pairs if path in missing)
 
         if missing:
@@ -124,27 +183,29 @@ class _SplitBuild:
             return False
         summaries = _summaries(self._output)
         if summaries.pop(name, None):  # a split is listed only while its tables are whole
-            log.info("%s: replacing the split, since its text, clusters or resolver changed", name)
-            self._write_manifest(encoder.context, summaries)
+            log.info("%s: replacing the split, since its text, clusters, resolver or selection changed", name)
+            self._write_manifest(encoder, summaries)
         (self._output / SIDE_FOLDER).mkdir(exist_ok=True)
-        vocab_size = max(len(encoder.source_subwords), len(encoder.target_subwords))
         summaries[name] = {
-            **merge_chunks(self._paths, self._output, name, self._languages, vocab_size, self._split.is_contrastive),
+            **merge_chunks(self._paths, self._output, name, self._languages, encoder, self._split.is_contrastive),
             "has_clusters": is_resolved or any(corpus.has_clusters for corpus in self._split.corpora),
             "is_contrastive": self._split.is_contrastive,
             "fingerprint": self._fingerprint,
         }
-        self._write_manifest(encoder.context, summaries)
+        self._write_manifest(encoder, summaries)
         shutil.rmtree(self._folder.parent)
+        if summaries[name].get("picked") == 0:
+            log.warning("%s: no sentence was picked; no pronoun has an antecedent of the kind that was asked for", name)
         return True
 
-    def _write_manifest(self, context: int, summaries: dict[str, dict[str, Any]]) -> None:
+    def _write_manifest(self, encoder: ChunkEncoder, summaries: dict[str, dict[str, Any]]) -> None:
         source_lang, target_lang = self._languages
         manifest = {
             "version": FORMAT_VERSION,
             "source_lang": source_lang,
             "target_lang": target_lang,
-            "context": context,
+            "context": encoder.context,
+            "resolving": encoder.resolving.to_dict(),
         }
         with atomic_path(self._output / MANIFEST) as scratch:
             scratch.write_text(json.dumps({**manifest, "splits": summaries}, indent=2) + "\n", encoding="utf-8")
@@ -182,3 +243,13 @@ def _settle_context(output: Path, context: int | None) -> int:
     if context not in (None, stored):
         raise InputError(f"{output}: was prepared with --context {stored}; choose another folder")
     return stored
+
+
+def _settle_resolving(output: Path, resolving: Resolving | None, has_resolver: bool) -> Resolving:
+    stored = PreparedFolder(output).resolving if is_prepared(output) else None
+    if stored and resolving and stored != resolving:
+        raise InputError(f"{output}: was prepared with other --pronouns or --mention-vectors; choose another folder")
+    resolving = stored or resolving or Resolving()
+    if resolving.vectors and not has_resolver:
+        raise InputError(f"{output}: the folder's mention vectors need a --resolver for every split")
+    return resolving

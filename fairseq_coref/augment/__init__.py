@@ -5,7 +5,7 @@ from fairseq_coref.augment.cluster_files import read_passages
 from fairseq_coref.augment.labels import cluster_labels
 from fairseq_coref.augment.passage import Passage, TextMention
 from fairseq_coref.augment.prepared import PreparedFolder, PreparedSplit, is_prepared
-from fairseq_coref.augment.resolution import make_windows
+from fairseq_coref.augment.resolution import Resolving, make_windows
 from fairseq_coref.augment.subwords import Pieces, Subwords, subwords_from_state
 from fairseq_coref.augment.window import MAX_CONTEXT, PieceMention, Window
 
@@ -19,6 +19,7 @@ __all__ = [
     "Pieces",
     "PreparedFolder",
     "PreparedSplit",
+    "Resolving",
     "Subwords",
     "TextMention",
     "Window",

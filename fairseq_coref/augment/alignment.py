@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from fairseq_coref.augment.passage import Passage, TextMention
 from fairseq_coref.augment.subwords import Pieces
-from fairseq_coref.augment.window import PieceMention, Window, ordered_clusters
+from fairseq_coref.augment.window import PieceMention, Vector, Window, ordered_clusters
 
 _HEAD_WORD = re.compile(r"(?<!\w)(?<!\w['’])\w+")  # not the s of "Kim's"
 
@@ -56,16 +56,29 @@ def align(window: Passage, pieces: Sequence[Pieces]) -> list[AlignedMention]:
     return aligned
 
 
+def aligned_vectors(window: Passage, mentions: Sequence[AlignedMention]) -> list[Vector]:
+    """The resolver's vector for each mention, if the window has vectors."""
+    last = len(window.sentences) - 1
+    places = ((last - mention.distance, mention.start_char, mention.end_char) for mention in mentions)
+    return [window.vectors[place] for place in places] if window.vectors else []
+
+
 def build_window(
-    ids: Sequence[Sequence[int] | np.ndarray], texts: Sequence[str], mentions: Sequence[Sequence[int]]
+    ids: Sequence[Sequence[int] | np.ndarray],
+    texts: Sequence[str],
+    mentions: Sequence[Sequence[int]],
+    vectors: Iterable[Vector] = (),
 ) -> Window:
     """Join sentences and their `AlignedMention` rows. Training and translation both get their windows from here."""
     clusters: dict[int, list[PieceMention]] = {}
+    places = []
     for cluster, distance, start_char, end_char, _, _, start, stop, head_start, head_stop in mentions:
         sentence = len(ids) - 1 - distance
         mention = PieceMention(sentence, start, stop, head_start, head_stop, texts[sentence][start_char:end_char])
         clusters.setdefault(cluster, []).append(mention)
-    return Window(tuple(np.asarray(each, dtype=np.int64) for each in ids), ordered_clusters(clusters.values()))
+        places.append((sentence, start, stop))
+    sentences = tuple(np.asarray(each, dtype=np.int64) for each in ids)
+    return Window(sentences, ordered_clusters(clusters.values()), dict(zip(places, vectors, strict=False)))
 
 
 def _head_chars(mention: TextMention, text: str) -> tuple[int, int]:

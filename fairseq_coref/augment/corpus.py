@@ -30,6 +30,7 @@ class Sentence(NamedTuple):
     line: int  # in its file, from 1
     mentions: Sequence[tuple[int, TextMention]] = ()  # each with its cluster's number
     candidates: Sequence[str] = ()  # in a contrastive set
+    is_context: bool = False  # there, it only leads up to an example
 
 
 def read_sentences(

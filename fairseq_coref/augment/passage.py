@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from fairseq_coref.augment.window import Vector
 from fairseq_coref.documents import Document, Mention
 
 
@@ -25,6 +26,11 @@ class Passage:
 
     sentences: Sequence[str]
     clusters: Sequence[Sequence[TextMention]] | None = None
+    # The resolver's, by a mention's sentence, start and end. `windows` does not keep them.
+    vectors: Mapping[tuple[int, int, int], Vector] = field(default_factory=dict, compare=False, repr=False)
+
+    def text_of(self, mention: TextMention) -> str:
+        return self.sentences[mention.sentence][mention.start_char : mention.end_char]
 
     def windows(self, context: int, first_sentence: int = 0) -> Iterator[Passage]:
         """Each sentence from `first_sentence` on, with up to `context` earlier ones and the clusters among them."""
@@ -54,11 +60,11 @@ def text_clusters(document: Document, places: Sequence[WordPlace | None]) -> lis
 
     Of a mention with gaps, or over several sentences, the unbroken part around its head is kept.
     """
-    clusters = ([_text_mention(mention, places) for mention in entity.mentions] for entity in document.entities)
+    clusters = ([text_mention(mention, places) for mention in entity.mentions] for entity in document.entities)
     return [[mention for mention in cluster if mention is not None] for cluster in clusters]
 
 
-def _text_mention(mention: Mention, places: Sequence[WordPlace | None]) -> TextMention | None:
+def text_mention(mention: Mention, places: Sequence[WordPlace | None]) -> TextMention | None:
     anchor = mention.last_word if mention.head_word is None else mention.head_word
     first, last = next((run for run in mention.word_ranges if run[0] <= anchor <= run[1]), mention.word_ranges[-1])
     words = [place for place in places[first : last + 1] if place is not None]

@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairseq_coref.augment.alignment import AlignedMention, build_window
+from fairseq_coref.augment.resolution import Resolving
 from fairseq_coref.augment.rows import Rows
+from fairseq_coref.augment.selection import CONTEXT
 from fairseq_coref.augment.subwords import Subwords, subwords_from_state
 from fairseq_coref.augment.window import PieceIds, Window
 from fairseq_coref.errors import FormatError, InputError
@@ -53,6 +55,12 @@ class PreparedFolder:
         self.target_lang: str = manifest["target_lang"]
         self.context: int = manifest["context"]
         self.split_summaries: dict[str, dict[str, Any]] = manifest["splits"]
+        self.resolving = Resolving.from_dict(manifest.get("resolving", {}))
+
+    @property
+    def vector_dim(self) -> int:
+        """The size of the resolver's mention vectors; 0 if none are stored."""
+        return max((summary.get("vector_dim", 0) for summary in self.split_summaries.values()), default=0)
 
     @property
     def split_names(self) -> list[str]:
@@ -90,6 +98,9 @@ class PreparedSplit:
         self._source_text, self._target_text = table("source_text"), table("target_text")
         self._positions, self._mentions = table("position"), table("mentions")
         self._candidates = table("candidates") if self.is_contrastive else None
+        self._roles = table("role") if "picked" in folder.split_summaries[name] else None
+        self._vector_dim = folder.split_summaries[name].get("vector_dim", 0)
+        self._vectors = table("vectors") if self._vector_dim else None
 
     def __len__(self) -> int:
         return len(self._source)
@@ -113,8 +124,13 @@ class PreparedSplit:
 
     @property
     def example_sentences(self) -> NDArray[np.intp]:
-        """In a contrastive split, the sentences that have candidates: the last of each document."""
-        return np.flatnonzero(self._candidates.sizes if self._candidates is not None else [])
+        """The sentences to train on or to score. The others are only context.
+
+        That is all of them, or those that were selected, or in a contrastive split the last of each document.
+        """
+        if self._candidates is not None:
+            return np.flatnonzero(self._candidates.sizes)
+        return np.arange(len(self)) if self._roles is None else np.flatnonzero(self._roles.values != CONTEXT)
 
     def source(self, sentence: int) -> PieceIds:
         return self._source[sentence][:-1].astype(np.int64)
@@ -132,7 +148,8 @@ class PreparedSplit:
         members = range(sentence - min(int(self.positions[sentence]), self.context), sentence + 1)
         mentions = self._mentions[sentence].reshape(-1, len(AlignedMention._fields)).tolist()
         texts = [self.source_text(member) for member in members] if mentions else []
-        return build_window([self.source(member) for member in members], texts, mentions)
+        vectors = self._vectors[sentence].view(np.float16).reshape(-1, self._vector_dim) if self._vectors else ()
+        return build_window([self.source(member) for member in members], texts, mentions, vectors)
 
     def candidates(self, sentence: int) -> list[PieceIds]:
         """The translations to choose from, the correct one first."""

@@ -1,22 +1,69 @@
 """Raw sentences to windows. The resolver reads one window at a time, so it never sees a later sentence."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice, tee
-from typing import Protocol
+from typing import Any, Protocol
 
 from fairseq_coref import documents
-from fairseq_coref.augment.alignment import align, build_window
-from fairseq_coref.augment.passage import Passage, WordPlace, text_clusters
+from fairseq_coref.augment.alignment import align, aligned_vectors, build_window
+from fairseq_coref.augment.passage import Passage, WordPlace, text_clusters, text_mention
 from fairseq_coref.augment.subwords import Subwords
-from fairseq_coref.augment.window import Window
-from fairseq_coref.documents import Document
+from fairseq_coref.augment.window import Vector, Window
+from fairseq_coref.documents import Document, Mention
+from fairseq_coref.errors import InputError
 
 _RECENT_SENTENCES = 16  # neighbouring windows share sentences
+_WORD = re.compile(r"\w+")
 
 
 class Resolver(Protocol):
     def resolve(self, documents: Iterable[Document], /) -> Iterator[Document]: ...
+
+    def resolve_for_translation(
+        self, documents: Iterable[Document], pronouns: Collection[str], vectors: bool, /
+    ) -> Iterator[tuple[Document, Mapping[Mention, Vector]]]: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resolving:
+    """What to ask of the resolver. Prepared folders and checkpoints keep it, so that translation asks the same."""
+
+    pronouns: tuple[str, ...] = ()  # keep only these words' clusters, and always give them their best antecedent
+    vectors: bool = False  # keep each mention's vector
+
+    def __post_init__(self) -> None:
+        if isinstance(self.pronouns, str) or not all(map(_WORD.fullmatch, self.pronouns)):
+            raise InputError(f"--pronouns takes a list of single words, not {self.pronouns!r}")
+        object.__setattr__(self, "pronouns", tuple(sorted({word.lower() for word in self.pronouns})))
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Resolving":
+        return cls(**stored)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"pronouns": list(self.pronouns), "vectors": self.vectors}
+
+    def concerns(self, window: Passage) -> bool:
+        """Whether the window can have any cluster to keep."""
+        return not self.pronouns or any(word in self.pronouns for word in _WORD.findall(window.sentences[-1].lower()))
+
+    def narrow(self, window: Passage) -> Passage:
+        """Keep the clusters that have one of the pronouns in the last sentence."""
+        if not self.pronouns or not window.clusters:
+            return window
+        last = len(window.sentences) - 1
+        clusters = [
+            cluster
+            for cluster in window.clusters
+            if any(each.sentence == last and window.text_of(each).lower() in self.pronouns for each in cluster)
+        ]
+        return replace(window, clusters=clusters)
+
+
+PLAINLY = Resolving()
 
 
 def make_windows(
@@ -26,39 +73,52 @@ def make_windows(
     resolver: Resolver | None = None,
     language: str = "en",
     last_only: bool = False,
+    resolving: Resolving = PLAINLY,
 ) -> Iterator[list[Window]]:
     """For each passage, the window of every sentence, or of the last alone: what `prepare` would store for them."""
     encode = lru_cache(_RECENT_SENTENCES)(subwords.encode)
-    for windows in make_text_windows(passages, context, resolver, language, last_only):
-        encoded = []
-        for window in windows:
-            pieces = [encode(sentence) for sentence in window.sentences]
-            encoded.append(build_window([each.ids for each in pieces], window.sentences, align(window, pieces)))
-        yield encoded
-
-
-def make_text_windows(
-    passages: Iterable[Passage], context: int, resolver: Resolver | None, language: str, last_only: bool = False
-) -> Iterator[list[Passage]]:
-    """`make_windows` before subwords. The resolver gets one stream, so that it can batch across passages."""
     grouped, again = tee(
         list(passage.windows(context, max(0, len(passage.sentences) - 1) if last_only else 0)) for passage in passages
     )
-    resolved = resolve_windows((window for group in again for window in group), resolver, language)
+    # The resolver gets one stream, so that it can batch across passages.
+    resolved = resolve_windows((window for group in again for window in group), resolver, language, resolving)
     for group in grouped:
-        yield list(islice(resolved, len(group)))
+        encoded = []
+        for window in islice(resolved, len(group)):
+            pieces = [encode(sentence) for sentence in window.sentences]
+            mentions = align(window, pieces)
+            ids = [each.ids for each in pieces]
+            encoded.append(build_window(ids, window.sentences, mentions, aligned_vectors(window, mentions)))
+        yield encoded
 
 
-def resolve_windows(windows: Iterable[Passage], resolver: Resolver | None, language: str) -> Iterator[Passage]:
+def resolve_windows(
+    windows: Iterable[Passage], resolver: Resolver | None, language: str, resolving: Resolving = PLAINLY
+) -> Iterator[Passage]:
     """The windows with the resolver's clusters; without a resolver, with their own."""
     if resolver is None:
-        yield from windows
+        if resolving.vectors:
+            raise InputError("mention vectors come from a resolver, and given clusters have none; give --resolver")
+        yield from map(resolving.narrow, windows)
         return
+    windows, again = tee(windows)
+    resolved = _resolve(filter(resolving.concerns, again), resolver, language, resolving)
+    for window in windows:
+        yield resolving.narrow(next(resolved)) if resolving.concerns(window) else Passage(window.sentences, [])
+
+
+def _resolve(windows: Iterable[Passage], resolver: Resolver, language: str, resolving: Resolving) -> Iterator[Passage]:
     tokenise = lru_cache(_RECENT_SENTENCES)(lambda text: documents.document_from_text(text, language=language))
     inputs, kept = tee((window, *_as_document(window, tokenise, language)) for window in windows)
-    results = resolver.resolve(document for _, document, _ in inputs)
-    for (window, _, places), result in zip(kept, results, strict=True):
-        yield Passage(window.sentences, text_clusters(result, places))
+    unresolved = (document for _, document, _ in inputs)
+    results: Iterator[tuple[Document, Mapping[Mention, Vector]]]
+    if resolving == PLAINLY:
+        results = ((document, {}) for document in resolver.resolve(unresolved))
+    else:
+        results = resolver.resolve_for_translation(unresolved, resolving.pronouns, resolving.vectors)
+    for (window, _, places), (result, vectors) in zip(kept, results, strict=True):
+        placed = {found[:3]: vector for each, vector in vectors.items() if (found := text_mention(each, places))}
+        yield Passage(window.sentences, text_clusters(result, places), placed)
 
 
 def _as_document(

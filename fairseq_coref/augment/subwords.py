@@ -25,7 +25,7 @@ class Pieces(NamedTuple):
 
 
 class Subwords(ABC):
-    """One language's way from text to ids. A new kind subclasses this and joins `KINDS`."""
+    """One language's way from text to ids. A new kind subclasses this, and `subwords_from_state` must know it."""
 
     kind: ClassVar[str]
     eos_id = EOS
@@ -141,12 +141,16 @@ class SubwordNmt(_DictionarySubwords):
         ).strip()
 
 
-KINDS: dict[str, type[Subwords]] = {kind.kind: kind for kind in (SentencePiece, SubwordNmt)}
+KINDS: dict[str, type[Subwords]] = {kind.kind: kind for kind in (SentencePiece, SubwordNmt)}  # those that we learn
 
 
 def subwords_from_state(state: Mapping[str, str]) -> Subwords:
     arguments = dict(state)
     kind = arguments.pop("kind")
+    if kind == "huggingface":
+        from fairseq_coref.augment.huggingface import HuggingFaceSubwords
+
+        return HuggingFaceSubwords(**arguments)
     if kind not in KINDS:
         raise InputError(f"subwords of the kind {kind!r} are unknown to this release; upgrade fairseq-coref")
     return KINDS[kind](**arguments)

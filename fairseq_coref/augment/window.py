@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 MAX_CONTEXT = 3
 
 PieceIds = NDArray[np.int64]
+Vector = NDArray[np.float16]
 
 
 class PieceMention(NamedTuple):
@@ -34,6 +35,11 @@ class Window:
 
     sentences: tuple[PieceIds, ...]
     clusters: tuple[Cluster, ...] = ()
+    vectors: Mapping[tuple[int, int, int], Vector] = field(default_factory=dict)  # by sentence, start and stop piece
+
+    def vector(self, mention: PieceMention) -> Vector:
+        """The resolver's vector for a mention, in a window that was made with them."""
+        return self.vectors[mention.sentence, mention.start_piece, mention.stop_piece]
 
     def narrowed(self, context: int) -> Window:
         """The same window with at most `context` earlier sentences."""
@@ -48,7 +54,12 @@ class Window:
             ]
             for cluster in self.clusters
         )
-        return Window(self.sentences[dropped:], ordered_clusters(clusters))
+        vectors = {
+            (sentence - dropped, start, stop): vector
+            for (sentence, start, stop), vector in self.vectors.items()
+            if sentence >= dropped
+        }
+        return Window(self.sentences[dropped:], ordered_clusters(clusters), vectors)
 
 
 def ordered_clusters(clusters: Iterable[Iterable[PieceMention]]) -> tuple[Cluster, ...]:

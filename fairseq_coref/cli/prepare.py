@@ -40,11 +40,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="its fairseq dictionary; or one per language",
     )
     add("--subwords-from", dest="folder", metavar="FOLDER", help="take the subwords of another prepared folder")
+    add("--pretrained-model", dest="pretrained", metavar="NAME", help="take a Hugging Face model's tokenizer")
+    add("--prefix", metavar="TEXT", help="what that model reads before every source (default: its own choice)")
 
     add = parser.add_argument_group("clusters").add_argument
     add("--context", type=int, metavar="N", help="earlier sentences in a window, from 0 to 3 (default: 3)")
     add("--resolver", metavar="MODEL", help="a coreference checkpoint, which reads every window")
-    add("--device", help="where the resolver runs (default: a GPU if there is one)")
+    add("--pronouns", nargs="+", metavar="WORD", help="keep only these words' clusters, and always link them")
+    add("--mention-vectors", action="store_true", help="keep the resolver's vector for each mention")
+    add("--device", help="where models run (default: a GPU if there is one)")
+    add("--precision", choices=["fp32", "fp16", "bf16"], default="fp32", help="of those models (default: fp32)")
+
+    add = parser.add_argument_group("selecting from --train").add_argument
+    add("--select", action="store_true", help="pick the sentences whose pronoun has its antecedent in an earlier one")
+    add("--select-own-sentence", action="store_true", help="or in the same one")
+    add("--select-gender", action="store_true", help="English to German: only if the two agree in German")
+    add("--select-max-words", type=int, metavar="N", help="train on no longer source sentence")
+    add("--rest", type=float, metavar="SHARE", help="also train on this share of the other sentences (default: 0)")
+    add("--rest-translator", metavar="MODEL", help="whose translations replace the references of those")
 
     add = parser.add_argument_group("large corpora").add_argument
     add("--workers", type=int, default=1, metavar="N", help="processes, each with its own resolver (default: 1)")
@@ -53,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_coref.api.preparation import SubwordOptions, prepare
+    from fairseq_coref.api.preparation import Resolving, Selection, SubwordOptions, prepare
 
     named = [[name, *getattr(args, name)] for name in _USUAL_SPLITS if getattr(args, name)] + args.split
     names = [each[0] for each in named + args.contrastive]
@@ -62,8 +75,17 @@ def run(args: argparse.Namespace) -> None:
     options = {
         name: value for name in SubwordOptions.__dataclass_fields__ if (value := getattr(args, name)) is not None
     }
-    if args.vocab_size is not None and (args.models or args.folder):
+    if args.vocab_size is not None and (args.models or args.folder or args.pretrained):
         raise InputError("--vocab-size is for learning subwords, but these are given")
+    selection = Selection(
+        own_sentence=args.select_own_sentence,
+        gender=args.select_gender,
+        max_words=args.select_max_words,
+        rest=args.rest or 0.0,
+    )
+    if selection != Selection() and not args.select:
+        raise InputError("--rest and the --select-* flags need --select")
+    resolving = Resolving(pronouns=tuple(args.pronouns or ()), vectors=args.mention_vectors)
     folder = prepare(
         args.output,
         args.source_lang,
@@ -73,7 +95,11 @@ def run(args: argparse.Namespace) -> None:
         subwords=SubwordOptions(**options) if options else None,
         context=args.context,
         resolver=args.resolver,
+        resolving=None if resolving == Resolving() else resolving,
+        selection=selection if args.select else None,
+        rest_translator=args.rest_translator,
         device=args.device,
+        precision=args.precision,
         workers=args.workers,
         num_shards=args.num_shards,
         shard_id=args.shard_id,
@@ -95,3 +121,6 @@ def _print_summaries(summaries: dict[str, dict[str, Any]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *cells in rows:
         print(name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
+    for name, counts in summaries.items():
+        if "picked" in counts:
+            print(f"{name}: {counts['picked']:,} sentences were picked, and {counts['rest']:,} of the rest are used")

@@ -1,6 +1,7 @@
 """Output that is written whole or not at all."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,3 +26,29 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(path: str | os.PathLike[str], overwrite: bool = False) -> Iterator[Path]:
+    """An empty scratch folder whose files move to `path` if the block succeeds.
+
+    With `overwrite`, the folder may hold files already. Those of the same name are replaced, and all others stay.
+    """
+    target = Path(path).resolve()
+    if target.exists() and not target.is_dir():
+        raise InputError(f"{path}: is a file; name a folder to write")
+    if target.exists() and not overwrite and any(target.iterdir()):
+        raise InputError(f"{path}: is not empty; name a new folder, or pass --overwrite")
+    scratch = (target if target.exists() else target.parent) / f".{target.name}.{os.getpid()}.part"
+    scratch.mkdir(parents=True)
+    try:
+        yield scratch
+        if scratch.parent != target:
+            scratch.rename(target)
+            return
+        for file in [each for each in scratch.rglob("*") if each.is_file()]:
+            place = target / file.relative_to(scratch)
+            place.parent.mkdir(parents=True, exist_ok=True)
+            file.replace(place)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)

@@ -48,7 +48,7 @@ _COMMON_WORDS = {
 
 def find_words(text: str, language: str | None) -> list[tuple[int, int]]:
     """The words' spans, which cover all but white space."""
-    cut = cache(_chunk_cutter(language or _guess_language(text)))
+    cut = cache(_chunk_cutter(language or guess_language(text)))
     spans = []
     for match in _CHUNK.finditer(text):
         if match["whole"]:
@@ -83,7 +83,7 @@ def _closes(word: str, gap: str, following: str) -> bool:
     return bool(_CLOSER.fullmatch(word)) and not (_OPENER.match(word) and following.isalnum())
 
 
-def _guess_language(text: str) -> str:
+def guess_language(text: str) -> str:
     """Enough of a guess to choose the rules for abbreviations and clitics."""
     counts = Counter(compose(text[:20_000]).lower().split())
     hits = {language: sum(counts[word] for word in words.split()) for language, words in _COMMON_WORDS.items()}

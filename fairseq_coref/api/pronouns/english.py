@@ -1,0 +1,70 @@
+"""English: possessives, the two uses of "her", and contractions."""
+
+from fairseq_coref.api.pronouns.grammar import Grammar, Spell, Word
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_PLAIN, _POSSESSIVE = _words("he him she her it they them"), _words("his hers its their theirs")
+_CONTRACTIONS = {"'re": "are", "'ve": "have", "'ll": "will"}
+_DETERMINERS = _words(
+    """a an the this that these those my your his her its our their some any no every each another both all several
+    many most such two three four five six seven eight nine ten"""
+)
+_PREPOSITIONS = _words(
+    """about above across after against along among around as at before behind below beside between by down during for
+    from in inside into like near of off on onto out outside over since through to toward towards under until up upon
+    with within without"""
+)
+# What cannot follow a possessive, so that a "her" before it is an object.
+_NO_NOUN = _PREPOSITIONS | _words(
+    """a an the this that these those my your his her its our their some any no all another and or but nor so yet
+    because if when while though although unless than whether what who whom which where why how i you he she it we they
+    me him us them something anything nothing everything is was are were be been has had have do does did would could
+    should not n't again away here there now then too either alone anymore always never often ever once twice soon today
+    tonight tomorrow yesterday enough well just go come know see say feel think get take make leave speak sing"""
+)
+_ADJECTIVES_IN_LY = _words(
+    "family only early elderly lovely lonely daily weekly monthly yearly friendly curly silly ugly holy belly reply"
+)
+_GIVING = _words("give gives gave given giving offer offers offered hand hands handed")
+
+
+class English(Grammar):
+    other_pronouns = _words(
+        """i me my mine myself we us our ours ourselves you your yours yourself yourselves himself herself itself
+        themselves this that these those who whom whose which there here one 's"""
+    )
+    determiners = _DETERMINERS
+    relatives = _words("who whom whose which that where")
+    prepositions = _PREPOSITIONS
+
+    def __init__(self) -> None:
+        super().__init__(dict.fromkeys(_PLAIN | _POSSESSIVE, "{}"))
+
+    def replace(self, words: list[Word], place: int, phrase: list[Word], spell: Spell) -> None:
+        pronoun = words[place]
+        if len(phrase) > 1 and phrase[0].text in ("a", "an"):  # it is known by now
+            phrase[0].text = "the"
+        name = spell(phrase)
+        if pronoun.lower in _POSSESSIVE or (pronoun.lower == "her" and _her_is_possessive(words, place)):
+            name += "'" if pronoun.lower.startswith("their") and name.endswith("s") else "'s"
+        pronoun.text = name
+        for verb in words[place + 1 : place + 2]:
+            if full := _CONTRACTIONS.get(verb.lower.replace("’", "'")):
+                pronoun.space, verb.text = " ", full
+
+
+def _her_is_possessive(words: list[Word], place: int) -> bool:
+    if (known := words[place].modifies_next) is not None:
+        return known
+    if place + 1 == len(words) or words[place + 1].is_sentence_start or (place and words[place - 1].lower in _GIVING):
+        return False
+    following = words[place + 1].lower
+    if following in ('"', "“", "‘"):  # an opening quote leans on the next word
+        return bool(words[place].space) and not words[place + 1].space
+    if following.endswith("ly") and following not in _ADJECTIVES_IN_LY and not words[place + 1].is_capitalised:
+        return False
+    return following[:1].isalnum() and following not in _NO_NOUN

@@ -1,0 +1,179 @@
+"""German: the main mention is declined for the pronoun's case, and a possessive becomes a genitive."""
+
+import re
+from collections.abc import Sequence
+
+from fairseq_coref.api.pronouns.grammar import Grammar, Spell, Word
+
+NOMINATIVE, ACCUSATIVE, DATIVE, GENITIVE = range(4)
+# By gender (masculine, neuter, feminine, plural), then by case.
+_ARTICLES = {
+    "n": ("das", "das", "dem", "des"),
+    "f": ("die", "die", "der", "der"),
+    "m": ("der", "den", "dem", "des"),
+    "p": ("die", "die", "den", "der"),
+}
+_ENDINGS = {  # of "ein" and the possessives
+    "n": ("", "", "em", "es"),
+    "f": ("e", "e", "er", "er"),
+    "m": ("", "en", "em", "es"),
+    "p": ("e", "e", "en", "er"),
+}
+_PERSONAL = {  # the case, and the genders in order of likelihood; "sie" and "es" are the same in the accusative
+    "er": (NOMINATIVE, "m"),
+    "ihn": (ACCUSATIVE, "m"),
+    "ihm": (DATIVE, "mn"),
+    "sie": (NOMINATIVE, "fp"),
+    "es": (NOMINATIVE, "n"),
+    "ihr": (DATIVE, "f"),
+    "ihnen": (DATIVE, "p"),
+}
+_OWNERS = {"sein": "mn", "ihr": "fp"}
+_SUFFIXES = ("", "e", "em", "en", "er", "es")
+_STEMS = {
+    stem + suffix: (stem, suffix)
+    for stem in ("ein", "kein", "mein", "dein", "sein", "ihr", "unser", "dies", "jen")
+    for suffix in _SUFFIXES
+}
+_DEFINITE = frozenset(article for articles in _ARTICLES.values() for article in articles)
+_ADJECTIVE = re.compile(r"([a-zäöüß][\w-]+?)(e[mnrs]?)")
+_WEAK_NOUN = re.compile(  # masculines that end in -n or -en in all cases but the nominative
+    r"(\w*(?:junge|kollege|kunde|zeuge|experte|löwe|affe|hase|neffe|bote|loge|herr|nachbar|bauer))n?"
+    r"|(\w*(?:mensch|student|präsident|patient|assistent|polizist|journalist|tourist|soldat|kandidat|prinz|bär|held"
+    r"|graf|fürst|pilot|architekt|elefant))(?:en)?",
+    re.IGNORECASE,
+)
+_PREPOSITIONS = frozenset(
+    """an am ans auf aufs aus bei beim durch für fürs gegen gegenüber hinter in im ins mit nach neben ohne seit über um
+    unter von vom vor wegen zu zum zur zwischen""".split()
+)
+_NO_ADJECTIVE = _PREPOSITIONS | _DEFINITE | {*_STEMS, *"aber oder immer wieder weiter später lieber leider".split()}
+_GIVING = frozenset("gab gaben gibt geben schenkte schenkten schenkt reichte reicht brachte bringt".split())
+
+
+class German(Grammar):
+    other_pronouns = frozenset(
+        {*"ich mich mir du dich dir wir uns euch euer eure sich man dessen deren denen".split(), *_DEFINITE, *_STEMS}
+    )
+    determiners = frozenset({*_DEFINITE, *_STEMS, *"zwei drei vier fünf viele einige mehrere alle beide".split()})
+    relatives = frozenset("welche welchem welchen welcher welches dessen deren denen".split())
+    prepositions = _PREPOSITIONS
+    capitalises_nouns = True
+
+    def __init__(self) -> None:
+        possessives = [stem + suffix for stem in _OWNERS for suffix in _SUFFIXES]
+        super().__init__(dict.fromkeys([*_PERSONAL, *possessives], "{}"))
+
+    def core(self, phrase: list[Word]) -> list[Word]:
+        """A comma stands before every relative clause."""
+        for place in range(1, len(phrase) - 1):
+            if phrase[place].text == "," and phrase[place + 1].lower in _PREPOSITIONS | _DEFINITE:
+                return super().core(phrase[:place])
+        return super().core(phrase)
+
+    def replace(self, words: list[Word], place: int, phrase: list[Word], spell: Spell) -> None:
+        pronoun = words[place]
+        if pronoun.is_capitalised and not pronoun.is_sentence_start:  # the polite "Sie" and "Ihr"
+            return
+        noun = _noun_after(words, place) if pronoun.lower in _STEMS else None
+        if noun is not None and (pronoun.lower != "ihr" or _ihr_is_possessive(words, place, noun)):
+            _replace_possessive(words[place : noun + 1], phrase, spell)
+        elif pronoun.lower in _PERSONAL:
+            _decline(phrase, *_PERSONAL[pronoun.lower])
+            pronoun.text = spell(phrase)
+
+
+def _replace_possessive(owned: Sequence[Word], owner: list[Word], spell: Spell) -> None:
+    """`owned` runs from the possessive to its noun."""
+    pronoun, *adjectives, noun = owned
+    stem, suffix = _STEMS[pronoun.lower]
+    if owner[0].is_capitalised and all(word.is_capitalised or word.text in ("und", "von", "-") for word in owner):
+        name = spell(owner)
+        name += "'" if name.endswith(("s", "ß", "x", "z")) else "s"
+    else:
+        if owner[0].lower not in _DEFINITE and owner[0].lower not in _STEMS:
+            owner.insert(0, Word("die"))
+        _decline(owner, GENITIVE, _OWNERS[stem])
+        name = spell(owner)
+        if suffix:  # it tells the article: "seinem Hund" is "dem Hund des Mannes"
+            pronoun.text, noun.text = "die" if suffix == "e" else f"d{suffix}", f"{noun.text} {name}"
+            return
+    pronoun.text = name
+    if suffix not in ("", "es"):  # no article shows the case any more, so the adjectives do
+        _set_endings(adjectives, suffix)
+
+
+def _noun_after(words: Sequence[Word], place: int) -> int | None:
+    """Where the noun stands that the determiner at `place` belongs to."""
+    for later in range(place + 1, min(place + 8, len(words))):
+        word = words[later]
+        if word.is_sentence_start or (word.lower in _NO_ADJECTIVE and not word.is_capitalised):
+            return None
+        if word.is_capitalised:
+            return later if later == place + 1 or words[later - 1].text[-1:] not in ",.:;" else None
+        joins_adjectives = word.text in (",", "und") and later > place + 1
+        if not (word.text[:1].isalnum() or joins_adjectives) or (word.text == "und" and not joins_adjectives):
+            return None
+    return None
+
+
+def _ihr_is_possessive(words: Sequence[Word], place: int, noun: int) -> bool:
+    if (known := words[place].modifies_next) is not None:
+        return known
+    if noun > place + 1:
+        return words[noun - 1].text.endswith(("er", "es"))
+    return not any(word.lower in _GIVING for word in words[max(0, place - 2) : place])
+
+
+def _decline(phrase: list[Word], case: int, genders: str) -> None:
+    """Put a phrase with a determiner into a case. A name, or a bare noun, stays as it is."""
+    determiner, noun = phrase[0], _noun_after(phrase, 0)
+    stem, suffix = _STEMS.get(determiner.lower, ("", determiner.lower))
+    if noun is None or not (stem or suffix in _DEFINITE):
+        return
+    adjectives = phrase[1:noun]
+    forms = _ENDINGS if stem else _ARTICLES
+    possible = [gender for gender in forms if suffix in forms[gender] and (stem, gender) != ("ein", "p")]
+    if stem in ("dies", "jen"):
+        possible += {"er": ["m"], "es": ["n"]}.get(suffix, [])
+    if suffix in ("die", "e") and stem != "ein" and _is_plural(adjectives, phrase[noun]):
+        possible = ["p"]
+    gender = next((gender for gender in genders if gender in possible), possible[0])  # "das Mädchen" may be "sie"
+
+    is_definite = stem in ("", "ein")  # an indefinite one is known by now
+    strong = {"m": "er", "n": "es"}.get(gender, "") if not _ENDINGS[gender][case] else ""
+    weak = "e" if strong or (gender == "f" and case < DATIVE) else "en"
+    if is_definite:
+        determiner.text = _ARTICLES[gender][case]
+    else:
+        determiner.text = stem + (_ENDINGS[gender][case] or (strong if stem in ("dies", "jen") else ""))
+    _set_endings(adjectives, strong if strong and determiner.text == stem else weak)
+    phrase[noun].text = _noun_form(phrase[noun].text, gender, case, was_genitive=suffix in ("des", "es"))
+
+
+def _is_plural(adjectives: Sequence[Word], noun: Word) -> bool:
+    """After "die". Few feminines end as these plurals do."""
+    if adjectives:
+        return not adjectives[-1].text.endswith("e")
+    return noun.lower.endswith(("en", "ern", "er", "s")) and not noun.lower.endswith(("mutter", "tochter", "schwester"))
+
+
+def _set_endings(adjectives: Sequence[Word], ending: str) -> None:
+    for word in adjectives:
+        if match := _ADJECTIVE.fullmatch(word.text):
+            word.text = match[1] + ending
+
+
+def _noun_form(noun: str, gender: str, case: int, was_genitive: bool) -> str:
+    if gender == "p":
+        return noun + "n" if case == DATIVE and noun.endswith(("e", "er", "el")) else noun
+    if gender == "m" and (weak := _WEAK_NOUN.fullmatch(noun)):
+        return (weak[1] or weak[2]) + ("" if case == NOMINATIVE else "n" if weak[1] else "en")
+    if gender == "f":
+        return noun
+    if was_genitive and noun.endswith("s"):
+        return noun if case == GENITIVE else re.sub(r"(?<![aeiou])es$|s$", "", noun)
+    if case != GENITIVE:
+        return noun
+    is_one_syllable = len(re.findall("[aeiouäöü]+", noun.lower())) == 1 and noun[-1] not in "aeiou"
+    return noun + ("es" if is_one_syllable or noun.endswith(("s", "ß", "x", "z")) else "s")

@@ -1,0 +1,125 @@
+"""What a resolver found in one text, in the terms of that text. Needs no torch."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+from fairseq_coref.api import pronouns as rules
+from fairseq_coref.api.inputs import with_text
+from fairseq_coref.documents import Document, Mention
+
+
+@dataclass(frozen=True)
+class FoundMention:
+    """`result.text[start_char:end_char]`, or `result.words[first_word : last_word + 1]`."""
+
+    text: str
+    start_char: int
+    end_char: int
+    first_word: int
+    last_word: int
+    sentence: int
+    entity: int  # its place in `result.entities`
+    score: float | None  # a probability; None where no model gave one
+
+
+@dataclass(frozen=True)
+class FoundEntity:
+    """The mentions of one referent in text order, and the one that names it best."""
+
+    mentions: tuple[FoundMention, ...]
+    main: FoundMention
+
+    def __repr__(self) -> str:
+        return f"FoundEntity(main={self.main.text!r}, mentions={[mention.text for mention in self.mentions]!r})"
+
+
+class Result:
+    """A text with its entities. A resolver makes these; `Result(document)` gives the same view of annotated text.
+
+    Where the input was words, `text` is those words joined by spaces.
+    """
+
+    def __init__(self, document: Document, scores: Mapping[Mention, float] | None = None) -> None:
+        self.document = document
+        self._scores = scores or {}
+
+    @property
+    def text(self) -> str:
+        return self._spelled.text or ""
+
+    @property
+    def words(self) -> list[str]:
+        return self.document.words
+
+    @cached_property
+    def entities(self) -> list[FoundEntity]:
+        """In the order of their first mentions."""
+        entities = []
+        for number, main in enumerate(rules.main_mentions(self._spelled)):
+            found = {mention: self._found(mention, number) for mention in self._spelled.entities[number].mentions}
+            entities.append(FoundEntity(tuple(found[mention] for mention in sorted(found)), found[main]))
+        return entities
+
+    @property
+    def mentions(self) -> list[FoundMention]:
+        """Those of all entities in text order; one that holds another comes before it."""
+        mentions = (mention for entity in self.entities for mention in entity.mentions)
+        return sorted(mentions, key=lambda mention: (mention.first_word, -mention.last_word))
+
+    @property
+    def clusters(self) -> list[list[str]]:
+        return [[mention.text for mention in entity.mentions] for entity in self.entities]
+
+    @property
+    def char_clusters(self) -> list[list[tuple[int, int]]]:
+        """Start and end, the end exclusive."""
+        return [[(mention.start_char, mention.end_char) for mention in entity.mentions] for entity in self.entities]
+
+    @property
+    def word_clusters(self) -> list[list[tuple[int, int]]]:
+        """First and last word, inclusive."""
+        return [[(mention.first_word, mention.last_word) for mention in entity.mentions] for entity in self.entities]
+
+    def replace_pronouns(self, pronouns: Mapping[str, str] | None = None) -> str:
+        """The text with each third-person pronoun replaced by its entity's main mention.
+
+        `pronouns` takes the place of the language's rules. It maps each word to replace to a template, in which `{}`
+        stands for the main mention: `{"hän": "{}", "hänen": "{}n"}`.
+        """
+        return rules.replace_pronouns(self._spelled, pronouns)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The text, words and entities as plain data, ready for `json.dumps`."""
+        entities = [{"main": asdict(each.main), "mentions": [*map(asdict, each.mentions)]} for each in self.entities]
+        return {"text": self.text, "words": list(self.words), "entities": entities}
+
+    def __str__(self) -> str:
+        """The text with its mentions in brackets, in colour if standard output is a terminal."""
+        from fairseq_coref.api.view import to_ansi
+
+        return to_ansi(self.document)
+
+    def __repr__(self) -> str:
+        start = self.text if len(self.text) <= 60 else f"{self.text[:57]}..."
+        return f"<Result {start!r}: {len(self._spelled.entities)} entities>"
+
+    def _repr_html_(self) -> str:
+        from fairseq_coref.api.view import to_snippet
+
+        return to_snippet(self.document)
+
+    @cached_property
+    def _spelled(self) -> Document:
+        entities = sorted((each for each in self.document.entities if each.mentions), key=lambda e: min(e.mentions))
+        return with_text(self.document).with_entities(entities)
+
+    def _found(self, mention: Mention, entity: int) -> FoundMention:
+        start, end = self._spelled.char_span(mention)
+        sentence = bisect_right(self.document.sentence_starts, mention.first_word) - 1
+        words = mention.first_word, mention.last_word
+        return FoundMention(self.text[start:end], start, end, *words, sentence, entity, self._scores.get(mention))

@@ -3,41 +3,34 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 
-ROOT = Path(__file__).parent
-VERSION = re.findall(r'__version__ = "(.+)"', (ROOT / "fairseq_coref" / "__init__.py").read_text(encoding="utf-8"))[0]
+
+def read(name: str) -> str:
+    return (Path(__file__).parent / name).read_text(encoding="utf-8")
+
+
+def requirements(name: str) -> list[str]:
+    return [line for line in read(name).splitlines() if line and not line.startswith("#")]
+
 
 setup(
     name="fairseq-coref",
-    version=VERSION,
+    version=re.findall(r'__version__ = "(.+)"', read("fairseq_coref/__init__.py"))[0],
     description="Coreference resolution and context-aware translation for fairseq",
-    long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
+    long_description=read("README.md"),
     long_description_content_type="text/markdown",
     license="MIT",
     python_requires=">=3.10",
     packages=find_packages(include=["fairseq_coref", "fairseq_coref.*"]),
-    package_data={"fairseq_coref": ["py.typed", "recipes/**/*.yaml"]},
+    package_data={"": ["*.css", "*.html", "*.js", "*.md"], "fairseq_coref": ["py.typed", "*.pyi", "recipes/**/*.yaml"]},
     install_requires=[
         # The official release does not import on Python 3.11 and later: see docs/install.md.
         'fairseq>=0.12.2; python_version < "3.11"',
         'fairseq-fixed==0.12.3.1; python_version >= "3.11"',
-        "filelock",
-        "matplotlib",
-        "numpy",
-        "pyyaml",
-        "regex",
-        "sacrebleu>=2",
-        "scipy>=1.9",
-        "sentencepiece>=0.2.3",
-        "spacy>=3.7",
-        "subword-nmt",
-        "tabulate",
-        "tokenizers",
-        "torch>=2.6",
-        "tqdm",
-        "transformers>=5",
+        *requirements("requirements.txt"),
     ],
-    extras_require={
-        "dev": ["hypothesis", "import-linter", "mypy", "pytest", "pytest-xdist", "ruff", "udapi"],
+    extras_require={"lora": ["peft"], "dev": requirements("requirements-dev.txt")},
+    entry_points={
+        "console_scripts": ["fairseq-coref = fairseq_coref.cli:main"],
+        "spacy_factories": ["fairseq_coref = fairseq_coref.api.spacy_component:make_component"],
     },
-    entry_points={"console_scripts": ["fairseq-coref = fairseq_coref.cli:main"]},
 )

@@ -5,18 +5,25 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-stamp="$(cat setup.py scripts/setup.sh | cksum) $PWD"
+stamp="$(cat setup.py requirements*.txt scripts/setup.sh | cksum) $PWD"
 [[ -f .venv/stamp && "$(cat .venv/stamp)" == "$stamp" ]] && exit 0
 
 [[ -x .venv/bin/python ]] || "${PYTHON:-python3}" -m venv .venv
 install() { .venv/bin/python -m pip install --quiet "$@" >&2; }
+has() { .venv/bin/python -c "import importlib.util, sys; sys.exit(not importlib.util.find_spec('$1'))"; }
 
 echo "Installing into $PWD/.venv; this takes a few minutes." >&2
-# fairseq is compiled against the torch that is installed: an isolated build would download a second one.
 # shellcheck disable=SC2086
-.venv/bin/python -c "import torch" 2>/dev/null || install ${TORCH:-torch==2.13.0}
-install --upgrade "setuptools>=64" wheel cython numpy
-install --no-build-isolation --editable ".[dev]"
+has torch || install ${TORCH:-torch==2.13.0}
+install "setuptools>=77" --requirement requirements.txt --requirement requirements-dev.txt
+if has fairseq; then
+    # It stays as it is. conda-forge's build would otherwise have pip put an old hydra under it.
+    install --no-build-isolation --no-deps --editable .
+else
+    # It is compiled against the torch that is installed: an isolated build would download a second one.
+    install wheel cython
+    install --no-build-isolation --editable .
+fi
 
 # fairseq looks for `--user-dir fairseq_coref` beside itself, where an editable install puts nothing.
 ln -sfn "$PWD/fairseq_coref" "$(.venv/bin/python -c "import sysconfig; print(sysconfig.get_path('purelib'))")/fairseq_coref"

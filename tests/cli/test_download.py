@@ -1,0 +1,138 @@
+"""`fairseq-coref download`, always against a local server."""
+
+import gzip
+import re
+
+import pytest
+
+from fairseq_coref.api.download import SOURCES, fetching
+from fairseq_coref.api.download.contrapro import HOME, SUBTITLES
+from fairseq_coref.api.download.corpora import GERDRACOR, GUM, LITBANK
+from fairseq_coref.cli import main
+from fairseq_coref.documents import find_split, read_documents
+from fairseq_coref.metrics.contrastive_sets import read_examples
+from tests import mirror
+
+
+@pytest.fixture
+def download(tmp_path, monkeypatch):
+    """Downloads into tmp_path/out, with some of the published files changed, and returns the exit status."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+    def download(corpus, changes=None):
+        with mirror.serve(mirror.published() | (changes or {})) as address:
+            return main(["download", corpus, str(tmp_path / "out"), "--mirror", address])
+
+    return download
+
+
+def names(folder, split):
+    return [document.name for document in read_documents(find_split(folder, split))]
+
+
+@pytest.mark.parametrize(
+    ("corpus", "licence", "train", "valid", "test"),
+    [
+        ("gum", "LICENSE.txt", ["GUM_bio_a", "GUM_news_b"], "GUM_bio_d", "GUM_news_t"),
+        ("ontogum", "LICENSE.txt", ["GUM_bio_a", "GUM_news_b"], "GUM_bio_d", "GUM_news_t"),
+        ("litbank", "README.md", [f"{n}_book_brat" for n in range(2, 10)], "1_book_brat", "0_book_brat"),
+        ("gerdracor", "LICENSE", [f"{play}_Act1" for play in "ABCDEFGHK"], "I_Act1", "J_Act1"),
+    ],
+)
+def test_a_corpus_comes_in_its_splits_with_its_licence(download, tmp_path, corpus, licence, train, valid, test):
+    assert download(corpus) == 0
+    out = tmp_path / "out"
+    assert [names(out, split) for split in ("train", "valid", "test")] == [train, [valid], [test]]
+    assert all(document.entities for document in read_documents(find_split(out, "train")))
+    assert (out / licence).read_text()
+    notice = (out / "SOURCE.md").read_text(encoding="utf-8")
+    assert SOURCES[corpus].licence in notice and SOURCES[corpus].home.commit in notice
+
+
+def test_litbank_has_every_fold(download, tmp_path):
+    assert download("litbank") == 0
+    assert [names(tmp_path / f"out/folds/{n}", "test") for n in range(10)] == [[f"{n}_book_brat"] for n in range(10)]
+
+
+def test_gerdracor_has_scenes_and_says_which_brackets_it_left_out(download, tmp_path, caplog):
+    assert download("gerdracor") == 0
+    assert names(tmp_path / "out/scenes", "test") == ["J_Act1_Scene1", "J_Act1_Scene2"]
+    assert "bracket" in caplog.text
+
+
+def test_contrapro_gets_its_context_from_the_subtitles(download, tmp_path):
+    assert download("contrapro") == 0
+    late, early = read_examples(tmp_path / "out/contrapro.json")
+    assert (late.source_context, late.target_context) == (mirror.FILM[2:5], mirror.FILM_DE[2:5])
+    assert (early.source_context, early.target_context) == (["The lamp fell."], ["Die Lampe fiel."])
+    candidates = (tmp_path / "out/contrapro.text.de").read_text(encoding="utf-8")
+    assert candidates == "Er bellt.\nEs bellt.\nSie zerbrach.\nEs zerbrach.\n"
+    assert (tmp_path / "out/LICENSE").read_text() == "MIT"
+
+
+LAST_OF_GUM = GUM.file("dep/GUM_news_t.conllu")
+FAULTS = {
+    "missing": ("gum", LAST_OF_GUM, None, r"GUM_news_t\.conllu: the server answered 404"),
+    "cut off": ("gum", LAST_OF_GUM, lambda request: request.answer(b"# newdoc", 99), "the download failed"),
+    "empty": ("gum", GUM.file("dep/GUM_bio_a.conllu"), b"", "hold 1 documents, not 2"),
+    "a web page": ("litbank", LITBANK.file("coref/conll/0_book_brat.conll"), b"<html>Log in</html>", "test.conll"),
+    "no listing": ("gum", GUM.file("splits.md"), b"<html>", "names no documents for train"),
+    "no archive": ("gerdracor", GERDRACOR.archive, b"<html>", "is not a sound zip archive"),
+    "no JSON": ("contrapro", HOME.file("contrapro.json"), b"[1, 2", "is not valid JSON"),
+    "short film": ("contrapro", SUBTITLES, mirror.zipped(mirror.subtitles(mirror.FILM[:4])), "line 6 of 1999_12_34"),
+    "other film": ("contrapro", SUBTITLES, mirror.zipped(mirror.subtitles(mirror.FILM[::-1])), "2 examples differ"),
+    "no ids": ("contrapro", SUBTITLES, mirror.zipped({"README": ""}), r"0 files named \*\.de-en\.ids"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_failed_download_leaves_nothing(download, tmp_path, capsys, fault):
+    corpus, url, content, message = FAULTS[fault]
+    assert download(corpus, {url: content}) == 1
+    assert re.search(message, capsys.readouterr().err)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_busy_server_is_asked_again(download):
+    answers = [lambda request: request.answer(mirror.conllu("GUM_news_t")), lambda request: request.send_error(503)]
+    assert download("gum", {LAST_OF_GUM: lambda request: answers.pop()(request)}) == 0
+    assert not answers
+
+
+def test_names_in_an_archive_never_become_paths(download, tmp_path):
+    strays = {"../stray": "x", "top/../../stray": "x", str(tmp_path / "stray"): "x"}
+    assert download("gerdracor", {GERDRACOR.archive: mirror.zipped(mirror.dramas() | strays)}) == 0
+    assert not [*tmp_path.rglob("stray"), *tmp_path.parent.glob("stray")]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(bytes(20_000), "is larger than"), (mirror.zipped({"zeros": bytes(20_000)}), "unpacks to more than")],
+    ids=["packed", "unpacked"],
+)
+def test_an_archive_has_a_size_limit(download, monkeypatch, capsys, content, message):
+    monkeypatch.setattr(fetching, "MAX_ARCHIVE_BYTES", 10_000)
+    assert download("gerdracor", {GERDRACOR.archive: content}) == 1
+    assert message in capsys.readouterr().err
+
+
+def test_a_folder_with_files_is_left_alone(download, tmp_path, capsys):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/mine").write_text("kept")
+    assert download("gum") == 1
+    assert "exists already" in capsys.readouterr().err
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["mine"]
+
+
+def test_the_real_plays_get_the_split_of_the_shared_copy(download, tmp_path, shared_data):
+    """Only each act's first sentences are served, which is enough to place it."""
+    members, expected = {}, {}
+    for split in ("train", "dev", "test"):
+        text = gzip.decompress((shared_data / f"coref/gerdracor/acts-{split}.conll.gz").read_bytes()).decode()
+        acts = re.findall(r"#begin document \((.+?)\)(.+?\r\n\r\n)", text, re.DOTALL)
+        expected[split] = [name for name, _ in acts]
+        for name, start in acts:
+            for file in (name, name.replace(".part", "_Scene1.part")):
+                members[f"top/conll/part/{file}"] = f"#begin document ({file}){start}#end document\r\n"
+    assert download("gerdracor", {GERDRACOR.archive: mirror.zipped(members)}) == 0
+    assert {split: names(tmp_path / "out", split) for split in expected} == expected

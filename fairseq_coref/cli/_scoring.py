@@ -1,4 +1,4 @@
-"""The flags and the report that `score` and `evaluate` share."""
+"""The flags and the report that `score` and `evaluate` share. `view` takes the settings too."""
 
 import argparse
 import json
@@ -41,7 +41,7 @@ class Corpus:
     baselines: Sequence[Document] | None = None  # a second system's, to test the first against
 
 
-def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
+def add_settings_arguments(parser: argparse.ArgumentParser) -> None:
     scoring = parser.add_argument_group("scoring", "Defaults follow the official scorer for the key's format.")
     for name, description in _SETTING_HELP.items():
         scoring.add_argument(f"--{name.replace('_', '-')}", choices=CHOICES[name], help=description)
@@ -50,6 +50,10 @@ def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="score documents whose words are spelled differently, if they have the same number of words",
     )
+
+
+def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
+    add_settings_arguments(parser)
     report = parser.add_argument_group("report")
     report.add_argument(
         "--by", action="append", choices=["document", "genre"], default=[], help="add a table; may be given twice"
@@ -79,7 +83,7 @@ def print_report(corpora: Sequence[Corpus], args: argparse.Namespace) -> None:
             log.warning("%s: too few documents (%d) for intervals that can be trusted", corpus.name, len(corpus.keys))
     breakdown = Breakdown() if args.errors else None
     scored = [
-        score_corpus(c.name, c.keys, c.responses, c.baselines or (), _settings(c.keys[0], args), breakdown)
+        score_corpus(c.name, c.keys, c.responses, c.baselines or (), settings_for(c.keys[0], args), breakdown)
         for c in corpora
     ]
     report = make_report(
@@ -88,7 +92,7 @@ def print_report(corpora: Sequence[Corpus], args: argparse.Namespace) -> None:
     print(json.dumps(report, indent=2) if args.json else format_report(report))
 
 
-def _settings(key: Document, args: argparse.Namespace) -> Settings:
+def settings_for(key: Document, args: argparse.Namespace) -> Settings:
     return replace(Settings.official(key), **{name: value for name in CHOICES if (value := getattr(args, name))})
 
 

@@ -34,7 +34,7 @@ def write_files(documents_by_path: Mapping[str, Iterable[Document]], format: str
     losses = {path: Counter[str]() for path in documents_by_path}
     with ExitStack() as stack:
         for path, documents in documents_by_path.items():
-            texts = ("\n".join(lines) + "\n" for lines in formats[path].write(map(_checked, documents), losses[path]))
+            texts = ("\n".join(lines) + "\n" for lines in formats[path].write(map(checked, documents), losses[path]))
             if path == "-":
                 _print(texts)
             else:
@@ -52,7 +52,7 @@ def choose_format(path: str, format: str | None) -> Format:
     return CORPUS_FORMATS[format]
 
 
-def _checked(document: Document) -> Document:
+def checked(document: Document) -> Document:
     for entity in document.entities:
         for mention in entity.mentions:
             if not 0 <= mention.first_word <= mention.last_word < len(document.words):

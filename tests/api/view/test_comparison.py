@@ -1,0 +1,72 @@
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairseq_coref.api.view.comparison import compare
+from fairseq_coref.api.view.terminal import lines_of
+from fairseq_coref.documents import Document
+from fairseq_coref.documents.text import align_words
+from fairseq_coref.metrics import Settings
+from fairseq_coref.metrics.alignment import align
+from fairseq_coref.metrics.breakdown import Breakdown
+from tests.documents.samples import entities, sentence
+
+A, B, C, D = ((word, word) for word in range(4))
+
+
+def shown(key, response, **settings):
+    (picture,) = compare([key], [response], Settings(**settings))
+    return [line[11:] for line in lines_of(picture, color=False) if line], picture.faults
+
+
+@pytest.mark.parametrize(
+    "key, response, settings, gold, predicted, faults",
+    [
+        ([[A, B], [C, D]], [[C, D], [A, B]], {}, "[a]1 [b]1 [c]2 [d]2", "[a]1 [b]1 [c]2 [d]2", {}),
+        ([[A, B]], [[A, C]], {}, "[a]1 [b]1(missed) c d", "[a]1 b [c]1(extra) d", {}),
+        ([[A, B, C, D]], [[A, B], [C, D]], {}, "[a]1 [b]1 [c]1(put in 2) [d]1(put in 2)",
+         "[a]1 [b]1 [c]2(should be 1) [d]2(should be 1)", {1: ["split"]}),
+        ([[A], [B, C]], [[A, B, C]], {}, "[a]1(put in 2) [b]2 [c]2 d", "[a]2(should be 1) [b]2 [c]2 d",
+         {2: ["merged"]}),
+        ([[A]], [[B]], {}, "[a]1(missed) b c d", "a [b]2(extra) c d", {1: ["missed"], 2: ["extra"]}),
+        ([[A]], [[B]], {"singletons": "drop"}, "[a]1 b c d", "a [b]2 c d", {}),
+        ([[(0, 1), D]], [[A, D]], {"match": "head"}, "[a b]1 c [d]1", "[a]1 b c [d]1", {}),
+        ([[A, B], [A]], [[A, B]], {}, "[[a]2]1 [b]1 c d", "[a]1 [b]1 c d", {}),
+    ],
+)  # fmt: skip
+def test_verdicts(key, response, settings, gold, predicted, faults):
+    assert shown(sentence("a b c d", *key), sentence("a b c d", *response), **settings) == ([gold, predicted], faults)
+
+
+def test_rows_agree_where_each_side_has_its_own_empty_nodes():
+    key = Document("d", ["a", "_", "b", "c"], [0, 1, 3], entities([A, B]), empty_words=frozenset({1}))
+    response = Document("d", ["a", "b", "_", "_", "c"], [0, 1, 3], entities([A, D]), empty_words=frozenset({2, 3}))
+    assert shown(key, response)[0] == ["[a]1", "[a]1", "[∅]1(missed) b", "b ∅", "c", "[∅]1(extra) c"]
+
+
+def test_two_tokenisations_of_one_text():
+    response = sentence("Ann's e-mail", [B])
+    response = replace(response, text="Ann's e-mail", char_spans=align_words("Ann's e-mail", response.words))
+    assert shown(sentence("Ann 's e - mail", [(2, 4)]), response) == (["Ann 's [e - mail]1"] * 2, {})
+
+
+SPANS = st.tuples(st.integers(0, 5), st.integers(0, 2)).map(lambda span: (span[0], sum(span)))
+CLUSTERS = st.lists(st.lists(SPANS, min_size=1, max_size=4), max_size=4)
+SETTINGS = st.builds(Settings, st.sampled_from(["exact", "partial", "head"]), st.sampled_from(["keep", "drop"]))
+
+
+@given(CLUSTERS, CLUSTERS, SETTINGS)
+def test_the_marks_are_the_errors_that_the_scorer_counts(key, response, settings):
+    key, response = (sentence("a " * 8, *clusters) for clusters in (key, response))
+    (picture,) = compare([key], [response], settings)
+    errors = Breakdown()
+    errors.add(align(key, response, settings))
+    gold, predicted = (Counter(mark.verdict for mark in layer.marks) for layer in picture.layers)
+    assert (gold["missed"], predicted["extra"]) == (errors.missed_mentions.total(), errors.extra_mentions.total())
+    assert gold[None] == predicted[None] == picture.tally.fractions("ceafm").correct
+    faults = Counter(fault for each in picture.faults.values() for fault in each)
+    for kind in ("missed", "extra", "split", "merged"):
+        assert faults[kind] == getattr(errors, f"{kind}_entities")

@@ -11,11 +11,12 @@ from torch.nn.functional import cosine_similarity
 
 from fairseq_coref.coref.adversary import mean_pool
 from fairseq_coref.coref.batch import collate, fill_batches
-from fairseq_coref.coref.checkpoint import Checkpoint, ModelSpec
+from fairseq_coref.coref.checkpoint import Checkpoint
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.examples import Featurizer
 from fairseq_coref.coref.network import SpanRanker
 from fairseq_coref.coref.pretrained import check_segment_length, fetch_encoder_files
+from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.documents import Document, document_from_text, read_lines
 from fairseq_coref.errors import FormatError, InputError
 

@@ -26,6 +26,16 @@ def add_resolving_arguments(parser: argparse.ArgumentParser) -> None:
         help="give entities of one mention (default: if the model was trained on them)",
     )
     group.add_argument("--gold-mentions", action="store_true", help="cluster the input's own mentions")
+    group.add_argument(
+        "--link-bias",
+        type=float,
+        metavar="X",
+        help="added to every link's score, for more recall (default: the model's)",
+    )
+    group.add_argument(
+        "--window-words", type=int, metavar="N", help="resolve a longer text in windows of this size (default: 5000)"
+    )
+    group.add_argument("--no-link-windows", action="store_true", help="let no entity cross from window to window")
     group.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
     group.add_argument("--precision", choices=["fp32", "fp16", "bf16"], default="fp32", help="default: %(default)s")
     group.add_argument("--max-tokens", type=int, metavar="N", help="subword pieces in a batch (default: by device)")
@@ -42,9 +52,15 @@ def resolve(resolver: Resolver, documents: Iterable[Document], args: argparse.Na
     """The resolved documents, with progress on standard error. A failure leaves its message as the only line."""
     from tqdm import tqdm
 
-    resolved = resolver.resolve(
-        documents, singletons=args.predict_singletons, given_mentions=args.gold_mentions, max_tokens=args.max_tokens
-    )
+    options = {
+        "singletons": args.predict_singletons,
+        "given_mentions": args.gold_mentions,
+        "max_tokens": args.max_tokens,
+        "link_bias": args.link_bias,
+        "window_words": args.window_words,
+        "link_windows": not args.no_link_windows,
+    }
+    resolved = resolver.resolve(documents, **{name: value for name, value in options.items() if value is not None})
     total = sum(len(document.words) for document in documents) if isinstance(documents, list) else None
     has_mentions = False
     with tqdm(desc="resolving", total=total, unit=" words", disable=args.no_progress_bar, delay=1e-9) as progress:

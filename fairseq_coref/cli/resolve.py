@@ -4,20 +4,28 @@ The output's format comes from its name; without one, JSON lines go to standard 
 """
 
 import argparse
+from itertools import islice
 
 from fairseq_coref.cli._reading import add_reading_arguments, read_options
 from fairseq_coref.cli._resolving import add_resolving_arguments, check_output, load_resolver, resolve, write_resolved
 from fairseq_coref.documents import read_documents
+from fairseq_coref.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_resolving_arguments(parser)
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for standard input")
     parser.add_argument("-o", "--output", help="a .jsonl, .conll or .conllu file, gzipped or not")
+    parser.add_argument("--num-shards", type=int, default=1, metavar="N", help="deal the documents out to N runs")
+    parser.add_argument("--shard-id", type=int, default=0, metavar="K", help="this run takes documents K, K + N, ...")
     add_reading_arguments(parser, accept_raw_text=True)
 
 
 def run(args: argparse.Namespace) -> None:
     check_output(args.output, args.inputs)
+    if not 0 <= args.shard_id < args.num_shards:
+        raise InputError(
+            f"--shard-id counts from 0 and must be below --num-shards {args.num_shards}, not {args.shard_id}"
+        )
     documents = (document for path in args.inputs for document in read_documents(path, read_options(args)))
-    write_resolved(resolve(load_resolver(args), documents, args), args)
+    write_resolved(resolve(load_resolver(args), islice(documents, args.shard_id, None, args.num_shards), args), args)

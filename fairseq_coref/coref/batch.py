@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -34,22 +34,22 @@ class Batch:
     document_words: list[int]
     document_mentions: list[int]
     mentions: Tensor  # (mentions, 3) first word, last word and entity; entities count from 1 in each document
+    inputs: dict[str, Any]  # what `Featurizer.batch_inputs` adds
 
     @property
     def num_pieces(self) -> int:
         return len(self.piece_word)
 
     def to(self, device: torch.device) -> Batch:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        moved: dict[str, Any] = {
-            name: value.to(device, non_blocking=device.type == "cuda")
-            for name, value in values.items()
-            if torch.is_tensor(value)
-        }
-        return replace(self, **moved)
+        def moved(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {name: moved(each) for name, each in value.items()}
+            return value.to(device, non_blocking=device.type == "cuda") if torch.is_tensor(value) else value
+
+        return Batch(**moved(vars(self)))
 
 
-def collate(examples: Sequence[Example], featurizer: Featurizer) -> Batch:
+def collate(examples: Sequence[Example], featurizer: Featurizer, group_pieces: int = GROUP_PIECES) -> Batch:
     """One batch of examples, none of which is empty."""
 
     def joined(name: str) -> Indices:
@@ -61,7 +61,7 @@ def collate(examples: Sequence[Example], featurizer: Featurizer) -> Batch:
         example.mentions + np.array([start, start, 0]) for example, start in zip(examples, word_starts, strict=True)
     ]
     word_pieces = joined("word_pieces")
-    shapes, slot_ids, piece_slots = _lay_out_segments(examples, joined("piece_ids"), featurizer)
+    shapes, slot_ids, piece_slots = _lay_out_segments(examples, joined("piece_ids"), featurizer, group_pieces)
     arrays = {
         "slot_ids": slot_ids.clip(min=0),  # padding is masked, so any id serves
         "slot_is_real": slot_ids >= 0,
@@ -80,7 +80,8 @@ def collate(examples: Sequence[Example], featurizer: Featurizer) -> Batch:
         group_shapes=shapes,
         document_words=document_words,
         document_mentions=[len(rows) for rows in mentions],
-        **{name: torch.from_numpy(array) for name, array in arrays.items()},
+        inputs=_as_tensors(featurizer.batch_inputs(examples)),
+        **_as_tensors(arrays),
     )
 
 
@@ -100,11 +101,15 @@ def fill_batches(sizes: Iterable[int], max_pieces: float, max_documents: float =
         yield slice(start, stop)
 
 
+def _as_tensors(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: torch.from_numpy(each) if isinstance(each, np.ndarray) else each for name, each in values.items()}
+
+
 def _lay_out_segments(
-    examples: Sequence[Example], piece_ids: Indices, featurizer: Featurizer
+    examples: Sequence[Example], piece_ids: Indices, featurizer: Featurizer, group_pieces: int
 ) -> tuple[list[tuple[int, int]], Indices, Indices]:
     """Sort the segments of all documents by length and group them. Padding slots hold -1."""
-    prefix, suffix, views = featurizer.tokenizer.prefix, featurizer.tokenizer.suffix, featurizer.blocks_per_segment
+    (prefix, suffix), views = featurizer.frame, featurizer.blocks_per_segment
     segments = sorted(_segment_ranges(examples, views), key=lambda segment: segment[0] - segment[1])
     shapes: list[tuple[int, int]] = []
     rows: list[list[int] | Indices] = []
@@ -114,7 +119,7 @@ def _lay_out_segments(
         length = len(prefix) + stop - start + len(suffix)
         count, width = shapes[-1] if shapes else (0, 0)
         padding += width - length
-        if shapes and padding <= GROUP_PADDING and (count + 1) * width <= GROUP_PIECES:
+        if shapes and padding <= GROUP_PADDING and (count + 1) * width <= group_pieces:
             shapes[-1] = (count + 1, width)
         else:
             width, padding = length, 0

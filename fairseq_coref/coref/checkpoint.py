@@ -9,51 +9,20 @@ from __future__ import annotations
 import argparse
 import os
 import zipfile
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from fairseq_coref.coref.config import NetworkConfig
-from fairseq_coref.coref.encoder import TransformerEncoder
 from fairseq_coref.coref.examples import Featurizer
 from fairseq_coref.coref.network import SpanRanker
-from fairseq_coref.coref.pieces import PieceTokenizer
-from fairseq_coref.coref.pretrained import EncoderFiles, build_transformer
+from fairseq_coref.coref.spec import FORMAT_VERSION, ModelSpec
 from fairseq_coref.errors import FormatError
 
-FORMAT_VERSION = 1
 STATE_KEY = "coref"
 _WEIGHTS_PREFIX = "network."
-
-
-@dataclass(frozen=True)
-class ModelSpec:
-    """A model without its weights."""
-
-    arch: str
-    config: NetworkConfig
-    encoder: EncoderFiles
-    genres: list[str] = field(default_factory=list)
-    singletons: bool = False  # whether it was taught to find them
-
-    def build_network(self, weights_from: str | None = None) -> SpanRanker:
-        transformer = build_transformer(self.encoder, self.config, weights_from)
-        return SpanRanker(TransformerEncoder(transformer, self.config), self.config)
-
-    def build_featurizer(self) -> Featurizer:
-        tokenizer = PieceTokenizer(self.encoder.tokenizer_json, self.encoder.unknown_piece)
-        return Featurizer(tokenizer, self.config, self.genres)
-
-    def to_state(self) -> dict[str, Any]:
-        return {"format_version": FORMAT_VERSION, **asdict(self)}
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> ModelSpec:
-        config, encoder = NetworkConfig(**state["config"]), EncoderFiles(**state["encoder"])
-        return cls(state["arch"], config, encoder, list(state["genres"]), state["singletons"])
 
 
 class Progress(NamedTuple):

@@ -9,37 +9,54 @@ from fairseq_coref.errors import InputError
 MIN_KEPT_SPANS = 10  # a share of a one-line text would leave too few spans to link
 
 
-def _setting(default: Any, meaning: str, least: float = 0, most: float = math.inf, *, shapes: bool = False) -> Any:
+def setting(
+    default: Any, meaning: str, least: float = 0, most: float = math.inf, *, shapes: bool = False, is_flag: bool = True
+) -> Any:
     """A field with its range. `shapes` says that it decides which weights there are, so training cannot change it."""
-    return field(default=default, metadata={"help": meaning, "range": (least, most), "shapes": shapes})
+    metadata = {"help": meaning, "range": (least, most), "shapes": shapes, "is_flag": is_flag}
+    return field(default=default, metadata=metadata)
 
 
 @dataclass(frozen=True)
 class NetworkConfig:
-    segment_pieces: int = _setting(256, "subword pieces in a segment, special tokens included", 8, 65536)
-    overlap_segments: bool = _setting(False, "overlap segments by half, and merge them by a gate", shapes=True)
-    encoder_dropout: float | None = _setting(None, "dropout in the encoder, if not its own", 0, 1)
-    encoder_attention_dropout: float | None = _setting(None, "the same for its attention weights alone", 0, 1)
-    max_span_words: int = _setting(30, "longest mention considered", 1, 256, shapes=True)
-    spans_per_word: float = _setting(0.4, "spans kept after pruning, as a share of the words", 0.001, 1)
-    max_antecedents: int = _setting(50, "antecedents kept for each span after coarse scoring", 1, 4096)
-    refinements: int = _setting(0, "gated higher-order refinements of the span vectors", 0, 16, shapes=True)
-    scorer_dim: int = _setting(256, "size of the scorers' hidden layers", 1, 16384, shapes=True)
-    scorer_layers: int = _setting(1, "hidden layers in each scorer", 1, 16, shapes=True)
-    feature_dim: int = _setting(20, "size of each feature's embedding", 1, 1024, shapes=True)
-    word_match: bool = _setting(False, "beyond the papers: tell the scorer which words two spans share", shapes=True)
-    dropout: float = _setting(0.3, "dropout in everything above the encoder", 0, 1)
+    segment_pieces: int = setting(256, "subword pieces in a segment, special tokens included", 8, 65536)
+    overlap_segments: bool = setting(False, "overlap segments by half, and merge them by a gate", shapes=True)
+    encoder_dropout: float | None = setting(None, "dropout in the encoder, if not its own", 0, 1)
+    encoder_attention_dropout: float | None = setting(None, "the same for its attention weights alone", 0, 1)
+    max_span_words: int = setting(30, "longest mention considered", 1, 256, shapes=True)
+    spans_per_word: float = setting(0.4, "spans kept after pruning, as a share of the words", 0.001, 1)
+    max_antecedents: int = setting(50, "antecedents that are scored for each span", 1, 4096)
+    refinements: int = setting(0, "gated higher-order refinements of the span vectors", 0, 16, shapes=True)
+    scorer_dim: int = setting(256, "size of the scorers' hidden layers", 1, 16384, shapes=True)
+    scorer_layers: int = setting(1, "hidden layers in each scorer", 1, 16, shapes=True)
+    feature_dim: int = setting(20, "size of each feature's embedding", 1, 1024, shapes=True)
+    word_match: bool = setting(False, "beyond the papers: tell the scorer which words two spans share", shapes=True)
+    coarse_to_fine: bool = setting(True, "keep the best antecedents by a coarse score, not the nearest", is_flag=False)
+    segment_distance: bool = setting(True, "tell the scorer how many segments lie between two spans", is_flag=False)
+    dropout: float = setting(0.3, "dropout in everything above the encoder", 0, 1)
+    link_bias: float = setting(0.0, "added to every link's score when resolving; more gives more recall", -100, 100)
 
     def __post_init__(self) -> None:
-        for setting in fields(self):
-            value, (least, most) = getattr(self, setting.name), setting.metadata["range"]
-            if value is not None and not least <= value <= most:
-                raise InputError(f"{flag_of(setting.name)} must be between {least} and {most}, not {value}")
+        for each in fields(self):
+            value, (least, most) = getattr(self, each.name), each.metadata["range"]
+            if isinstance(value, int | float) and not least <= value <= most:
+                raise InputError(f"{flag_of(each.name)} must be between {least} and {most}, not {value}")
 
     def kept_spans(self, num_words: int) -> int:
         """How many spans of a document survive pruning. One-word spans cross nothing, so there are always enough."""
         return min(num_words, max(MIN_KEPT_SPANS, int(self.spans_per_word * num_words)))
 
 
-def flag_of(setting: str) -> str:
-    return "--" + setting.replace("_", "-")
+def with_default(base: type[NetworkConfig], name: str, default: Any) -> Any:
+    """A setting of `base`, for a subclass in which it has another default."""
+    return field(default=default, metadata=next(each for each in fields(base) if each.name == name).metadata)
+
+
+def unused(name: str) -> Any:
+    """A setting of `NetworkConfig`, for a subclass that has no use for it, and so no flag."""
+    inherited = next(each for each in fields(NetworkConfig) if each.name == name)
+    return field(default=inherited.default, metadata={**inherited.metadata, "is_flag": False})
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")

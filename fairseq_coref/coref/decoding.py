@@ -1,34 +1,85 @@
 """From the scores of links to entities."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
+from fairseq_coref.coref.antecedents import Links
 from fairseq_coref.coref.batch import Batch
+from fairseq_coref.coref.examples import Example, Featurizer
 from fairseq_coref.coref.network import Ranking
+from fairseq_coref.coref.spans import Spans
 from fairseq_coref.documents import Document, Entity, Mention
+from fairseq_coref.errors import InputError
 
 
-def decode(ranking: Ranking, batch: Batch, singletons: bool) -> list[list[Entity]]:
-    """Each document's entities: the chains of best antecedents.
+class Chains(NamedTuple):
+    """Spans in text order, each in the chain of its best antecedent."""
 
-    With `singletons`, a span without links is an entity too, if it is more likely a mention than not. Mentions that
-    were given are always kept.
-    """
+    places: Tensor  # (spans, 3) first, last and head word, counted over the document
+    root: Tensor  # (spans) the first span of the chain
+    link_probability: Tensor  # (spans) of all candidates in the same chain together; 0 for a first span
+    mention_score: Tensor  # (spans)
+    vectors: Tensor  # (spans, dim)
+
+
+class Found(NamedTuple):
+    entities: list[Entity]
+    scores: dict[Mention, float]  # the probability that a mention belongs to its entity
+    spans: dict[Mention, int]  # each mention's row in `Chains`
+
+
+def check_finite(spans: Spans, links: Links) -> None:
+    if not (spans.scores.isfinite().all() & links.scores.amax(1).isfinite().all()):
+        raise InputError("the model's scores are not finite: fp16 overflowed, or its training had diverged")
+
+
+def follow_links(links: Links, link_bias: float, span_roots: Tensor) -> tuple[Tensor, Tensor]:
+    """Each row's root and link probability. `span_roots` is the root of every span if it links to no other."""
+    rows = slice(len(span_roots) - len(links.scores), None)
+    scores = torch.cat([links.scores[:, :1] - link_bias, links.scores[:, 1:]], dim=1)
+    first = torch.arange(len(span_roots), device=scores.device)
+    first[rows] = torch.cat([first[rows, None], links.antecedents], 1).gather(1, scores.argmax(1, keepdim=True))[:, 0]
+    for _ in range(len(scores).bit_length()):  # each step doubles the distance along the links
+        first = first[first]
+    root = span_roots[first]
+    return root[rows], (scores.softmax(1)[:, 1:] * (root[links.antecedents] == root[rows, None])).sum(1)
+
+
+def chains_of(ranking: Ranking, batch: Batch, link_bias: float) -> list[Chains]:
+    """Each document's chains. All but their vectors are on the CPU."""
     spans = ranking.spans
-    root = _chain_roots(ranking)
-    is_mention = torch.bincount(root)[root] > 1
-    if ranking.band is None:
-        is_mention[:] = True
-    elif singletons:
-        is_mention |= spans.scores > 0
-    document = batch.word_document[spans.first_word]
-    words = torch.stack([spans.first_word, spans.last_word, spans.head_word], dim=1)
-    words = words - torch.searchsorted(batch.word_document, document)[:, None]  # counted over the document
+    document, position = spans.traits.document, spans.traits.position
+    root, link_probability = follow_links(ranking.links, link_bias, position)
+    places = torch.stack([spans.first_word, spans.last_word, spans.head_word], dim=1)
+    places = places - torch.searchsorted(batch.word_document, document)[:, None]
+    root = root - torch.searchsorted(document, document)
+    columns = [*(column.cpu() for column in (places, root, link_probability, spans.scores)), spans.vectors]
+    return [Chains(*parts) for parts in zip(*(each.split(spans.document_spans) for each in columns), strict=True)]
 
-    entities: list[dict[int, Entity]] = [{} for _ in batch.document_words]
-    for number, chain, *place in torch.column_stack([document, root, words])[is_mention].tolist():
-        entities[number].setdefault(chain, Entity([])).mentions.append(Mention.span(*place))
-    return [list(chains.values()) for chains in entities]
+
+def find_entities(chains: Chains, example: Example, featurizer: Featurizer, least_singleton_score: float) -> Found:
+    """The chains of several spans, and the lone spans whose mention score is above `least_singleton_score`."""
+    is_linked = torch.bincount(chains.root, minlength=1)[chains.root] > 1
+    is_root = chains.root == torch.arange(len(chains.root))
+    surest = torch.zeros_like(chains.link_probability).scatter_reduce(0, chains.root, chains.link_probability, "amax")
+    scores = torch.where(
+        is_linked, torch.where(is_root, surest, chains.link_probability), chains.mention_score.sigmoid()
+    )
+    (rows,) = (is_linked | (chains.mention_score > least_singleton_score)).nonzero(as_tuple=True)
+    places = featurizer.document_words(example, chains.places[rows].numpy()).tolist()
+
+    entities: dict[int, Entity] = {}
+    found = Found([], {}, {})
+    for row, place, root, score in zip(
+        rows.tolist(), places, chains.root[rows].tolist(), scores[rows].tolist(), strict=True
+    ):
+        if min(place) >= 0 and (mention := Mention.span(*place)) not in found.spans:
+            entities.setdefault(root, Entity([])).mentions.append(mention)
+            found.scores[mention], found.spans[mention] = score, row
+    found.entities.extend(entities.values())
+    return found
 
 
 def attach(document: Document, entities: list[Entity]) -> Document:
@@ -39,14 +90,3 @@ def attach(document: Document, entities: list[Entity]) -> Document:
 
 def without_heads(document: Document) -> Document:
     return document.with_entities([Entity([Mention(m.word_ranges) for m in e.mentions]) for e in document.entities])
-
-
-def _chain_roots(ranking: Ranking) -> Tensor:
-    """The first span of each span's chain, found by doubling the steps along the links."""
-    links = ranking.links
-    itself = torch.arange(len(links.scores), device=links.scores.device)
-    best = links.scores.argmax(1, keepdim=True)
-    root = torch.cat([itself[:, None], links.antecedents], dim=1).gather(1, best)[:, 0]
-    for _ in range(max(ranking.spans.document_spans).bit_length()):
-        root = root[root]
-    return root

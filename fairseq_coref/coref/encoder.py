@@ -1,5 +1,6 @@
 """The first stage: a vector for each word in its context."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import torch
@@ -16,31 +17,45 @@ class Words(NamedTuple):
     contents: Tensor  # (words, dim) what the attended head of a span sums
 
 
-class TransformerEncoder(nn.Module):
+class WordEncoder(nn.Module):
+    """Takes a `Batch` and gives `Words`."""
+
+    dim: int  # of the starts and ends
+    content_dim: int
+    transformer: Any  # a Hugging Face encoder, or None
+
+
+class TransformerEncoder(WordEncoder):
     """A Hugging Face encoder. A word starts with its first piece, ends with its last, and holds their mean."""
 
     def __init__(self, transformer: Any, cfg: NetworkConfig) -> None:
         super().__init__()
         self.transformer = transformer
-        self.dim: int = transformer.config.hidden_size
+        self.dim = self.content_dim = transformer.config.hidden_size
         self.merge = Gate(self.dim) if cfg.overlap_segments else None
 
     def forward(self, batch: Batch) -> Words:
         pieces = self.encode_pieces(batch)
         stop_piece = batch.word_pieces.cumsum(0)
-        sums = pieces.new_zeros(len(stop_piece), self.dim).index_add_(0, batch.piece_word, pieces)
         return Words(
-            starts=take(pieces, stop_piece - batch.word_pieces),
-            ends=take(pieces, stop_piece - 1),
-            contents=sums / batch.word_pieces[:, None],
+            take(pieces, stop_piece - batch.word_pieces), take(pieces, stop_piece - 1), word_means(pieces, batch)
         )
 
     def encode_pieces(self, batch: Batch) -> Tensor:
-        sizes = [segments * pieces for segments, pieces in batch.group_shapes]
-        groups = zip(batch.group_shapes, batch.slot_ids.split(sizes), batch.slot_is_real.split(sizes), strict=True)
-        states = [
-            self.transformer(input_ids=ids.view(shape), attention_mask=is_real.view(shape).long()).last_hidden_state
-            for shape, ids, is_real in groups
-        ]
-        views = take(torch.cat([group.flatten(0, 1) for group in states]), batch.piece_slots)  # (views, pieces, dim)
+        states = [self.transformer(**inputs).last_hidden_state.flatten(0, 1) for inputs in segment_groups(batch)]
+        views = take(torch.cat(states), batch.piece_slots)  # (views, pieces, dim)
         return views[0] if self.merge is None else self.merge(*views)  # (pieces, dim)
+
+
+def segment_groups(batch: Batch) -> Iterator[dict[str, Tensor]]:
+    """The arguments of each call of a Hugging Face encoder."""
+    sizes = [segments * pieces for segments, pieces in batch.group_shapes]
+    groups = zip(batch.group_shapes, batch.slot_ids.split(sizes), batch.slot_is_real.split(sizes), strict=True)
+    for shape, ids, is_real in groups:
+        yield {"input_ids": ids.view(shape), "attention_mask": is_real.view(shape).long()}
+
+
+def word_means(pieces: Tensor, batch: Batch) -> Tensor:
+    """From (pieces, dim) to (words, dim)."""
+    sums = pieces.new_zeros(len(batch.word_pieces), pieces.size(1)).index_add_(0, batch.piece_word, pieces)
+    return sums / batch.word_pieces[:, None]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +27,8 @@ class Example:
     word_form: Indices  # (words) equal for words that differ only in case
     genre: int
     mentions: Indices  # (mentions, 3) first word, last word and entity, in the order of `marked_mentions`
+    name: str = ""  # the document's
+    word_inputs: dict[str, Indices] = field(default_factory=dict)  # (words, ...) what else an encoder reads
 
     @property
     def num_words(self) -> int:
@@ -48,21 +51,23 @@ class Example:
             self.word_form[start:stop],
             self.genre,
             self.mentions[inside] - [start, start, 0],
+            self.name,
+            {name: values[start:stop] for name, values in self.word_inputs.items()},
         )
 
 
 class Featurizer:
-    """Turns documents into examples for one model."""
+    """Turns documents into examples for one model. Without a tokenizer, a word is a piece and a sentence a segment."""
 
-    def __init__(self, tokenizer: PieceTokenizer, cfg: NetworkConfig, genres: Sequence[str]) -> None:
+    def __init__(self, tokenizer: PieceTokenizer | None, cfg: NetworkConfig, genres: Sequence[str]) -> None:
         self.tokenizer = tokenizer
+        self.frame = (tokenizer.prefix, tokenizer.suffix) if tokenizer else ([], [])  # special tokens around a segment
         self.blocks_per_segment = 2 if cfg.overlap_segments else 1
-        self._capacity = (cfg.segment_pieces - len(tokenizer.prefix + tokenizer.suffix)) // self.blocks_per_segment
+        self._capacity = (cfg.segment_pieces - sum(map(len, self.frame))) // self.blocks_per_segment
         self._genre_slots: dict[str | None, int] = {genre: slot for slot, genre in enumerate(genres, start=1)}
 
     def __call__(self, document: Document) -> Example:
-        piece_ids, word_pieces = self.tokenizer.split(document.words, self._capacity)
-        block_starts = cut_blocks(word_pieces, document.sentence_starts, self._capacity)
+        piece_ids, word_pieces, block_starts = self._cut(document)
         words = np.arange(len(document.words))
         mentions = [(*span, entity) for span, entity, _ in marked_mentions(document)]
         return Example(
@@ -74,7 +79,25 @@ class Featurizer:
             word_form=_number(word.casefold() for word in document.words),
             genre=self._genre_slots.get(document.genre, 0),
             mentions=np.array(mentions, dtype=np.int64).reshape(-1, 3),
+            name=document.name,
         )
+
+    def batch_inputs(self, examples: Sequence[Example]) -> dict[str, Any]:
+        """What the network reads besides the fields of `Batch`. Arrays become tensors."""
+        return {name: np.concatenate([each.word_inputs[name] for each in examples]) for name in examples[0].word_inputs}
+
+    def document_words(self, example: Example, places: Indices) -> Indices:
+        """The first, last and head words (spans, 3) in the document, if the example counts others. -1 drops a span."""
+        return places
+
+    def _cut(self, document: Document) -> tuple[Indices, Indices, Indices]:
+        """The ids of the pieces, how many each word has, and the first word of each block."""
+        if self.tokenizer is None:
+            ones = np.ones(len(document.words), dtype=np.int64)
+            starts = [word for first, stop in document.sentence_ranges for word in range(first, stop, self._capacity)]
+            return ones, ones, np.array(starts, dtype=np.int64)
+        piece_ids, word_pieces = self.tokenizer.split(document.words, self._capacity)
+        return piece_ids, word_pieces, cut_blocks(word_pieces, document.sentence_starts, self._capacity)
 
 
 def marked_mentions(document: Document) -> list[tuple[tuple[int, int], int, Mention]]:

@@ -5,7 +5,6 @@ from functools import cache
 import torch
 from torch import Tensor, nn
 
-from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.examples import GENRE_SLOTS
 from fairseq_coref.coref.spans import Spans
@@ -32,30 +31,37 @@ class PairFeatures(nn.Module):
     def __init__(self, cfg: NetworkConfig) -> None:
         super().__init__()
         self.cfg = cfg
-        sizes = [2, GENRE_SLOTS, DISTANCE_BINS, SEGMENT_DISTANCES] + ([WORD_MATCHES] if cfg.word_match else [])
+        sizes = [2, GENRE_SLOTS, DISTANCE_BINS]
+        sizes += [SEGMENT_DISTANCES] * cfg.segment_distance + [WORD_MATCHES] * cfg.word_match
         self.embeddings = nn.ModuleList(nn.Embedding(size, cfg.feature_dim) for size in sizes)
         self.dim = len(sizes) * cfg.feature_dim
 
-    def describe(self, spans: Spans, antecedents: Tensor, batch: Batch) -> Tensor:
-        """The value of each feature: (spans, antecedents, features)."""
+    def describe(self, spans: Spans, antecedents: Tensor) -> Tensor:
+        """The value of each feature (rows, antecedents, features), for as many of the last spans as there are rows."""
+        traits, rows = spans.traits, slice(len(spans.scores) - len(antecedents), None)
+
+        def difference(values: Tensor) -> Tensor:
+            return values[rows, None] - values[antecedents]
 
         def same(values: Tensor) -> Tensor:
-            return (values[:, None] == values[antecedents]).long()
+            return (difference(values) == 0).long()
 
-        genre = batch.document_genre
+        genre = traits.genre
         if self.training:  # users' own texts have no genre, so the unknown one must be learned too
-            genre = genre * (torch.rand(genre.shape, device=genre.device) >= self.cfg.dropout)
-        block = batch.word_block[spans.first_word]
+            genre = (
+                genre
+                * (torch.rand(len(spans.document_spans), device=genre.device) >= self.cfg.dropout)[traits.document]
+            )
         values = [
-            same(batch.word_speaker[spans.first_word]),
-            genre[batch.word_document[spans.first_word], None].expand_as(antecedents),
-            distance_bins(torch.arange(len(antecedents), device=antecedents.device)[:, None] - antecedents),
-            (block[:, None] - block[antecedents]).clamp(0, SEGMENT_DISTANCES - 1),
+            same(traits.speaker),
+            genre[rows, None].expand_as(antecedents),
+            distance_bins(difference(traits.position)),
         ]
+        if self.cfg.segment_distance:
+            values.append(difference(traits.block).clamp(0, SEGMENT_DISTANCES - 1))
         if self.cfg.word_match:
-            forms = [batch.word_form[word] for word in (spans.first_word, spans.last_word, spans.head_word)]
-            bits = [same(value) << bit for bit, value in enumerate([*forms, spans.last_word - spans.first_word])]
-            values.append(torch.stack(bits).sum(0))
+            matched = [traits.first_form, traits.last_form, traits.head_form, traits.width]
+            values.append(torch.stack([same(each) << bit for bit, each in enumerate(matched)]).sum(0))
         return torch.stack(values, dim=-1)
 
     def forward(self, values: Tensor) -> Tensor:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
 from fairseq_coref.coref.config import NetworkConfig
@@ -17,7 +16,7 @@ class Scorer(nn.Module):
     """A feed-forward network from concatenated parts to one score.
 
     Its first layer is a sum of one product for each part. A caller that has the same part in many inputs multiplies
-    it once, by `project`, and hands the sum to `finish`.
+    it once, by `part_weights`, and hands the sum with the bias to `finish`.
     """
 
     def __init__(self, part_dims: list[int], cfg: NetworkConfig) -> None:
@@ -28,9 +27,10 @@ class Scorer(nn.Module):
         self.last = nn.Linear(cfg.scorer_dim, 1)
         self.dropout = nn.Dropout(cfg.dropout)
 
-    def project(self, part: int, values: Tensor) -> Tensor:
-        weight = self.first.weight.narrow(1, sum(self.part_dims[:part]), self.part_dims[part])
-        return functional.linear(values, weight, self.first.bias if part == 0 else None)
+    def part_weights(self) -> list[Tensor]:
+        """The first layer's matrix (part dim, scorer dim) for each part, in the type that products are computed in."""
+        weight = self.first.weight
+        return list(weight.to(product_dtype(weight)).T.split(self.part_dims))
 
     def finish(self, hidden: Tensor) -> Tensor:
         """From the first layer's sums (rows, rivals, dim), which it overwrites, to fp32 scores (rows, rivals)."""
@@ -90,3 +90,9 @@ def row_chunks(num_rows: int, row_elements: int, device: torch.device) -> list[s
 def take(table: Tensor, indices: Tensor) -> Tensor:
     """`table[indices]`, but with a backward pass that is deterministic on several CPU threads."""
     return table.index_select(0, indices.flatten()).unflatten(0, indices.shape)
+
+
+def product_dtype(values: Tensor) -> torch.dtype:
+    """The type that autocast gives a product of `values`. It leaves in-place products alone, so we cast for them."""
+    device = values.device.type
+    return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else values.dtype

@@ -1,13 +1,15 @@
 """The span-ranking network, put together from its stages."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import Any, NamedTuple
 
 from torch import Tensor, nn
 
 from fairseq_coref.coref.antecedents import AntecedentScorer, Links
 from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.config import NetworkConfig
-from fairseq_coref.coref.encoder import TransformerEncoder, Words
+from fairseq_coref.coref.encoder import TransformerEncoder, WordEncoder, Words
 from fairseq_coref.coref.pretrained import enable_checkpointing
 from fairseq_coref.coref.spans import SpanProposer, Spans
 
@@ -20,19 +22,27 @@ class Ranking(NamedTuple):
 
 
 class SpanRanker(nn.Module):
-    def __init__(self, encoder: TransformerEncoder, cfg: NetworkConfig) -> None:
+    """Any proposer that works like `SpanProposer` serves, and any linker that works like `AntecedentScorer`."""
+
+    def __init__(self, encoder: WordEncoder, proposer: Any, linker: Any, cfg: NetworkConfig) -> None:
         super().__init__()
-        self.encoder = encoder
-        self.proposer = SpanProposer(encoder.dim, cfg)
-        self.linker = AntecedentScorer(self.proposer.dim, cfg)
+        self.encoder, self.proposer, self.linker, self.cfg = encoder, proposer, linker, cfg
+
+    @classmethod
+    def with_span_vectors(cls, encoder: WordEncoder, cfg: NetworkConfig) -> SpanRanker:
+        """The head that the thesis's three models share."""
+        proposer = SpanProposer(encoder.dim, encoder.content_dim, cfg)
+        return cls(encoder, proposer, AntecedentScorer(proposer.dim, cfg), cfg)
 
     def forward(self, batch: Batch, given_mentions: bool = False) -> Ranking:
         words = self.encoder(batch)
-        spans, band = (
-            (self.proposer.from_mentions(words, batch), None) if given_mentions else self.proposer(words, batch)
-        )
-        return Ranking(words, spans, self.linker(spans, batch), band)
+        spans, band = self.propose(words, batch, given_mentions)
+        return Ranking(words, spans, self.linker(spans), band)
+
+    def propose(self, words: Words, batch: Batch, given_mentions: bool) -> tuple[Spans, Tensor | None]:
+        return (self.proposer.from_mentions(words, batch), None) if given_mentions else self.proposer(words, batch)
 
     def enable_gradient_checkpointing(self) -> None:
-        enable_checkpointing(self.encoder.transformer)
+        if isinstance(self.encoder, TransformerEncoder):
+            enable_checkpointing(self.encoder.transformer)
         self.proposer.recompute = self.linker.recompute = True

@@ -1,5 +1,7 @@
 """The second stage: which spans may be mentions, and a vector for each (thesis 4.1.1)."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import torch
@@ -11,7 +13,19 @@ from fairseq_coref.coref.encoder import Words
 from fairseq_coref.coref.layers import Chunked, Prior, Scorer, take
 from fairseq_coref.coref.pruning import prune
 
-_START, _END, _HEAD, _WIDTH = range(4)  # the parts of a span's vector
+
+class Traits(NamedTuple):
+    """All that linking needs to know of the spans' places, each as (spans)."""
+
+    document: Tensor
+    position: Tensor  # among the spans; with gaps where a book's window recalls only some
+    block: Tensor
+    speaker: Tensor
+    genre: Tensor
+    first_form: Tensor
+    last_form: Tensor
+    head_form: Tensor
+    width: Tensor
 
 
 class Spans(NamedTuple):
@@ -23,16 +37,35 @@ class Spans(NamedTuple):
     vectors: Tensor  # (spans, dim)
     scores: Tensor  # (spans) mention scores
     document_spans: list[int]
+    traits: Traits
+
+    @classmethod
+    def of(
+        cls, places: tuple[Tensor, Tensor, Tensor], vectors: Tensor, scores: Tensor, counts: list[int], batch: Batch
+    ) -> Spans:
+        """`places` are the first, last and head words, and `counts` the number of spans in each document."""
+        first_word, last_word, _ = places
+        document = batch.word_document[first_word]
+        traits = Traits(
+            document,
+            torch.arange(len(scores), device=scores.device),
+            batch.word_block[first_word],
+            batch.word_speaker[first_word],
+            batch.document_genre[document],
+            *batch.word_form[torch.stack(places)],
+            last_word - first_word + 1,  # type: ignore[call-arg]
+        )
+        return cls(*places, vectors, scores, counts, traits)
 
 
 class SpanProposer(Chunked):
-    def __init__(self, word_dim: int, cfg: NetworkConfig) -> None:
+    def __init__(self, word_dim: int, content_dim: int, cfg: NetworkConfig) -> None:
         super().__init__()
         self.cfg = cfg
         self.attention = nn.Linear(word_dim, 1, bias=False)
         self.width = nn.Embedding(cfg.max_span_words, cfg.feature_dim)
         self.width_prior = Prior(cfg.max_span_words, cfg)
-        self.scorer = Scorer([word_dim, word_dim, word_dim, cfg.feature_dim], cfg)
+        self.scorer = Scorer([word_dim, word_dim, content_dim, cfg.feature_dim], cfg)
         nn.init.constant_(self.scorer.last.bias, -4.0)  # about one candidate in fifty is a mention
         self.dim = sum(self.scorer.part_dims)
 
@@ -43,7 +76,7 @@ class SpanProposer(Chunked):
         first_word, last_word = prune(band, batch.word_document, kept_spans)
         vectors, head_word = self._embed(words, first_word, last_word)
         scores = take(band.flatten(), first_word * band.size(1) + last_word - first_word)
-        return Spans(first_word, last_word, head_word, vectors, scores, kept_spans), band
+        return Spans.of((first_word, last_word, head_word), vectors, scores, kept_spans, batch), band
 
     def from_mentions(self, words: Words, batch: Batch) -> Spans:
         """The batch's own mentions as spans, however wide they are. None scores below 0, the even odds of being one."""
@@ -51,7 +84,9 @@ class SpanProposer(Chunked):
         vectors, head_word = self._embed(words, first_word, last_word)
         scores = self.scorer.finish(self.scorer.first(vectors[:, None]))[:, 0]
         scores = scores + take(self.width_prior(), self._width_index(first_word, last_word))
-        return Spans(first_word, last_word, head_word, vectors, scores.clamp(min=0), batch.document_mentions)
+        return Spans.of(
+            (first_word, last_word, head_word), vectors, scores.clamp(min=0), batch.document_mentions, batch
+        )
 
     def _score_band(self, words: Words, batch: Batch) -> Tensor:
         """Score every candidate without building its vector: the scorer's first layer is applied to words instead."""
@@ -59,6 +94,8 @@ class SpanProposer(Chunked):
         offsets = torch.arange(max_width, device=batch.word_room.device)
         is_outside = offsets[None, :] > offsets[:, None]  # (widths, words of the span)
         logits = self.attention(words.starts).float()
+        for_start, for_end, for_head, for_width = self.scorer.part_weights()
+        by_width = (self.width.weight @ for_width + self.scorer.first.bias).to(for_width.dtype)
 
         def score(chunk: slice) -> Tensor:
             reach = slice(chunk.start, chunk.stop + max_width - 1)
@@ -67,12 +104,11 @@ class SpanProposer(Chunked):
             def windows(values: Tensor) -> Tensor:  # (words, widths, dim): each word with those that follow it
                 return take(values, window_words.clamp(max=len(values) - 1))
 
-            contents = windows(self.scorer.project(_HEAD, words.contents[reach]))
             attention = windows(logits[reach]).transpose(1, 2).masked_fill(is_outside, -torch.inf).softmax(-1)
-            hidden = attention.to(contents.dtype) @ contents  # (words, widths, dim)
-            hidden += windows(self.scorer.project(_END, words.ends[reach]))
-            hidden += self.scorer.project(_START, words.starts[chunk])[:, None]
-            hidden += self.scorer.project(_WIDTH, self.width.weight)
+            hidden = attention.to(for_head.dtype) @ windows(words.contents[reach] @ for_head)  # (words, widths, dim)
+            hidden += windows(words.ends[reach] @ for_end)
+            hidden += (words.starts[chunk] @ for_start)[:, None]
+            hidden += by_width
             return self.scorer.finish(hidden)
 
         band = self.in_chunks(score, logits, max_width * max(self.cfg.scorer_dim, max_width)) + self.width_prior()

@@ -1,9 +1,9 @@
 import pytest
 import torch
 
-from fairseq_coref.coref.checkpoint import ModelSpec
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.pretrained import fetch_encoder_files, freeze
+from fairseq_coref.coref.spec import ModelSpec
 
 TINY = {"scorer_dim": 8, "feature_dim": 4, "max_span_words": 4, "segment_pieces": 24, "max_antecedents": 5}
 

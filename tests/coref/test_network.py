@@ -1,3 +1,4 @@
+import math
 import random
 
 import pytest
@@ -5,7 +6,7 @@ import torch
 
 from fairseq_coref.coref import layers, loss
 from fairseq_coref.coref.batch import collate
-from fairseq_coref.coref.decoding import decode
+from fairseq_coref.coref.decoding import chains_of, find_entities
 from tests.coref import plain
 from tests.encoders import FAMILIES, WORDS, document, save_encoder, story
 
@@ -53,7 +54,7 @@ def varied_documents():
 def test_scores_losses_and_gradients_follow_the_equations(build, settings, in_small_chunks, monkeypatch):
     if in_small_chunks:
         monkeypatch.setattr(layers, "_CPU_ELEMENTS", 1)
-        monkeypatch.setattr("fairseq_coref.coref.antecedents._COARSE_ROWS", 3)
+        monkeypatch.setattr("fairseq_coref.coref.shortlist._COARSE_ROWS", 3)
     network, featurizer, cfg = build(**settings)
     documents = varied_documents()
     batch, ranking, ranking_loss, mention_loss = forward(network, featurizer, documents)
@@ -71,7 +72,7 @@ def test_scores_losses_and_gradients_follow_the_equations(build, settings, in_sm
 
 
 def test_far_antecedents_are_shortlisted_as_in_the_equations(build, monkeypatch):
-    monkeypatch.setattr("fairseq_coref.coref.antecedents._COARSE_ROWS", 7)
+    monkeypatch.setattr("fairseq_coref.coref.shortlist._COARSE_ROWS", 7)
     network, featurizer, cfg = build(spans_per_word=1.0, max_span_words=1)
     long = document([random.Random(0).choices(WORDS, k=110)], speakers=["x"] * 110)
     with torch.no_grad():
@@ -141,13 +142,14 @@ def test_given_mentions_get_the_scores_that_they_have_as_candidates(build):
 def test_decoding_follows_the_best_antecedents_and_gives_each_span_once(build):
     network, featurizer, _ = build(spans_per_word=1.0)
     with torch.no_grad():
-        network.linker.scorer.last.bias += 0.3
+        network.linker.scorer.last.bias += 0.2
     batch, ranking, *_ = forward(network, featurizer, varied_documents())
-    for scores, entities in zip(link_scores(batch, ranking), decode(ranking, batch, singletons=False), strict=True):
+    for scores, own in zip(link_scores(batch, ranking), chains_of(ranking, batch, link_bias=0.1), strict=True):
+        entities = find_entities(own, None, featurizer, math.inf).entities
         chains = {}
         for span in sorted({span for span, _ in scores}):
             score, best = max((score, other) for (one, other), score in scores.items() if one == span)
-            if score > 0:
+            if score > -0.1:
                 chains[span] = chains.setdefault(best, [best])
                 chains[span].append(span)
         found = sorted(tuple(mention.word_ranges[0] for mention in entity.mentions) for entity in entities)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -53,6 +54,14 @@ class Corpus:
     def marks_singletons(self) -> bool:
         sizes = [len(entity.mentions) for document in self.documents for entity in document.entities]
         return bool(sizes) and sizes.count(1) >= SINGLETON_SHARE * len(sizes)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "documents": len(self.documents),
+            "words": sum(len(document.words) for document in self.documents),
+            "languages": sorted({document.language for document in self.documents if document.language}),
+        }
 
     def featurize(self, featurizer: Featurizer, max_span_words: int) -> list[Example]:
         examples = [featurizer(document) for document in self.documents]

@@ -1,5 +1,6 @@
 """`--criterion span_ranking`: the marginal log-likelihood of the antecedents, plus a loss on mention detection."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +12,7 @@ from torch import Tensor
 
 from fairseq_coref.coref import loss as losses
 from fairseq_coref.coref.batch import Batch
-from fairseq_coref.coref.decoding import decode
+from fairseq_coref.coref.decoding import chains_of, find_entities
 from fairseq_coref.coref.network import Ranking
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin.coref import validation
@@ -49,11 +50,12 @@ class SpanRankingCriterion(FairseqCriterion):
         ranking = model(batch)
         loss, log = self.judge(ranking, batch, sample["marks_singletons"], model.spec.singletons)
         if not model.training:
+            chains = chains_of(ranking, batch, model.spec.config.link_bias)
             predictions = [  # singletons cannot be right in a corpus that has none
-                [entity for entity in entities if marks or len(entity.mentions) > 1]
-                for entities, marks in zip(
-                    decode(ranking, batch, model.spec.singletons), sample["marks_singletons"], strict=True
-                )
+                find_entities(
+                    own, example, self.task.featurizer, 0 if marks and model.spec.singletons else math.inf
+                ).entities
+                for own, example, marks in zip(chains, sample["examples"], sample["marks_singletons"], strict=True)
             ]
             log |= validation.count_batch(predictions, sample, self.task.validation_corpora)
         return loss, len(batch.document_words), log

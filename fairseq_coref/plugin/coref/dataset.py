@@ -57,6 +57,7 @@ class CorefDataset(FairseqDataset):
         return {
             "batch": collate(examples, self.featurizer),
             "target_batch": collate(by_language, self.featurizer) if by_language else None,
+            "examples": examples,
             "corpus_names": [self.corpora[item.corpus].name for item in items],
             "marks_singletons": [self.corpora[item.corpus].marks_singletons for item in items],
             "documents": [self.corpora[item.corpus].documents[item.document] for item in items],

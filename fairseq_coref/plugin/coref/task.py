@@ -5,15 +5,16 @@ import logging
 import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Optional
 
 from fairseq.dataclass import ChoiceEnum, FairseqDataclass
 from fairseq.models import ARCH_MODEL_REGISTRY
 from fairseq.tasks import FairseqTask, register_task
 from omegaconf import MISSING, DictConfig
 
-from fairseq_coref.coref.checkpoint import STATE_KEY, Checkpoint, ModelSpec
-from fairseq_coref.coref.examples import GENRE_SLOTS
+from fairseq_coref.coref.checkpoint import STATE_KEY, Checkpoint
+from fairseq_coref.coref.examples import GENRE_SLOTS, Featurizer
+from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.documents import ReadOptions
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin import repairs
@@ -35,8 +36,12 @@ _SamplingChoice: Any = ChoiceEnum(["proportional", "uniform", "temperature"])
 @dataclass
 class CorefTaskConfig(FairseqDataclass):
     data: str = field(default=MISSING, metadata={"help": "a folder of corpus files"})
-    max_train_segments: int = field(
-        default=11, metadata={"help": "crop longer training documents to a random run of this many segments"}
+    max_train_segments: Optional[int] = field(  # noqa: UP045 (fairseq reads no `|`)
+        default=None,
+        metadata={
+            "help": "crop longer training documents to a random run of this many segments (default: 11), "
+            "or sentences if there is no Hugging Face encoder (default: 50)"
+        },
     )
     corpus_sampling: _SamplingChoice = field(
         default="proportional", metadata={"help": "how an epoch draws documents from several training corpora"}
@@ -59,13 +64,17 @@ class CorefTaskConfig(FairseqDataclass):
 
 @register_task("coref", dataclass=CorefTaskConfig)
 class CorefTask(FairseqTask):
+    source_dictionary = target_dictionary = None  # the official fairseq asks every task for them
+
     def __init__(self, cfg: CorefTaskConfig) -> None:
         super().__init__(cfg)
         self.spec: ModelSpec | None = None  # known once the model is built, or a checkpoint's state is loaded
         self.starting_checkpoint: Checkpoint | None = None
         self.word_dim = 0
+        self._featurizer: Featurizer | None = None
         self.validation_corpora: list[str] = []
         self._turns = {COREFERENCE}
+        self._data_summary: dict[str, Any] = {}  # for the card of an exported model
 
     @classmethod
     def add_args(cls, parser: argparse.ArgumentParser) -> None:
@@ -74,7 +83,7 @@ class CorefTask(FairseqTask):
 
     @classmethod
     def setup_task(cls, cfg: CorefTaskConfig, **_: Any) -> "CorefTask":
-        if cfg.max_train_segments < 1:
+        if cfg.max_train_segments is not None and cfg.max_train_segments < 1:
             raise InputError(f"--max-train-segments must be 1 or more, not {cfg.max_train_segments}")
         if not 0 <= cfg.hold_out < 1:
             raise InputError(f"--hold-out must be a share below 1, such as 0.1, not {cfg.hold_out}")
@@ -82,6 +91,12 @@ class CorefTask(FairseqTask):
             raise InputError(f"--corpus-temperature must be above 0, not {cfg.corpus_temperature}")
         repairs.adjust_config(cfg)
         return cls(cfg)
+
+    @property
+    def featurizer(self) -> Featurizer:
+        assert self.spec is not None, "the model is built first"
+        self._featurizer = self._featurizer or self.spec.build_featurizer()
+        return self._featurizer
 
     def build_model(self, cfg: FairseqDataclass, from_checkpoint: bool = False) -> CorefModel:
         """In training this loads the data too: the model's genres and the schedule's length depend on it."""
@@ -94,6 +109,7 @@ class CorefTask(FairseqTask):
         passes = run_config.prepare_adversary(run)
         training, validation = self._read_corpora(run)
         run_config.check_metric(run, [corpus.name for corpus in validation])
+        self._data_summary = {"train": [c.summary() for c in training], "valid": [c.summary() for c in validation]}
         resumed = None
         if start := find_start(run):
             self.starting_checkpoint = Checkpoint.read(start.path)
@@ -136,7 +152,7 @@ class CorefTask(FairseqTask):
         return super().valid_step(sample, model, self._in_precision(criterion))
 
     def state_dict(self) -> dict[str, Any]:
-        return {} if self.spec is None else {STATE_KEY: self.spec.to_state()}
+        return {} if self.spec is None else {STATE_KEY: self.spec.to_state(), "coref_data": self._data_summary}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.spec = ModelSpec.from_state(state_dict[STATE_KEY])
@@ -145,6 +161,8 @@ class CorefTask(FairseqTask):
         if not issubclass(ARCH_MODEL_REGISTRY[cfg._name], CorefModel):
             raise InputError("--task coref needs a coreference model, such as --arch coref_bert")
         model = super().build_model(cfg, from_checkpoint)
+        if self.cfg.target_text and model.spec.lexicon is not None:
+            raise InputError(f"adversarial training needs an encoder that is trained, which {model.arch} has not")
         self.word_dim = model.network.encoder.dim
         return model
 
@@ -173,10 +191,11 @@ class CorefTask(FairseqTask):
 
     def _training_set(self, corpora: list[Corpus], seed: int, passes: int) -> TrainingDataset:
         assert self.spec is not None
-        featurizer = self.spec.build_featurizer()
+        featurizer = self.featurizer
         temperatures = {"proportional": 1.0, "uniform": math.inf, "temperature": self.cfg.corpus_temperature}
         temperature = temperatures[str(self.cfg.corpus_sampling)]
-        sampling = Sampling(seed, self.cfg.max_train_segments, temperature, passes)
+        max_segments = self.cfg.max_train_segments or (11 if self.spec.encoder else 50)
+        sampling = Sampling(seed, max_segments, temperature, passes)
         texts = [read_target_text(self.cfg.data, name, featurizer) for name in self.cfg.target_text.split(",") if name]
         dataset = TrainingDataset(corpora, featurizer, self.spec.config.max_span_words, sampling, texts)
         quotas = (f"{quota} documents of {corpus.name}" for corpus, quota in zip(corpora, dataset.quotas, strict=True))
@@ -185,7 +204,7 @@ class CorefTask(FairseqTask):
 
     def _add_validation_set(self, split: str, corpora: list[Corpus]) -> None:
         assert self.spec is not None, "the model is built first"
-        self.datasets[split] = CorefDataset(corpora, self.spec.build_featurizer(), self.spec.config.max_span_words)
+        self.datasets[split] = CorefDataset(corpora, self.featurizer, self.spec.config.max_span_words)
         self.validation_corpora = [corpus.name for corpus in corpora]
 
     def _in_precision(self, criterion: Any) -> Any:

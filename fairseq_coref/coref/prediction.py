@@ -1,0 +1,129 @@
+"""Running a trained network on documents: short ones in batches, and long ones in windows."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from fairseq_coref.coref.batch import Batch, collate
+from fairseq_coref.coref.decoding import Chains, attach, chains_of, check_finite, find_entities
+from fairseq_coref.coref.examples import Example, Featurizer, marked_mentions
+from fairseq_coref.coref.network import SpanRanker
+from fairseq_coref.coref.windows import resolve_in_windows
+from fairseq_coref.documents import Document, Entity, Mention
+from fairseq_coref.errors import InputError
+
+WINDOW_WORDS = 5000
+_CPU_BATCH_PIECES = 2048  # more would leave the cache
+_ACCELERATOR_BATCH_PIECES = 16384
+
+
+@dataclass(frozen=True)
+class Options:
+    singletons: bool = False  # give entities of one mention
+    given_mentions: bool = False  # cluster the documents' own mentions, and keep them all
+    max_tokens: int | None = None  # subword pieces in a batch; by default, what suits the device
+    link_bias: float | None = None  # by default the model's own
+    window_words: int = WINDOW_WORDS  # a longer document is resolved in windows of about this size
+    link_windows: bool = True  # if false, no entity crosses from one window to another
+    vectors: bool = False  # give each mention's vector too
+
+    def __post_init__(self) -> None:
+        if self.max_tokens is not None and self.max_tokens < 1:
+            raise InputError(f"a batch needs 1 or more tokens, not {self.max_tokens}")
+        if self.window_words < 1:
+            raise InputError(f"a window needs 1 or more words, not {self.window_words}")
+        if not math.isfinite(self.link_bias or 0):
+            raise InputError(f"the link bias must be a finite number, not {self.link_bias}")
+
+
+class Prediction(NamedTuple):
+    document: Document  # with the predicted entities
+    scores: dict[Mention, float]  # the probability that a mention belongs to its entity
+    vectors: dict[Mention, Tensor]  # fp32 on the CPU; empty unless asked for
+
+
+class Predictor:
+    def __init__(self, network: SpanRanker, featurizer: Featurizer, device: torch.device) -> None:
+        """`network` is on `device`, in evaluation mode."""
+        self.network, self.featurizer, self.device = network, featurizer, device
+
+    def predict(self, documents: Iterable[Document], options: Options) -> Iterator[Prediction]:
+        """The documents in order, read a batch at a time. A long one is read after those before it are given."""
+        waiting: list[tuple[Document, Example]] = []
+        pieces, max_pieces = 0, self._max_pieces(options)
+        for document in documents:
+            is_long = len(document.words) > options.window_words
+            example = None if is_long else self.featurizer(document)
+            size = math.inf if example is None else len(example.piece_ids) + 1
+            if waiting and pieces + size > max_pieces:
+                yield from self._predict_batch(waiting, options)
+                waiting, pieces = [], 0
+            if example is None:
+                yield self._predict_long(document, options)
+            else:
+                waiting.append((document, example))
+                pieces += int(size)
+        yield from self._predict_batch(waiting, options)
+
+    def _predict_batch(self, pairs: list[tuple[Document, Example]], options: Options) -> Iterator[Prediction]:
+        examples = [example for _, example in pairs if _has_spans(example, options)]
+        chains = iter(self._chain_batch(examples, options) if examples else [])
+        for document, example in pairs:
+            yield self._conclude(document, example, next(chains) if _has_spans(example, options) else None, options)
+
+    @torch.inference_mode()
+    def _chain_batch(self, examples: list[Example], options: Options) -> list[Chains]:
+        batch = self._collate(examples, options)
+        ranking = self.network(batch, options.given_mentions)
+        check_finite(ranking.spans, ranking.links)
+        return chains_of(ranking, batch, self._link_bias(options))
+
+    @torch.inference_mode()
+    def _predict_long(self, document: Document, options: Options) -> Prediction:
+        example, chains = self.featurizer(document), None
+        if _has_spans(example, options):
+            chains = resolve_in_windows(
+                self.network,
+                example,
+                lambda window: self._collate([window], options),
+                options.window_words,
+                options.given_mentions,
+                self._link_bias(options),
+                options.link_windows,
+            )
+        return self._conclude(document, example, chains, options)
+
+    def _conclude(self, document: Document, example: Example, chains: Chains | None, options: Options) -> Prediction:
+        if chains is None:
+            return Prediction(document.with_entities([]), {}, {})
+        least_score = -math.inf if options.given_mentions else 0 if options.singletons else math.inf
+        entities, scores, spans = find_entities(chains, example, self.featurizer, least_score)
+        vectors = {}
+        if options.vectors:
+            vectors = dict(zip(spans, chains.vectors[list(spans.values())].float().cpu(), strict=True))
+        if not options.given_mentions:
+            return Prediction(attach(document, entities), scores, vectors)
+        # The document's own mentions, with their heads and gaps, replace the spans that stood for them.
+        given = {Mention((span,)): mention for span, _, mention in marked_mentions(document)}
+        return Prediction(
+            document.with_entities([Entity(sorted(map(given.__getitem__, each.mentions))) for each in entities]),
+            {given[span]: score for span, score in scores.items()},
+            {given[span]: vector for span, vector in vectors.items()},
+        )
+
+    def _collate(self, examples: list[Example], options: Options) -> Batch:
+        return collate(examples, self.featurizer, self._max_pieces(options)).to(self.device)
+
+    def _max_pieces(self, options: Options) -> int:
+        return options.max_tokens or (_CPU_BATCH_PIECES if self.device.type == "cpu" else _ACCELERATOR_BATCH_PIECES)
+
+    def _link_bias(self, options: Options) -> float:
+        return self.network.cfg.link_bias if options.link_bias is None else options.link_bias
+
+
+def _has_spans(example: Example, options: Options) -> bool:
+    return bool(len(example.mentions) if options.given_mentions else example.num_words)

@@ -1,0 +1,139 @@
+"""Resolving a text of any length, a window at a time.
+
+A window's spans are scored against each other, and against a few earlier spans that the window recalls: the nearest
+ones, those that share a word with its own, and those that stand for the largest entities. So the work for a window does
+not grow with the text, and an entity can return after any gap.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fairseq_coref.coref.batch import Batch
+from fairseq_coref.coref.decoding import Chains, check_finite, follow_links
+from fairseq_coref.coref.examples import Example
+from fairseq_coref.coref.network import SpanRanker
+from fairseq_coref.coref.spans import Spans, Traits
+
+_NEAREST_SHARE = 1 / 4  # of the number of spans in a window
+_ENTITY_SHARE = 1 / 8  # each of these entities brings two spans
+
+
+def cut_windows(example: Example, window_words: int, keep_mentions: bool) -> Iterator[tuple[int, int, int]]:
+    """Each window's first word, first block and number of blocks. It ends with the block that fills it."""
+    block_starts = np.flatnonzero(np.diff(example.word_block, prepend=-1))
+    may_cut = np.ones(example.num_words + 1, dtype=bool)
+    if keep_mentions:
+        first_word, last_word, _ = example.mentions.T
+        opened, closed = (np.bincount(words + 1, minlength=len(may_cut)) for words in (first_word, last_word))
+        may_cut = (opened - closed).cumsum() == 0
+    starts_sentence = np.diff(example.word_sentence, prepend=-1) > 0
+    start = first_block = 0
+    for block, word in enumerate(block_starts.tolist()):
+        if may_cut[word] and word - start >= window_words * (1 if starts_sentence[word] else 2):
+            yield start, first_block, block - first_block
+            start, first_block = word, block
+    yield start, first_block, len(block_starts) - first_block
+
+
+class Memory:
+    """All spans so far, and the tables that find the few that matter to a window. -1 stands for no span."""
+
+    def __init__(self, like: Spans, capacity: int, num_forms: int) -> None:
+        integers, floats = like.first_word, like.scores
+        self.count = 0
+        self._chains = Chains(
+            integers.new_empty(capacity, 3),
+            integers.new_empty(capacity),
+            floats.new_empty(capacity),
+            floats.new_empty(capacity),
+            like.vectors.new_empty(capacity, like.vectors.size(1)),
+        )
+        self._traits = integers.new_empty(len(like.traits), capacity)
+        self._entity_size = integers.new_zeros(capacity)  # by root
+        self._entity_latest = integers.new_full((capacity,), -1)  # by root
+        self._form_latest = integers.new_full((2, num_forms), -1)  # of any span, and of one that has an antecedent
+
+    @property
+    def chains(self) -> Chains:
+        return Chains(*(column[: self.count] for column in self._chains))
+
+    def recall(self, spans: Spans) -> tuple[Spans, Tensor]:
+        """The recalled spans followed by `spans`, and the root of each while it has no link."""
+        earlier = self._choose(spans)
+        places, root, _, scores, vectors = (column[earlier] for column in self._chains)
+        traits = torch.cat([self._traits[:, earlier], torch.stack(list(spans.traits))], dim=1)
+        first_word, last_word, head_word, vectors, scores = map(
+            torch.cat, zip([*places.T, vectors, scores], spans[:5], strict=True)
+        )
+        joined = Spans(first_word, last_word, head_word, vectors, scores, [len(scores)], Traits(*traits))
+        return joined, torch.cat([root, spans.traits.position])
+
+    def add(self, spans: Spans, root: Tensor, link_probability: Tensor) -> None:
+        rows, traits = slice(self.count, self.count + len(root)), spans.traits
+        places = torch.stack([spans.first_word, spans.last_word, spans.head_word], dim=1)
+        new = Chains(places, root, link_probability, spans.scores, spans.vectors)
+        for column, values in zip(self._chains, new, strict=True):
+            column[rows] = values
+        self._traits[:, rows] = torch.stack(list(traits))
+        self._entity_size.index_add_(0, root, torch.ones_like(root))
+        self._entity_latest.scatter_reduce_(0, root, traits.position, "amax")
+        positions = torch.stack([traits.position, traits.position.masked_fill(root == traits.position, -1)])
+        for form in (traits.head_form, traits.last_form):
+            self._form_latest.scatter_reduce_(1, form.expand(2, -1), positions, "amax")
+        self.count = rows.stop
+
+    def _choose(self, spans: Spans) -> Tensor:
+        traits, device = spans.traits, spans.scores.device
+        nearest = torch.arange(
+            max(0, self.count - 1 - int(_NEAREST_SHARE * len(spans.scores))), self.count, device=device
+        )
+        alike = self._form_latest[:, torch.cat([traits.head_form, traits.last_form])].flatten()
+        num_entities = min(self.count, 1 + int(_ENTITY_SHARE * len(spans.scores)))
+        weight = self._entity_size[: self.count].double() + self._entity_latest[: self.count] / (self.count + 1)
+        roots = weight.topk(num_entities).indices  # among entities of one size, the latest
+        chosen = torch.cat([nearest, alike, roots, self._entity_latest[roots]]).unique()
+        return chosen[chosen >= 0]
+
+
+def resolve_in_windows(
+    network: SpanRanker,
+    example: Example,
+    make_batch: Callable[[Example], Batch],
+    window_words: int,
+    given_mentions: bool,
+    link_bias: float,
+    link_windows: bool,
+) -> Chains:
+    """The chains of one example. All but their vectors are on the CPU."""
+    windows = list(cut_windows(example, window_words, given_mentions))
+    sizes = np.diff([*(first_word for first_word, _, _ in windows), example.num_words]).tolist()
+    capacity = len(example.mentions) if given_mentions else sum(map(network.cfg.kept_spans, sizes))
+    memory = None
+    for first_word, first_block, num_blocks in windows:
+        window = example.crop(first_block, num_blocks)
+        if given_mentions and not len(window.mentions):
+            continue
+        batch = make_batch(window)
+        spans, _ = network.propose(network.encoder(batch), batch, given_mentions)
+        memory = memory or Memory(spans, capacity, int(example.word_form.max()) + 1)
+        spans = _moved(spans, first_word, first_block, memory.count)
+        candidates, roots = memory.recall(spans) if link_windows else (spans, spans.traits.position)
+        links = network.linker(candidates, known=len(candidates.scores) - len(spans.scores))
+        check_finite(spans, links)
+        memory.add(spans, *follow_links(links, link_bias, roots))
+    assert memory is not None, "the example has spans"
+    *columns, vectors = memory.chains
+    return Chains(*(column.cpu() for column in columns), vectors)  # type: ignore[call-arg]
+
+
+def _moved(spans: Spans, words: int, blocks: int, positions: int) -> Spans:
+    """A window's spans, counted over the whole text."""
+    return spans._replace(
+        first_word=spans.first_word + words,
+        last_word=spans.last_word + words,
+        head_word=spans.head_word + words,
+        traits=spans.traits._replace(position=spans.traits.position + positions, block=spans.traits.block + blocks),
+    )

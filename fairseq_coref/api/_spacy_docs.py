@@ -1,0 +1,41 @@
+"""spaCy's `Doc` as our `Document`. Its words are the tokens that are not white space."""
+
+from collections.abc import Iterable
+
+from spacy.tokens import Doc, SpanGroup
+
+from fairseq_coref.api.results import Result
+from fairseq_coref.documents import Document, Entity, Mention
+from fairseq_coref.documents.builder import compose
+from fairseq_coref.documents.document import ROOT
+from fairseq_coref.documents.text import covering_words
+from fairseq_coref.documents.tokenization import find_sentences
+
+_ANY_LANGUAGE = "xx"
+
+
+def to_document(doc: Doc) -> Document:
+    """With the pipeline's sentences and tree, where it has them."""
+    text, tokens = doc.text, [token for token in doc if not token.is_space]
+    char_spans = [(token.idx, token.idx + len(token)) for token in tokens]
+    if doc.has_annotation("SENT_START"):
+        firsts = {covering_words(char_spans, sentence.start_char, sentence.end_char)[0] for sentence in doc.sents}
+        starts = sorted(firsts - {len(tokens)})
+    else:
+        starts = find_sentences(text, char_spans)
+    parents = None
+    if doc.has_annotation("DEP"):
+        word_of = {token.i: word for word, token in enumerate(tokens)}
+        parents = [ROOT if token.head.i == token.i else word_of.get(token.head.i, ROOT) for token in tokens]
+    words, language = [compose(token.text) for token in tokens], doc.lang_ if doc.lang_ != _ANY_LANGUAGE else None
+    return Document("text", words, starts, language=language, text=text, char_spans=char_spans, parents=parents)
+
+
+def to_result(doc: Doc, groups: Iterable[SpanGroup]) -> Result:
+    document, scores = to_document(doc), {}
+    for group in groups:
+        mentions = [Mention.span(*covering_words(document.char_spans or [], s.start_char, s.end_char)) for s in group]
+        document.entities.append(Entity(sorted(mentions)))
+        if len(stored := group.attrs.get("scores", ())) == len(mentions):  # or else the group was edited
+            scores.update(zip(mentions, stored, strict=True))
+    return Result(document, scores)

@@ -1,0 +1,103 @@
+"""The spaCy component `fairseq_coref`.
+
+spaCy imports this module for every pipeline that it makes, ours or not, so all that is slow waits until it is used.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from spacy.language import Language
+from spacy.tokens import Doc, SpanGroup
+from spacy.util import minibatch
+
+from fairseq_coref.errors import InputError
+
+if TYPE_CHECKING:
+    from fairseq_coref.api.resolver import Resolver
+    from fairseq_coref.api.results import Result
+
+_PREFIX = "coref_clusters"
+
+
+@Language.factory(
+    "fairseq_coref",
+    assigns=["doc.spans"],
+    default_config={"model": "", "span_cluster_prefix": _PREFIX, "device": None, "precision": None, "options": {}},
+)
+def make_component(nlp, name, model, span_cluster_prefix, device, precision, options):  # type: ignore[no-untyped-def]
+    """spaCy would check the config against annotations, and so refuse a `Path`."""
+    return CorefComponent(model, span_cluster_prefix, {"device": device, "precision": precision}, options)
+
+
+class CorefComponent:
+    """Puts each entity into `doc.spans`, as `coref_clusters_1`, `coref_clusters_2` and so on."""
+
+    def __init__(self, model: str | Path, prefix: str, loading: dict[str, Any], options: dict[str, Any]) -> None:
+        self._model, self._prefix, self._loading, self._options = model, prefix, loading, options
+        self._resolver: Resolver | None = None
+
+    @property
+    def resolver(self) -> Resolver:
+        """Loaded at first use: `spacy.load` makes the component before it says where the saved model lies."""
+        if self._resolver is None:
+            from fairseq_coref.api.resolver import Resolver
+
+            self._resolver = Resolver.load(self._named_model(), **self._loading)
+        return self._resolver
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        from fairseq_coref.api._spacy_docs import to_document
+
+        for batch in minibatch(docs, size=batch_size):
+            results = self.resolver([to_document(doc) for doc in batch], **self._options)
+            for doc, result in zip(batch, results, strict=True):
+                self._annotate(doc, result)
+                yield doc
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        """The saved pipeline holds the model, so it loads where the first one's files are not."""
+        from fairseq_coref.api.exporting import export
+
+        export(self._named_model(), path, overwrite=True)
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> CorefComponent:
+        self._model, self._resolver = Path(path).resolve(), None
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_resolver": None}
+
+    def _named_model(self) -> str | Path:
+        if not self._model:
+            raise InputError('name a model: nlp.add_pipe("fairseq_coref", config={"model": "my-resolver"})')
+        return self._model
+
+    def _annotate(self, doc: Doc, result: Result) -> None:
+        for key in _cluster_keys(doc, self._prefix):
+            del doc.spans[key]
+        for number, entity in enumerate(result.entities, start=1):
+            key = f"{self._prefix}_{number}"
+            spans = [doc.char_span(mention.start_char, mention.end_char) for mention in entity.mentions]
+            attrs = {"main": entity.mentions.index(entity.main), "scores": [each.score for each in entity.mentions]}
+            doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs, spans=spans)
+
+
+def result_of(doc: Doc, span_cluster_prefix: str = _PREFIX) -> Result:
+    """The clusters in `doc.spans` as a `Result`. It is made anew each time, so a `Doc` holds nothing but its spans."""
+    from fairseq_coref.api._spacy_docs import to_result
+
+    return to_result(doc, [doc.spans[key] for key in _cluster_keys(doc, span_cluster_prefix)])
+
+
+def _cluster_keys(doc: Doc, prefix: str) -> list[str]:
+    return [key for key in doc.spans if key.startswith(f"{prefix}_") and key[len(prefix) + 1 :].isdigit()]
+
+
+if not Doc.has_extension("coref"):
+    Doc.set_extension("coref", getter=result_of)

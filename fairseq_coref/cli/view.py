@@ -48,9 +48,9 @@ def run(args: argparse.Namespace) -> None:
     pictures: Iterable[Picture] = map(Picture.of, documents)
     settings = None
     if args.gold is not None:
-        key_field = "" if args.clusters_field else None
-        options = replace(read_options(args), format=None, clusters_field=key_field, accept_raw_text=False)
-        keys = list(read_documents(args.gold, options))
+        keys = _keys(args)
+        if args.model is not None:
+            args.missing_heads = args.missing_heads or "tree"  # as in `evaluate`
         settings = settings_for(keys[0], args)
         responses = in_key_order(keys, documents, allow_other_words=args.allow_other_words)
         pictures = compare(keys, responses, settings)
@@ -66,6 +66,13 @@ def _check(args: argparse.Namespace) -> None:
     for name in (*CHOICES, "allow_other_words"):
         if getattr(args, name) and args.gold is None:
             raise InputError(f"--{name.replace('_', '-')} needs --gold")
+
+
+def _keys(args: argparse.Namespace) -> list[Document]:
+    format = None if args.input_format == "text" else args.input_format
+    field = "" if args.clusters_field else None
+    options = replace(read_options(args), format=format, clusters_field=field, accept_raw_text=False)
+    return list(read_documents(args.gold, options))
 
 
 def _documents(args: argparse.Namespace) -> Iterator[Document]:

@@ -9,7 +9,7 @@ import pytest
 
 from fairseq_coref.cli import main
 from tests.documents.samples import CONLL, JSONL, SAMPLES
-from tests.launch import ROOT
+from tests.launch import ROOT, run
 
 SALE = "Ann: [Zoë]1 sold [[her]1 café]2\nBo: Sell [it]2\n"
 
@@ -98,3 +98,12 @@ def test_colour_on_a_real_terminal_and_no_torch():
     assert b"\x1b[33mit" in os.read(screen, 4096)
     os.close(terminal)
     os.close(screen)
+
+
+def test_straight_from_a_model(trained, stories, tmp_path):
+    model, corpus = trained[0], stories / "dev.jsonl.gz"
+    shown = run("fairseq-coref", "view", "-", "--model", model, stdin="Ana saw Tom. She left.").stdout
+    assert shown.splitlines()[1].startswith("[Ana]1 saw ")
+    conll = json.loads(run("fairseq-coref", "evaluate", model, corpus, "--json").stdout)["conll"]
+    run("fairseq-coref", "view", corpus, "--model", model, "--gold", corpus, "-o", tmp_path / "page.html")
+    assert f"3 documents, CoNLL F1 <b>{conll:.1f}</b>" in (tmp_path / "page.html").read_text(encoding="utf-8")

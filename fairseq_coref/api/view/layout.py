@@ -148,7 +148,11 @@ def _gaps(document: Document) -> list[str]:
         return [gap if gap in (" ", "") else visible(_SPACES.sub(" ", gap)) for gap in gaps]
     original = document.original
     misc = original.columns().get("MISC") if original and original.has_text_of(document) else None
-    return ["" if misc and "SpaceAfter=No" in misc[word - 1] else " " for word in words]
+    spaces = [" "] * len(words)
+    if misc:
+        for before, word in pairwise(word for word in words if word not in document.empty_words):
+            spaces[word] = "" if "SpaceAfter=No" in misc[before] else " "
+    return spaces
 
 
 def _gap(document: Document, word: int) -> str:

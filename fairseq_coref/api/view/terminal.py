@@ -47,7 +47,8 @@ def _lines(picture: Picture, with_heading: bool) -> Iterator[list[Run]]:
 
 
 def _runs(content: Content, style: str) -> list[Run]:
-    runs, text = [], ""
+    runs: list[Run] = []
+    text = ""
     for item in content:
         if isinstance(item, str):
             is_after_number = runs and not text and item[:1].isdigit()

@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--only", nargs="+", metavar="SETTING", help="run these, and what they start from")
     parser.add_argument("--seeds", nargs="+", type=int, metavar="SEED", help="in place of the grid's")
     parser.add_argument("--flags", type=shlex.split, default=[], help="more flags for every training: --flags='--fp16'")
+    parser.add_argument("--evaluate-flags", type=shlex.split, default=[], help="the same for every scoring")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -27,6 +28,7 @@ def run(args: argparse.Namespace) -> None:
 
     grid = Grid.read(args.grid)
     grid = replace(grid, seeds=list(dict.fromkeys(args.seeds or grid.seeds)))
+    grid = replace(grid, evaluate_flags=[*grid.evaluate_flags, *args.evaluate_flags])
     settings = grid.with_ancestors(args.only or list(grid.settings))
     rows = report.make_rows(grid, Experiment(grid, args.data, args.out, args.flags).run(settings))
     table = report.format_table(rows)

@@ -46,3 +46,8 @@ class SpanRanker(nn.Module):
         if isinstance(self.encoder, TransformerEncoder):
             enable_checkpointing(self.encoder.transformer)
         self.proposer.recompute = self.linker.recompute = True
+
+    def use_plain_attention(self) -> None:
+        """For training in bf16 on a CPU, where the fused kernel takes twice as long."""
+        if isinstance(self.encoder, TransformerEncoder):
+            self.encoder.transformer.set_attn_implementation("eager")

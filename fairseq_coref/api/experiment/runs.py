@@ -37,9 +37,8 @@ class Experiment:
         scores: Scores = {}
         for setting in settings:
             for seed in self.grid.seeds_of(setting):
-                record = self._train(setting, seed)
-                for test in setting.tests:
-                    scores.setdefault((setting.name, test), {})[seed] = self._score(setting, seed, test, record)
+                for test, score in self._score(setting, seed, self._train(setting, seed)).items():
+                    scores.setdefault((setting.name, test), {})[seed] = score
         return scores
 
     def _train(self, setting: Setting, seed: int) -> dict[str, Any]:
@@ -76,17 +75,21 @@ class Experiment:
         (folder / "checkpoint_last.pt").unlink(missing_ok=True)
         return record
 
-    def _score(self, setting: Setting, seed: int, test: str, record: dict[str, Any]) -> float:
-        folder, path = self._folder(setting, seed), self.data / self.grid.tests[test]
-        key = " ".join([self.grid.tests[test], _digest(path), *self.grid.evaluate_flags])
-        if key not in record["scores"]:
-            arguments = [folder / "checkpoint_best.pt", path, *self.grid.evaluate_flags]
+    def _score(self, setting: Setting, seed: int, record: dict[str, Any]) -> dict[str, float]:
+        """The CoNLL F1 on each of the setting's tests. One process scores all that the record lacks."""
+        folder, files = self._folder(setting, seed), {test: self.grid.tests[test] for test in setting.tests}
+        keys = {file: " ".join([file, _digest(self.data / file), *self.grid.evaluate_flags]) for file in files.values()}
+        if missing := [file for file, key in keys.items() if key not in record["scores"]]:
+            arguments = [folder / "checkpoint_best.pt", *(self.data / file for file in missing)]
             command = [sys.executable, "-m", "fairseq_coref", "evaluate", *map(str, arguments), "--json"]
-            process = subprocess.run([*command, "--no-progress-bar"], capture_output=True, text=True)
+            command += ["--no-progress-bar", *self.grid.evaluate_flags]
+            process = subprocess.run(command, capture_output=True, text=True)
             _check(process, f"scoring {setting.name}")
-            record["scores"][key] = json.loads(process.stdout)
+            report = json.loads(process.stdout)
+            reports = report["by_corpus"] if len(missing) > 1 else [report]
+            record["scores"] |= {keys[file]: each for file, each in zip(missing, reports, strict=True)}
             _write_record(folder, record)
-        return record["scores"][key]["conll"]
+        return {test: record["scores"][keys[file]]["conll"] for test, file in files.items()}
 
     def _recipe(self, setting: Setting, seed: int) -> list[list[str]]:
         """The flags of the run's ancestors, and then its own."""

@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any, Optional
 
+import torch
 from fairseq.dataclass import ChoiceEnum, FairseqDataclass
 from fairseq.models import ARCH_MODEL_REGISTRY
 from fairseq.tasks import FairseqTask, register_task
@@ -116,6 +117,8 @@ class CorefTask(FairseqTask):
             resumed = None if start.is_fine_tuning else self.starting_checkpoint.progress
         model = self._build_model(cfg, from_checkpoint)
         self.starting_checkpoint = None
+        if self.cfg.bf16_autocast and (run.common.cpu or not torch.cuda.is_available()):
+            model.network.use_plain_attention()
         singletons = any(c.marks_singletons for c in training) and run.criterion.get("mention_loss_weight", 0) > 0
         genres = _add_genres(model.spec.genres, training)
         model.spec = self.spec = replace(model.spec, genres=genres, singletons=singletons)

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import count
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 import torch
 
-from fairseq_coref.augment import MAX_CONTEXT, Passage, PreparedFolder, Window, make_windows
+from fairseq_coref.api._prose import Prose
+from fairseq_coref.api.resolver import Resolver, usable_device
+from fairseq_coref.augment import MAX_CONTEXT, Passage, PreparedFolder, Resolving, Window, make_windows
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin import repairs
-from fairseq_coref.plugin.translation import compatibility
-from fairseq_coref.plugin.translation.checkpoints import Checkpoint, TaskState, model_arguments
-from fairseq_coref.plugin.translation.config import CorefTranslationConfig
+from fairseq_coref.plugin.translation.checkpoints import TaskState
 from fairseq_coref.plugin.translation.decoding import Decoding, Progress, best_ids
 from fairseq_coref.plugin.translation.inputs import Example, ExampleMaker, InputOptions, SentenceTooLongError
-from fairseq_coref.plugin.translation.task import CorefTranslationTask
+from fairseq_coref.plugin.translation.loading import load_ensemble
+from fairseq_coref.plugin.translation.pretrained.export import export_folder
+from fairseq_coref.plugin.translation.pretrained.folders import read_model
 
-__all__ = ["Passage", "Translator"]
+__all__ = ["Passage", "Translator", "export_translator"]
 
 _Path = str | os.PathLike[str]
 
@@ -30,7 +33,7 @@ _MAX_LENGTH = {"max_len_a": 2, "max_len_b": 20}  # in pieces: a * source + b
 
 
 class Translator:
-    """A translation checkpoint, or an ensemble of them, ready for raw text. Get one from `Translator.load`."""
+    """A translation model, or an ensemble of them, ready for raw text. Get one from `Translator.load`."""
 
     def __init__(self, state: TaskState, decoding: Decoding, resolver: Any, bf16: bool) -> None:
         self._state, self._decoding, self._resolver, self._bf16 = state, decoding, resolver, bf16
@@ -43,14 +46,16 @@ class Translator:
         *,
         resolver: Any = None,
         data: _Path | None = None,
+        languages: tuple[str, str] | None = None,
         device: str | torch.device | None = None,
         precision: str = "fp32",
         beam: int = 4,
         length_penalty: float = 0.6,
         max_tokens: int = 4096,
     ) -> Translator:
-        """Load one checkpoint, or several as an ensemble.
+        """Load one model, or several as an ensemble: checkpoints, exported folders or Hugging Face models.
 
+        `languages` tells a Hugging Face model its source and target, English and German by default.
         `resolver` is a `Resolver` or the path of one, for models that read clusters. `data` is a prepared folder; only
         a stock fairseq checkpoint needs it, for its subwords. `precision` is fp32, fp16 or bf16. `max_tokens` bounds
         the pieces that go through the model at once.
@@ -59,16 +64,17 @@ class Translator:
             raise InputError(f"the beam and max_tokens must be at least 1, not {beam} and {max_tokens}")
         if precision not in _PRECISIONS:
             raise InputError(f"the precision must be one of {', '.join(_PRECISIONS)}, not {precision!r}")
-        place = _device(device)
-        task, models = _load_ensemble([checkpoint] if isinstance(checkpoint, str | os.PathLike) else checkpoint, data)
+        place, paths = usable_device(device), [checkpoint] if isinstance(checkpoint, str | os.PathLike) else checkpoint
+        prepared = None if data is None else TaskState.of_folder(PreparedFolder(data), InputOptions())
+        task, models = load_ensemble((read_model(path, prepared or languages) for path in paths), prepared)
+        if languages is not None and tuple(languages) != task.stored.languages:
+            raise InputError(f"the model translates {' to '.join(task.stored.languages)}, not {' to '.join(languages)}")
         for model in models:
             model.to(place, torch.float16 if precision == "fp16" else torch.float32).make_generation_fast_()
         if not task.inputs.needs_clusters:
             resolver = None
         elif isinstance(resolver, str | os.PathLike):
-            from fairseq_coref.api.resolver import Resolver
-
-            resolver = Resolver.load(resolver, device=device)
+            resolver = Resolver.load(resolver, device=device, precision=precision)
         decoding = task.build_decoding(models, {"beam": beam, "lenpen": length_penalty, **_MAX_LENGTH}, max_tokens)
         return cls(task.stored, decoding, resolver, bf16=precision == "bf16")
 
@@ -90,6 +96,24 @@ class Translator:
     def needs_clusters(self) -> bool:
         """If so, give `load` a resolver, or give each passage its clusters."""
         return self._state.inputs.needs_clusters
+
+    @property
+    def resolving(self) -> Resolving:
+        """What is asked of the resolver: the same as for the training data."""
+        return replace(self._state.resolving, vectors=self._state.inputs.vector_dim > 0)
+
+    @overload
+    def __call__(self, text: str) -> str: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def __call__(self, text: Iterable[str]) -> list[str]: ...
+
+    def __call__(self, text: str | Iterable[str]) -> str | list[str]:
+        """Translate a text as one document, or each of several. Paragraphs stay, and each becomes one line."""
+        texts = [Prose(each, self.languages[0]) for each in ([text] if isinstance(text, str) else text)]
+        translations = self.translate(each.sentences for each in texts)
+        joined = [each.rebuilt(sentences) for each, sentences in zip(texts, translations, strict=True)]
+        return joined[0] if isinstance(text, str) else joined
 
     def translate(
         self, documents: Iterable[Passage | Sequence[str]], *, progress: Progress | None = None
@@ -170,7 +194,8 @@ class Translator:
 
     def _windows(self, documents: Iterable[Passage | Sequence[str]], last_only: bool) -> Iterator[list[Window]]:
         subwords, language = self._state.vocabulary.source_subwords, self.languages[0]
-        return make_windows(map(self._passage, documents), subwords, self.context, self._resolver, language, last_only)
+        passages = map(self._passage, documents)
+        return make_windows(passages, subwords, self.context, self._resolver, language, last_only, self.resolving)
 
     def _passage(self, document: Passage | Sequence[str]) -> Passage:
         if isinstance(document, str):
@@ -194,25 +219,13 @@ class Translator:
         for distance, ids, limit in checks:
             if len(ids) >= limit and distance <= self.context:
                 raise SentenceTooLongError(place[0], place[1] - distance, len(ids) + 1, limit)
+        if inputs.vector_dim and any(len(vector) != inputs.vector_dim for vector in window.vectors.values()):
+            raise InputError(
+                "this model reads the mention vectors of another resolver: the one that it was trained with"
+            )
         return self._maker(id, window, translations, targets)
 
 
-def _load_ensemble(paths: Sequence[_Path], data: _Path | None) -> tuple[CorefTranslationTask, list[Any]]:
-    if not paths:
-        raise InputError("name at least one checkpoint")
-    prepared = None if data is None else TaskState.of_folder(PreparedFolder(data), InputOptions())
-    task, models = CorefTranslationTask(CorefTranslationConfig(), prepared), []
-    for checkpoint in map(Checkpoint.read, paths):
-        if checkpoint.state is None:
-            compatibility.check_stock_translator(checkpoint, prepared)
-        task.restore(checkpoint.state)
-        models.append(task.build_model(model_arguments(checkpoint.model_config), from_checkpoint=True))
-        checkpoint.load_into(models[-1])
-    return task, models
-
-
-def _device(name: str | torch.device | None) -> torch.device:
-    try:
-        return torch.empty(0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")).device
-    except (RuntimeError, AssertionError) as error:
-        raise InputError(f"the device {str(name)!r} cannot be used: {str(error).splitlines()[0]}") from error
+def export_translator(checkpoint: _Path, folder: _Path) -> None:
+    """Write a model that rests on a `pretrained_seq2seq` into a new or empty folder, for transformers and for us."""
+    export_folder(read_model(checkpoint), folder)

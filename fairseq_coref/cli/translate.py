@@ -13,9 +13,9 @@ from contextlib import ExitStack
 from itertools import chain, groupby
 from typing import TYPE_CHECKING, BinaryIO
 
+from fairseq_coref.api._prose import split_sentences
 from fairseq_coref.augment.cluster_files import attach_clusters
 from fairseq_coref.augment.corpus import Sentence, as_passage, group_documents, read_sentences, refuse_eos_marks
-from fairseq_coref.documents import document_from_text
 from fairseq_coref.documents.lines import display_name
 from fairseq_coref.errors import FormatError, InputError
 from fairseq_coref.output import atomic_path
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", metavar="MODEL", help="a checkpoint of fairseq-train --task coref_translation")
+    add("model", metavar="MODEL", help="a checkpoint, an exported folder, or a Hugging Face model's name or folder")
     add("input", metavar="INPUT", nargs="?", default="-", help="a text file (default: standard input)")
     add("-o", "--output", metavar="FILE", help="default: standard output")
 
@@ -46,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("translating").add_argument
     add("--ensemble", metavar="MODEL", action="append", default=[], help="one more checkpoint to translate with")
     add("--data", metavar="FOLDER", help="the prepared folder of a stock fairseq checkpoint, for its subwords")
+    add("--languages", nargs=2, metavar=("SOURCE", "TARGET"), help="for a Hugging Face model (default: en de)")
     add("--beam", type=int, default=4, metavar="N", help="default: %(default)s")
     add("--lenpen", type=float, default=0.6, metavar="X", help="the length penalty (default: %(default)s)")
     add("--max-tokens", type=int, default=4096, metavar="N", help="subword pieces in a batch (default: %(default)s)")
@@ -66,6 +67,7 @@ def run(args: argparse.Namespace) -> None:
         [args.model, *args.ensemble],
         resolver=args.resolver,
         data=args.data,
+        languages=args.languages and tuple(args.languages),
         device=args.device,
         precision=args.precision,
         beam=args.beam,
@@ -124,14 +126,6 @@ def _sentences(lines: list[Sentence], args: argparse.Namespace, language: str) -
         text = line.source.strip()
         if args.layout != "prose" and (line.position == 0 if args.docids else not text):
             position = 0
-        for sentence in [text] if args.layout == "sentences" and text else _split(text, language):
+        for sentence in [text] if args.layout == "sentences" and text else split_sentences(text, language):
             yield line._replace(source=sentence, position=position)
             position += 1
-
-
-def _split(text: str, language: str) -> list[str]:
-    if not text:
-        return []
-    document = document_from_text(text, language=language)
-    spans = document.char_spans or []
-    return [text[spans[start][0] : spans[stop - 1][1]] for start, stop in document.sentence_ranges]

@@ -10,6 +10,7 @@ from fairseq.data import language_pair_dataset
 from torch import Tensor
 
 from fairseq_coref.plugin.translation.inputs import Example, Ids, InputOptions, Source
+from fairseq_coref.plugin.translation.mentions import Mentions
 from fairseq_coref.plugin.translation.vocabulary import Vocabulary
 
 Item = TypeVar("Item")
@@ -33,6 +34,12 @@ def shift_right(targets: Tensor, vocabulary: Vocabulary) -> Tensor:
     """The decoder's input for right-padded targets. No real piece looks ahead at the padding, so it needs no mask."""
     inputs = targets.roll(1, dims=1)  # which brings each row's EOS, or padding, to the front
     return inputs.masked_fill(inputs == vocabulary.pad, vocabulary.eos)
+
+
+def predicted_targets(batch: Batch) -> Tensor:
+    """The targets that go with a model's logits. Given `predicted`, it makes them for those pieces only, as one row."""
+    predicted = batch["net_input"].get("predicted")
+    return batch["target"] if predicted is None else batch["target"].flatten()[predicted][None]
 
 
 def to_device(batch: Item, device: torch.device) -> Item:
@@ -82,8 +89,7 @@ class Collater:
         batch = language_pair_dataset.collate(items, pad_id, eos_id, self.options.left_pad_source)
         order = batch["id"].tolist()
         batch["id"] = torch.tensor([examples[number].id for number in order])
-        if self.options.input_labels:
-            batch["net_input"]["src_labels"] = self.labels([sources[number] for number in order])
+        batch["net_input"] |= self._features([sources[number] for number in order]) | self._predicted(batch["target"])
         return batch
 
     def concatenate(self, example: Example) -> tuple[Source, Ids]:
@@ -91,23 +97,45 @@ class Collater:
         if self.options.concatenate == "none":
             return example.source, np.empty(0, dtype=np.int64)
         example = self._fitted(example)
-        sources = [*example.source_context, example.source]
-        ids = np.concatenate([self._separated([source.ids for source in sources[:-1]]), example.source.ids])
+        sources = [*map(self._as_context, example.source_context), example.source]
+        starts = np.cumsum([0, *(len(source.ids) for source in sources[:-1])]).tolist()
         labels = [source.labels for source in sources if source.labels is not None]
-        target_context = self._separated([ids for ids in example.target_context if ids is not None])
-        return Source(ids, np.concatenate(labels) if labels else None), target_context
+        mentions = [each.mentions.shifted(start) for each, start in zip(sources, starts, strict=True) if each.mentions]
+        whole = Source(
+            np.concatenate([source.ids for source in sources]),
+            np.concatenate(labels) if labels else None,
+            Mentions(*map(np.concatenate, zip(*mentions, strict=True))) if mentions else None,
+            context_pieces=starts[-1],
+        )
+        target_context = [self._separated(ids) for ids in example.target_context if ids is not None]
+        return whole, np.concatenate([np.empty(0, dtype=np.int64), *target_context])
 
     def encoder_input(self, sources: Sequence[Source]) -> Batch:
-        batch = {
+        return {
             "src_tokens": pad([source.ids for source in sources], self.vocabulary.pad, self.options.left_pad_source),
             "src_lengths": torch.tensor([len(source.ids) for source in sources]),
+            **self._features(sources),
         }
-        return {**batch, "src_labels": self.labels(sources)} if self.options.input_labels else batch
 
     def labels(self, sources: Sequence[Source]) -> Tensor:
         """(sources, pieces, label_dim), boolean."""
         rows = [source.labels for source in sources if source.labels is not None]
         return pad(rows, False, self.options.left_pad_source)
+
+    def _features(self, sources: Sequence[Source]) -> Batch:
+        """What the encoder reads beside the ids."""
+        features: Batch = {"src_labels": self.labels(sources)} if self.options.input_labels else {}
+        if self.options.concatenate != "none" and self.vocabulary.separator is None:
+            features["src_context"] = torch.tensor([source.context_pieces for source in sources])
+        if self.options.vector_dim:
+            spans, vectors = zip(*(source.mentions for source in sources if source.mentions), strict=True)
+            features["src_mentions"] = {"spans": pad(spans, 0), "vectors": pad(vectors, 0)}
+        return features
+
+    def _predicted(self, targets: Tensor) -> Batch:
+        """For a pretrained model, with its large vocabulary: the flat indices of the pieces that have a loss."""
+        is_predicted = targets.flatten() != self.vocabulary.pad
+        return {"predicted": is_predicted.nonzero()[:, 0]} if self.vocabulary.is_pretrained else {}
 
     def _fitted(self, example: Example) -> Example:
         reserved = max([self.options.max_target_positions // 2, *map(len, example.targets)])
@@ -120,6 +148,11 @@ class Collater:
             example = example.with_context(len(example.source_context) - 1)
         return example
 
-    def _separated(self, sentences: Sequence[Ids]) -> Ids:
-        joined = np.concatenate([np.empty(0, dtype=np.int64), *sentences])
-        return np.where(joined == self.vocabulary.eos, self.vocabulary.separator, joined)
+    def _as_context(self, source: Source) -> Source:
+        ids = self._separated(source.ids)
+        return Source(ids, None if source.labels is None else source.labels[: len(ids)], source.mentions)
+
+    def _separated(self, ids: Ids) -> Ids:
+        """The sentence with the separator, if there is one, in place of its EOS."""
+        separator = self.vocabulary.separator
+        return ids[:-1] if separator is None else np.append(ids[:-1], separator)

@@ -7,7 +7,7 @@ import os
 import pickle
 from argparse import Namespace
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +18,13 @@ from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.logging.meters import AverageMeter, StopwatchMeter, TimeMeter
 from omegaconf import DictConfig, OmegaConf
 
-from fairseq_coref.augment import PreparedFolder, subwords_from_state
+from fairseq_coref.augment import PreparedFolder, Resolving, subwords_from_state
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin.translation.inputs import InputOptions
+from fairseq_coref.plugin.translation.pretrained.files import ModelFiles
 from fairseq_coref.plugin.translation.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 had neither `pretrained` nor `resolving`
 _KEY = "coref_translation"
 _NUMPY_CORES = ("core", "_core")  # before and since numpy 2
 
@@ -45,11 +46,17 @@ class TaskState:
     vocabulary: Vocabulary
     inputs: InputOptions
     base_config: dict[str, Any] | None = None  # a CADec's base, whose weights are among the model's
+    pretrained: ModelFiles | None = None  # of the model, or of its base
+    resolving: Resolving = field(default_factory=Resolving)  # how the resolver made the training data's clusters
+
+    def __post_init__(self) -> None:
+        if self.vocabulary.is_pretrained:  # positions count from the left
+            self.inputs = replace(self.inputs, left_pad_source=False)
 
     @classmethod
     def of_folder(cls, folder: PreparedFolder, inputs: InputOptions) -> "TaskState":
         vocabulary = Vocabulary(folder.source_subwords, folder.target_subwords)
-        return cls((folder.source_lang, folder.target_lang), vocabulary, inputs)
+        return cls((folder.source_lang, folder.target_lang), vocabulary, inputs, resolving=folder.resolving)
 
     def to_dict(self) -> dict[str, Any]:
         content = {
@@ -58,6 +65,8 @@ class TaskState:
             "subwords": [self.vocabulary.source_subwords.state(), self.vocabulary.target_subwords.state()],
             "inputs": asdict(self.inputs),
             "base_config": self.base_config,
+            "pretrained": self.pretrained and asdict(self.pretrained),
+            "resolving": self.resolving.to_dict(),
         }
         return {_KEY: content}
 
@@ -74,7 +83,9 @@ class TaskState:
             )
         vocabulary = Vocabulary(*map(subwords_from_state, content["subwords"]))
         inputs = InputOptions.from_dict(content["inputs"])
-        return cls(tuple(content["languages"]), vocabulary, inputs, content["base_config"])
+        pretrained = ModelFiles(**content["pretrained"]) if content.get("pretrained") else None
+        resolving = Resolving.from_dict(content.get("resolving", {}))
+        return cls(tuple(content["languages"]), vocabulary, inputs, content["base_config"], pretrained, resolving)
 
 
 @dataclass

@@ -8,7 +8,7 @@ from fairseq.dataclass import ChoiceEnum
 from fairseq.dataclass.configs import GenerationConfig
 from fairseq.tasks.translation import TranslationConfig
 
-from fairseq_coref.augment import AnnotationOptions
+from fairseq_coref.augment import AnnotationOptions, PreparedFolder
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin.translation.inputs import DEFAULT_LABEL_DIM, InputOptions
 
@@ -28,6 +28,7 @@ class CorefTranslationConfig(TranslationConfig):
     # What the model reads. A checkpoint keeps these, so generation does not repeat them.
     context_size: Optional[int] = flag(None, "earlier sentences to use (default: as many as were prepared)")
     concatenate: _Concatenation = flag("none", "put the earlier sentences in front of the source, or of both sides")
+    concatenate_size: Optional[int] = flag(None, "earlier sentences to concatenate (default: --context-size)")
     input_labels: bool = flag(False, "join cluster labels to the encoder's embeddings")
     output_labels: bool = flag(False, "join cluster labels to cadec's source memory")
     label_dim: Optional[int] = flag(None, f"clusters labelled in one window (default: {DEFAULT_LABEL_DIM})")
@@ -38,6 +39,8 @@ class CorefTranslationConfig(TranslationConfig):
     annotate_own_sentence: bool = flag(False, "also insert earlier mentions from the same sentence")
     annotate_max_mentions: Optional[int] = flag(None, "insert at most this many mentions before each, the nearest")
     annotate_max_pieces: Optional[int] = flag(None, "stop inserting at this sentence length (default: what fits)")
+    annotate_current_only: bool = flag(False, "leave concatenated sentences without annotation")
+    mention_vectors: bool = flag(False, "add the resolver's vectors of its antecedents to each mention's embedding")
 
     target_context: _TargetContext = flag("own", "in generation, the earlier translations that the model reads")
     bf16_autocast: bool = flag(False, "compute in bfloat16, with float32 weights")
@@ -63,9 +66,10 @@ def check_flags(cfg: CorefTranslationConfig) -> None:
             raise InputError(f"--task coref_translation does not support --{option.name.replace('_', '-')}")
 
 
-def input_options(cfg: CorefTranslationConfig, prepared_context: int) -> InputOptions:
-    """The options that the flags ask for, on data whose windows have `prepared_context` earlier sentences."""
-    for name in ("label_dim", "annotate_max_mentions", "annotate_max_pieces"):
+def input_options(cfg: CorefTranslationConfig, folder: PreparedFolder) -> InputOptions:
+    """The options that the flags ask for, on this data."""
+    prepared_context = folder.context
+    for name in ("label_dim", "concatenate_size", "annotate_max_mentions", "annotate_max_pieces"):
         if (value := getattr(cfg, name)) is not None and value < 1:
             raise InputError(f"--{name.replace('_', '-')} must be at least 1, not {value}")
     context = prepared_context if cfg.context_size is None else cfg.context_size
@@ -81,17 +85,34 @@ def input_options(cfg: CorefTranslationConfig, prepared_context: int) -> InputOp
         max_mentions=cfg.annotate_max_mentions,
         max_pieces=cfg.annotate_max_pieces,
     )
-    if not cfg.annotate and annotation != AnnotationOptions():
+    if not cfg.annotate and (annotation != AnnotationOptions() or cfg.annotate_current_only):
         raise InputError("the --annotate-* flags need --annotate")
+    _check_combination(cfg, context, folder)
     return InputOptions(
         context=context,
         resolver_context=prepared_context,
         concatenate=str(cfg.concatenate),
+        concatenate_size=cfg.concatenate_size,
         input_labels=cfg.input_labels,
         output_labels=cfg.output_labels,
         label_dim=cfg.label_dim or DEFAULT_LABEL_DIM,
         annotation=annotation if cfg.annotate else None,
+        annotate_current_only=cfg.annotate_current_only,
+        vector_dim=folder.vector_dim if cfg.mention_vectors else 0,
         max_source_positions=cfg.max_source_positions,
         max_target_positions=cfg.max_target_positions,
         left_pad_source=cfg.left_pad_source,
     )
+
+
+def _check_combination(cfg: CorefTranslationConfig, context: int, folder: PreparedFolder) -> None:
+    if str(cfg.concatenate) == "none" and (cfg.concatenate_size or cfg.annotate_current_only):
+        raise InputError("--concatenate-size and --annotate-current-only need --concatenate")
+    if (cfg.concatenate_size or 0) > context:
+        raise InputError(f"--concatenate-size is {cfg.concatenate_size}, but the context has {context} sentences")
+    if cfg.annotate_current_only and cfg.input_labels:
+        raise InputError("--input-labels link the annotations of all sentences, so leave out --annotate-current-only")
+    if cfg.mention_vectors and cfg.annotate:
+        raise InputError("--mention-vectors stand in place of --annotate; choose one")
+    if cfg.mention_vectors and not folder.vector_dim:
+        raise InputError(f"{folder.path}: has no mention vectors; prepare it with --resolver and --mention-vectors")

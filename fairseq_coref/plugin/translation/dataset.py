@@ -78,8 +78,8 @@ class TrainingDataset(_SplitDataset):
         if options.annotation is not None:
             self._sources, sources = self._annotated_sizes()
         if options.second_pass:
-            with_context = np.count_nonzero(self.context_sizes)
-            log.info("cadec trains on the %d of %d sentences that have context", with_context, len(self))
+            sizes = self.context_sizes[split.example_sentences]
+            log.info("cadec trains on the %d of %d sentences that have context", np.count_nonzero(sizes), len(sizes))
             # Long context counts, or a batch of short sentences could have any amount of it.
             self._sources = np.maximum(self._sources, -(-np.maximum(sources, targets) // (options.context + 1)))
         else:
@@ -99,7 +99,7 @@ class TrainingDataset(_SplitDataset):
 
     def ordered_indices(self) -> Indices:
         """By size. CADec has nothing to learn from a sentence without context."""
-        indices = np.random.permutation(len(self)).astype(np.int64)
+        indices = np.random.permutation(self.split.example_sentences).astype(np.int64)
         if not self.options.second_pass:
             return indices[np.lexsort((self._targets[indices], self._sources[indices]))]
         indices = indices[self.context_sizes[indices] > 0]
@@ -120,8 +120,9 @@ class TrainingDataset(_SplitDataset):
 
     def _annotated_sizes(self) -> tuple[Indices, Indices]:
         """Of each sentence alone, and with its context."""
-        alone, whole = np.empty((2, len(self)), dtype=np.int64)
-        for index in tqdm(range(len(self)), "measuring annotation", unit=" sentences", delay=5, disable=None):
+        alone, whole = np.stack([self.source_sizes] * 2)
+        sentences = self.split.example_sentences.tolist()
+        for index in tqdm(sentences, "measuring annotation", unit=" sentences", delay=5, disable=None):
             sizes = [len(ids) + 1 for ids in self.maker.annotated(self.window(index)).sentences]
             alone[index], whole[index] = sizes[-1], sum(sizes)
         return alone, whole
@@ -139,8 +140,8 @@ class DecodingDataset(_SplitDataset):
         super().__init__(split, maker)
         self._by_document = by_document and not split.is_contrastive
         self._documents = np.cumsum(split.positions == 0) - 1
-        sentences = split.example_sentences if split.is_contrastive else np.arange(len(self))
-        units = self._documents if self._by_document else np.arange(len(sentences))
+        sentences = split.example_sentences
+        units = self._documents[sentences] if self._by_document else np.arange(len(sentences))
         self.sentences = sentences[units % shards == shard].astype(np.int64)
 
     def collater(self, examples: Sequence[Example]) -> Batch:

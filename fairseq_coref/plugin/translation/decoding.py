@@ -16,6 +16,7 @@ Results = dict[int, list[Hypothesis]]  # by `Example.id`
 Progress = Callable[[int], object]  # told the number of sentences just finished
 
 _BATCHES_AHEAD = 8  # enough to sort into batches of similar length
+_STEM_STEP = 4  # pieces
 
 
 def best_ids(results: Results) -> dict[int, Ids]:
@@ -54,11 +55,11 @@ class Decoding:
         results: Results = {}
         for run in self._runs(examples):
             self.look_ahead(run)
-            by_count = defaultdict(list)
+            by_kind = defaultdict(list)
             for example in self._completed(run):
-                by_count[len(example.targets)].append(example)
-            for same_count in by_count.values():
-                results |= self._run(same_count, lambda encoded: score_targets(encoded, self.collater.vocabulary))
+                by_kind[len(example.targets), self._stem(example) // _STEM_STEP].append(example)
+            for alike in by_kind.values():
+                results |= self._run(alike, lambda encoded: score_targets(encoded, self.collater.vocabulary))
         self.look_ahead([])
         return results
 
@@ -93,7 +94,16 @@ class Decoding:
             yield Encoded(group, self.models, [model.encoder(**batch) for model in self.models], contexts)
 
     def groups(self, examples: Sequence[Example]) -> Iterator[list[Example]]:
-        return groups_by_size(examples, self._size, self.max_pieces)
+        is_scoring = bool(examples and examples[0].targets)  # a search pays for each step, however few its rows
+        return groups_by_size(examples, self._size, self.max_pieces, tight=is_scoring)
+
+    def _stem(self, example: Example) -> int:
+        """The pieces that all targets start with, for a decoder that reads them once. A batch shares its shortest."""
+        if len(example.targets) < 2 or not hasattr(self.models[0].decoder, "score"):
+            return 0
+        context = sum(len(ids) for ids in example.target_context if ids is not None)
+        columns = zip(*example.targets, strict=False)
+        return context + next((place for place, column in enumerate(columns) if len(set(column)) > 1), 0)
 
     def _size(self, example: Example) -> int:
         """The longer side: the source with its context, or all targets, each with theirs."""

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from fairseq_coref.augment import AnnotationOptions, Window, annotate, cluster_labels
 from fairseq_coref.errors import InputError
+from fairseq_coref.plugin.translation.mentions import Mentions, antecedent_vectors
 from fairseq_coref.plugin.translation.vocabulary import Vocabulary
 
 DEFAULT_LABEL_DIM = 18
@@ -40,11 +41,14 @@ class InputOptions:
     context: int = 0  # earlier sentences that may be read or quoted
     resolver_context: int = 0  # earlier sentences in which clusters were sought
     concatenate: str = "none"  # or "source", or "both"
+    concatenate_size: int | None = None  # earlier sentences to concatenate, if not all of `context`
     second_pass: bool = False  # the model is a CADec
     input_labels: bool = False
     output_labels: bool = False
     label_dim: int = DEFAULT_LABEL_DIM
     annotation: AnnotationOptions | None = None
+    annotate_current_only: bool = False  # concatenated sentences stay as they are
+    vector_dim: int = 0  # of the resolver's mention vectors, if the model reads them
     max_source_positions: int = 1024
     max_target_positions: int = 1024
     left_pad_source: bool = True
@@ -60,16 +64,16 @@ class InputOptions:
 
     @property
     def needs_clusters(self) -> bool:
-        return self.has_labels or self.annotation is not None
+        return self.has_labels or self.annotation is not None or self.vector_dim > 0
 
     @property
     def source_context(self) -> int:
         """The earlier sentences that reach the model whole."""
-        return self.context if self.second_pass or self.concatenate != "none" else 0
+        return (self.concatenate_size or self.context) if self.second_pass or self.concatenate != "none" else 0
 
     @property
     def target_context(self) -> int:
-        return self.context if self.second_pass or self.concatenate == "both" else 0
+        return self.source_context if self.second_pass or self.concatenate == "both" else 0
 
     @property
     def window_context(self) -> int:
@@ -83,6 +87,8 @@ class Source:
 
     ids: Ids  # annotated, with EOS
     labels: Labels | None = None
+    mentions: Mentions | None = None
+    context_pieces: int = 0  # in a concatenation, those before the current sentence
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -137,23 +143,29 @@ class ExampleMaker:
 
     def sources(self, window: Window) -> list[Source]:
         """The sentences that the model reads, the current one last."""
-        window = self.annotated(window)
-        if not self.options.has_labels:
-            return [Source(self._ended(ids)) for ids in window.sentences]
-        labels = cluster_labels(window, self.options.label_dim)
-        eos_label = np.zeros((1, self.options.label_dim), dtype=np.bool_)
-        return [
-            Source(self._ended(ids), np.concatenate([own, eos_label]))
-            for ids, own in zip(window.sentences, labels, strict=True)
-        ]
+        options, read = self.options, self.annotated(window)
+        sources = [Source(self._ended(ids)) for ids in read.sentences]
+        if options.has_labels:
+            eos_label = np.zeros((1, options.label_dim), dtype=np.bool_)
+            labels = (np.concatenate([own, eos_label]) for own in cluster_labels(read, options.label_dim))
+            sources = [replace(source, labels=own) for source, own in zip(sources, labels, strict=True)]
+        if options.vector_dim:
+            window = window.narrowed(options.context)
+            sources = [
+                replace(source, mentions=antecedent_vectors(window, sentence, options.vector_dim))
+                for sentence, source in enumerate(sources, start=len(window.sentences) - len(sources))
+            ]
+        return sources
 
     def annotated(self, window: Window) -> Window:
         """The window as far as the model reads it. A sentence alone keeps only the clusters that it mentions twice."""
-        window = window.narrowed(self.options.context)
-        if self._annotation is not None and window.clusters:
-            sentence_level = not self.options.source_context
-            return annotate(window, self.vocabulary.markers, self._annotation, sentence_level)
-        return window.narrowed(self.options.source_context)
+        window, read = window.narrowed(self.options.context), self.options.source_context
+        if self._annotation is None or not window.clusters:
+            return window.narrowed(read)
+        if self.options.annotate_current_only:
+            current = annotate(window, self.vocabulary.markers, self._annotation, sentence_level=True)
+            return Window((*window.narrowed(read).sentences[:-1], *current.sentences))
+        return annotate(window, self.vocabulary.markers, self._annotation, sentence_level=not read).narrowed(read)
 
     def _ended(self, ids: Ids) -> Ids:
         return np.concatenate([ids, self._eos])

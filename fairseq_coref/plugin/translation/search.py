@@ -38,10 +38,13 @@ class SteeredEnsemble(EnsembleModel):
     def __init__(self, models: Sequence[Model], vocabulary: Vocabulary, banned: Sequence[int]) -> None:
         super().__init__(models)
         self._pad, self._eos, self._banned = vocabulary.pad, vocabulary.eos, list(banned)
+        self._symbols = len(vocabulary.target_dictionary)
 
     def steer(self, encodings: list[Any], contexts: Tensor, limits: Tensor) -> None:
         """`contexts` is (sentences, pieces). `limits` is (sentences, 2): the first and the last step for EOS."""
         self._encodings, self._contexts, self._limits = encodings, contexts, limits
+        catches_up = all(getattr(model.decoder, "catches_up", False) for model in self.models)
+        self._skipped_steps = int((contexts != self._pad).sum(1).min()) if catches_up else 0
         self._open_steps = range(int(limits[:, 0].max()), int(limits[:, 1].min()))
 
     def forward_encoder(self, net_input: dict[str, Tensor]) -> list[Any]:
@@ -52,10 +55,13 @@ class SteeredEnsemble(EnsembleModel):
         return super().reorder_encoder_out(encoder_outs, new_order)
 
     def forward_decoder(self, tokens: Tensor, *arguments: Any) -> tuple[Tensor, Tensor | None]:
+        step = tokens.size(1) - 1
+        if step < self._skipped_steps:  # all rows are forced, and the decoder can read these pieces at once, later
+            log_probs = torch.full((len(tokens), self._symbols), -math.inf, device=tokens.device)
+            return log_probs.scatter_(1, self._contexts[:, step, None], 0), None
         log_probs, attention = super().forward_decoder(tokens, *arguments)  # (beams, vocabulary)
         if self._banned:
             log_probs[:, self._banned] = -math.inf
-        step = tokens.size(1) - 1
         if step in self._open_steps:
             return log_probs, attention
         pieces = torch.arange(log_probs.size(1), device=log_probs.device)
@@ -107,17 +113,16 @@ class Search:
 
 def score_targets(encoded: Encoded, vocabulary: Vocabulary) -> list[list[Hypothesis]]:
     """One hypothesis for each target of each example. All examples must have equally many targets."""
-    count, device = len(encoded.examples[0].targets), encoded.device
+    count = len(encoded.examples[0].targets)
     contexts = encoded.contexts or [np.empty(0, dtype=np.int64)] * len(encoded.examples)
     pairs = [(context, ids) for context, each in zip(contexts, encoded.examples, strict=True) for ids in each.targets]
-    targets = pad([np.concatenate(pair) for pair in pairs], vocabulary.pad).to(device)
-    inputs = shift_right(targets, vocabulary)
-    rows = torch.arange(len(encoded.examples), device=device).repeat_interleave(count)
-
-    per_model = []
-    for model, encoding in zip(encoded.models, encoded.encodings, strict=True):
-        output = model.decoder(inputs, encoder_out=model.encoder.reorder_encoder_out(encoding, rows))
-        per_model.append(model.get_normalized_probs(output, log_probs=True).gather(-1, targets[..., None])[..., 0])
+    targets = pad([np.concatenate(pair) for pair in pairs], vocabulary.pad)
+    is_scored = pad([np.arange(len(context) + len(ids)) >= len(context) for context, ids in pairs], False)
+    by_example = [each.unflatten(0, (-1, count)) for each in (shift_right(targets, vocabulary), targets, is_scored)]
+    per_model = [
+        _log_probs(model, encoding, *by_example)
+        for model, encoding in zip(encoded.models, encoded.encodings, strict=True)
+    ]
     log_probs = (torch.stack(per_model).logsumexp(0) - math.log(len(per_model))).cpu()  # (rows, pieces)
 
     scored = [
@@ -125,6 +130,17 @@ def score_targets(encoded: Encoded, vocabulary: Vocabulary) -> list[list[Hypothe
         for (context, ids), row in zip(pairs, log_probs, strict=True)
     ]
     return [scored[start : start + count] for start in range(0, len(scored), count)]
+
+
+def _log_probs(model: Model, encoding: Any, inputs: Tensor, targets: Tensor, is_scored: Tensor) -> Tensor:
+    """From tensors (examples, candidates, pieces) on the CPU, to (rows, pieces). A decoder may know a quicker way."""
+    if hasattr(model.decoder, "score"):
+        return model.decoder.score(inputs, targets, is_scored, encoding).flatten(0, 1)
+    device = next(model.parameters()).device
+    rows = torch.arange(len(targets), device=device).repeat_interleave(targets.size(1))
+    inputs, targets = (each.flatten(0, 1).to(device) for each in (inputs, targets))
+    output = model.decoder(inputs, encoder_out=model.encoder.reorder_encoder_out(encoding, rows))
+    return model.get_normalized_probs(output, log_probs=True).gather(-1, targets[..., None])[..., 0]
 
 
 def _hypothesis(pieces: Tensor, log_probs: Tensor, length_penalty: float) -> Hypothesis:

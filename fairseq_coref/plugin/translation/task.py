@@ -5,6 +5,7 @@ import math
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +26,13 @@ from fairseq_coref.plugin.translation.cadec.batches import CadecCollater
 from fairseq_coref.plugin.translation.cadec.decoding import CadecDecoding
 from fairseq_coref.plugin.translation.checkpoints import Checkpoint, TaskState, allow_stock_meters, model_arguments
 from fairseq_coref.plugin.translation.config import CorefTranslationConfig, check_flags, input_options, json_flag
+from fairseq_coref.plugin.translation.continuing import Continuable
 from fairseq_coref.plugin.translation.dataset import DecodingDataset, TrainingDataset
 from fairseq_coref.plugin.translation.decoding import Decoding
 from fairseq_coref.plugin.translation.generator import DocumentGenerator
 from fairseq_coref.plugin.translation.inputs import ExampleMaker, InputOptions
+from fairseq_coref.plugin.translation.pretrained.files import ModelFiles
+from fairseq_coref.plugin.translation.pretrained.folders import read_model
 from fairseq_coref.plugin.translation.run import Run
 from fairseq_coref.plugin.translation.search import Search, SteeredEnsemble
 from fairseq_coref.plugin.translation.vocabulary import PieceText, Vocabulary
@@ -59,7 +63,7 @@ class CorefTranslationTask(FairseqTask):
         if not cfg.data:
             raise InputError("name the folder that `fairseq-coref prepare` made (for hydra: task.data=FOLDER)")
         folder = PreparedFolder(utils.split_paths(cfg.data)[0])
-        task = cls(cfg, TaskState.of_folder(folder, input_options(cfg, folder.context)))
+        task = cls(cfg, TaskState.of_folder(folder, input_options(cfg, folder)))
         for given, language in zip((cfg.source_lang, cfg.target_lang), task.stored.languages, strict=True):
             if given not in (None, language):
                 raise InputError(
@@ -112,6 +116,13 @@ class CorefTranslationTask(FairseqTask):
             compatibility.refuse_contrary_flags(self.cfg, self.inputs, inputs)
             self.stored.inputs = inputs if state else self.inputs
         self.stored.base_config, self._is_restored = state.base_config if state else None, True
+        if state is not None:
+            self.stored.pretrained, self.stored.resolving = state.pretrained, state.resolving
+
+    @cached_property
+    def start_checkpoint(self) -> Checkpoint | None:
+        """What a training resumes or fine-tunes. Models may look at it while they are built."""
+        return Checkpoint.read(self.run.start.path) if not self._is_restored and self.run.start else None
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> nn.Module:
         if self.inputs.annotation is not None:
@@ -119,38 +130,50 @@ class CorefTranslationTask(FairseqTask):
         if from_checkpoint and isinstance(cfg, Namespace):
             cfg = model_arguments(vars(cfg))
         model = super().build_model(cfg, from_checkpoint)
-        if self.inputs.output_labels and not self.inputs.second_pass:
-            raise InputError("--output-labels is for --arch cadec; other models take --input-labels")
-        if self.inputs.input_labels and not getattr(model, "takes_input_labels", False):
-            raise InputError("--input-labels needs --arch transformer_coref, one of its variants, or cadec")
-        if not from_checkpoint and self.run.start:
-            self._check_start(self.run.start, model, cfg)
+        compatibility.require_readable(self.inputs, self.vocabulary.is_pretrained, model)
+        if not from_checkpoint and self.run.start and self.start_checkpoint:
+            self._check_start(self.run.start, self.start_checkpoint, model, cfg)
+            self.start_checkpoint = None  # to free its weights
         return model
 
-    def _check_start(self, start: Start, model: nn.Module, cfg: Any) -> None:
+    def _check_start(self, start: Start, checkpoint: Checkpoint, model: nn.Module, cfg: Any) -> None:
         """fairseq would load whatever fits in size, and give a traceback for the rest."""
-        checkpoint = Checkpoint.read(start.path)
         if checkpoint.state is not None:
             compatibility.require_same_vocabulary(checkpoint.state, self.stored, checkpoint.path)
             if not (start.is_fine_tuning or self.run.resets_optimizer):
+                compatibility.require_same_trainable(checkpoint, model, cfg)
                 compatibility.require_resumable(checkpoint.state.inputs, self.inputs, checkpoint.path)
         if self.inputs.second_pass and not self._is_restored:
             compatibility.require_same_base(checkpoint, model)
-        checkpoint.load_into(model, cfg)
         if checkpoint.state is None:
             compatibility.check_stock_vocabulary(checkpoint, self.stored)
+        if isinstance(model, Continuable):
+            model.is_continued = start.is_fine_tuning
+        checkpoint.load_into(model, cfg)
+
+    def pretrained_files(self, name: str | None) -> tuple[ModelFiles, dict[str, Any] | None]:
+        """A `pretrained_seq2seq`'s description, and its weights unless a checkpoint will fill them in."""
+        if self.stored.pretrained is not None:
+            return self.stored.pretrained, None
+        name = name or self.vocabulary.pretrained_subwords[0].name
+        checkpoint = self.start_checkpoint or read_model(name, self.stored, untouched=True)
+        if checkpoint.state is None or checkpoint.state.pretrained is None:
+            raise InputError(f"{checkpoint.path}: holds no pretrained model, but {checkpoint.model_config['_name']}")
+        self.stored.pretrained = checkpoint.state.pretrained
+        return self.stored.pretrained, None if self.start_checkpoint else checkpoint.weights
 
     def build_base(self, path: str | None) -> nn.Module:
         """A CADec's base: with its weights for a new run; empty where a CADec's own checkpoint will fill it."""
         checkpoint = None
-        if not self._is_restored and self.run.start and not (path and Path(path).exists()):
-            self.restore(Checkpoint.read(self.run.start.path).state)
+        if not self._is_restored and self.start_checkpoint and not (path and Path(path).exists()):
+            self.restore(self.start_checkpoint.state)
         if self.stored.base_config is None:
             if path is None:
                 raise InputError("--arch cadec needs --base-checkpoint")
-            checkpoint = Checkpoint.read(path)
+            checkpoint = read_model(path, self.stored)
             self.stored.inputs = compatibility.second_pass_inputs(checkpoint, self.stored, bool(self.cfg.label_dim))
             self.stored.base_config = checkpoint.model_config
+            self.stored.pretrained = checkpoint.state and checkpoint.state.pretrained
         if self.inputs.annotation is not None:
             self.vocabulary.add_markers()
         base = super().build_model(model_arguments(self.stored.base_config), from_checkpoint=True)
@@ -232,7 +255,9 @@ class CorefTranslationTask(FairseqTask):
     ) -> Decoding:
         """`settings` go by the names of `fairseq-generate`'s flags."""
         vocabulary, build_generator = self.vocabulary, super().build_generator
-        banned = vocabulary.target_markers + [vocabulary.separator] * (self.inputs.concatenate == "both")
+        banned = list(vocabulary.target_markers)
+        if self.inputs.concatenate == "both" and vocabulary.separator is not None:
+            banned.append(vocabulary.separator)
 
         def search(members: Sequence[nn.Module], settings: dict[str, Any], **options: Any) -> Search:
             args = Namespace(**{**settings, "score_reference": False, "print_alignment": None})

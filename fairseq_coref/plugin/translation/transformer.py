@@ -3,7 +3,9 @@
 Annotation and concatenation need no part of their own. Without `--input-labels` the weights are stock fairseq's.
 """
 
+import logging
 from argparse import Namespace
+from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -14,10 +16,23 @@ from fairseq.models.transformer import (
     TransformerModel,
     base_architecture,
 )
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, open_dict
 from torch import Tensor, nn
 
+from fairseq_coref.augment import MARKER_SYMBOLS
 from fairseq_coref.errors import InputError
+from fairseq_coref.plugin.translation.continuing import Continuable
+
+log = logging.getLogger(__name__)
+
+_SIDE_OPTIONS = ("layers", "embed_dim", "ffn_embed_dim", "attention_heads", "normalize_before", "learned_pos")
+_STRUCTURE = (
+    *(f"{side}_{option}" for side in ("encoder", "decoder") for option in _SIDE_OPTIONS),
+    *("decoder_input_dim", "decoder_output_dim", "share_all_embeddings", "share_decoder_input_output_embed"),
+    *("activation_fn", "no_scale_embedding", "layernorm_embedding", "no_token_positional_embeddings"),
+    *("no_decoder_final_norm", "cross_self_attention"),
+)
+_MARKER_SPREAD = 0.3  # of a new marker around the mean embedding, in standard deviations
 
 
 def permute_labels(labels: Tensor, orders: Tensor) -> Tensor:
@@ -62,7 +77,7 @@ class CorefEncoder(TransformerEncoderBase):
 
 
 @register_model("transformer_coref")
-class CorefTransformer(TransformerModel):
+class CorefTransformer(Continuable, TransformerModel):
     takes_input_labels = True
 
     @classmethod
@@ -73,6 +88,8 @@ class CorefTransformer(TransformerModel):
     def build_model(cls, args: Namespace | DictConfig, task: Any) -> "CorefTransformer":
         if not hasattr(task, "inputs"):
             raise InputError("--arch transformer_coref needs --task coref_translation")
+        if not task.stored.base_config:
+            _inherit_structure(args, task)
         if isinstance(args, DictConfig):
             options: Any = OmegaConf.to_container(args)
             args = Namespace(**options)
@@ -96,6 +113,34 @@ class CorefTransformer(TransformerModel):
     ) -> tuple[Tensor, dict[str, Any]]:
         encoded = self.encoder(src_tokens, src_lengths, src_labels=src_labels)
         return self.decoder(prev_output_tokens, encoder_out=encoded, **decoder_options)
+
+    def continued_weights(self, saved: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """New labels count for nothing. New markers lie near the mean embedding, which is an unlikely output."""
+        weights = dict(saved)
+        for name, own in self.state_dict().items():
+            if name.startswith("encoder.labelled_embedding."):
+                weights.setdefault(name, torch.eye(*own.shape))
+            elif name.endswith(("embed_tokens.weight", "output_projection.weight")) and name in saved:
+                rows = saved[name].float()
+                if len(own) == len(rows) + len(MARKER_SYMBOLS):
+                    # The same numbers for each name of a shared embedding.
+                    noise = torch.randn(len(MARKER_SYMBOLS), rows.size(1), generator=torch.Generator().manual_seed(0))
+                    weights[name] = torch.cat([rows, rows.mean(0) + _MARKER_SPREAD * rows.std() * noise])
+        return weights
+
+
+def _inherit_structure(args: Namespace | DictConfig, task: Any) -> None:
+    """A run that fine-tunes a checkpoint takes its sizes and layout, and keeps them when it is resumed."""
+    saved = task.start_checkpoint.model_config if task.start_checkpoint else {}
+    if not (saved.get("inherits_structure") or (saved and task.run.start.is_fine_tuning)):
+        return
+    log.info("the sizes and the layout are those of %s", task.start_checkpoint.path)
+    inherited = {"inherits_structure": True, **{name: saved[name] for name in _STRUCTURE if name in saved}}
+    if isinstance(args, Namespace):
+        vars(args).update(inherited)
+        return
+    with open_dict(args):
+        args.update(inherited)
 
 
 def _register_variant(name: str, layers: int, dim: int, ffn_dim: int, heads: int, dropout: float) -> None:

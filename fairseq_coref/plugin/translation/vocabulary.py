@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from fairseq.data import Dictionary
 
 from fairseq_coref.augment import MARKER_SYMBOLS, Markers, Subwords
+from fairseq_coref.augment.huggingface import HuggingFaceSubwords
+from fairseq_coref.errors import InputError
 
 
 class Vocabulary:
@@ -17,17 +19,38 @@ class Vocabulary:
         self._symbols = list(self.source_dictionary.symbols), list(self.target_dictionary.symbols)
         self.pad: int = self.target_dictionary.pad()
         self.eos: int = self.target_dictionary.eos()
-        self.separator: int = self.target_dictionary.bos()  # between concatenated sentences; no text produces it
+        self.is_pretrained = isinstance(source, HuggingFaceSubwords)
+        # Between concatenated sentences; no text produces it. A pretrained model knows sentences side by side.
+        self.separator: int | None = None if self.is_pretrained else self.target_dictionary.bos()
         self.target_markers: list[int] = []
+        if (self.source_dictionary.pad(), self.source_dictionary.eos()) != (self.pad, self.eos) or self.pad == self.eos:
+            raise InputError("the tokenizer must have one id for padding and another for EOS, in both languages")
+
+    @property
+    def pretrained_subwords(self) -> tuple[HuggingFaceSubwords, HuggingFaceSubwords]:
+        source, target = self.source_subwords, self.target_subwords
+        if not (isinstance(source, HuggingFaceSubwords) and isinstance(target, HuggingFaceSubwords)):
+            raise InputError("a pretrained model needs its own tokenizer: prepare the data with --pretrained-model")
+        return source, target
+
+    @property
+    def text_symbols(self) -> tuple[list[str], list[str]]:
+        """Both dictionaries without the markers."""
+        return self._symbols
 
     def add_markers(self) -> None:
         """Append the annotation markers. A joined dictionary stays joined, so that embeddings can be shared."""
         self.markers = Markers(*map(self.source_dictionary.add_symbol, MARKER_SYMBOLS))
-        if self._symbols[0] == self._symbols[1]:
+        if self._symbols[0] == self._symbols[1] and not self.is_pretrained:
             self.target_markers = [self.target_dictionary.add_symbol(symbol) for symbol in MARKER_SYMBOLS]
 
     def numbers_like(self, other: "Vocabulary") -> bool:
-        return self._symbols == other._symbols
+        return self._symbols == other._symbols and self._frames() == other._frames()
+
+    def _frames(self) -> list[tuple[int, ...]]:
+        """A pretrained model's prefix and language tags."""
+        sides = self.pretrained_subwords if self.is_pretrained else ()
+        return [ids for side in sides for ids in (side.before, side.after)]
 
     def decode(self, ids: Iterable[int]) -> str:
         return self.target_subwords.decode(ids)
@@ -56,5 +79,19 @@ class PieceText:
         return subwords.decode(map(dictionary.index, pieces))
 
 
+class PretrainedDictionary(Dictionary):
+    """A tokenizer's own ids, with its special symbols wherever it has them."""
+
+    def __init__(self, subwords: HuggingFaceSubwords) -> None:
+        self.symbols, self.count = list(subwords.symbols), [1] * len(subwords)
+        self.indices = {symbol: number for number, symbol in enumerate(self.symbols)}
+        special = subwords.pad_id, subwords.pad_id, subwords.eos_id, subwords.unknown_id  # it may have no BOS
+        self.bos_index, self.pad_index, self.eos_index, self.unk_index = special
+        self.bos_word, self.pad_word, self.eos_word, self.unk_word = (self.symbols[number] for number in special)
+        self.nspecial = 0
+
+
 def _dictionary(subwords: Subwords) -> Dictionary:
+    if isinstance(subwords, HuggingFaceSubwords):
+        return PretrainedDictionary(subwords)
     return Dictionary.load(io.StringIO(subwords.dictionary_text()))

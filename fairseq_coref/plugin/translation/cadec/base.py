@@ -1,5 +1,6 @@
-"""All that CADec asks of its base. A base other than fairseq's transformer needs a subclass of `FrozenBase`."""
+"""All that CADec asks of its base. Each kind of base has a subclass of `FrozenBase`."""
 
+from abc import ABC, abstractmethod
 from typing import Any
 
 import torch
@@ -14,17 +15,75 @@ from fairseq_coref.plugin.translation.vocabulary import Vocabulary
 _STEPS_BETWEEN_SYNCS = 4
 
 
-class FrozenBase(nn.Module):
+class FrozenBase(nn.Module, ABC):
     """A sentence-level model that is never trained and never drops out. States are (sentences, pieces, features)."""
 
-    def __init__(self, model: TransformerModelBase, vocabulary: Vocabulary) -> None:
+    source_features: int
+    target_features: int
+    frame = (0, 0)  # the states that the encoder makes before and after those of the sentence, for a prefix or a tag
+
+    def __init__(self, model: Any, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.model, self.vocabulary = model.requires_grad_(False).eval(), vocabulary
-        self.source_features: int = model.encoder.embed_tokens.embedding_dim
-        self.target_features: int = model.decoder.output_embed_dim + model.decoder.embed_tokens.embedding_dim
 
     def train(self, mode: bool = True) -> "FrozenBase":
         return self
+
+    @property
+    @abstractmethod
+    def shape(self) -> Shape:
+        """Of the second decoder, unless flags change it."""
+
+    @abstractmethod
+    def encode(self, encoder_input: Batch) -> Tensor: ...
+
+    @abstractmethod
+    def encoding(self, states: Tensor, is_real: Tensor) -> Any:
+        """Source states in the form that the base's decoder takes."""
+
+    @abstractmethod
+    def read(self, translations: Tensor, states: Tensor, is_real: Tensor) -> Tensor:
+        """For each piece of a translation, the decoder's last state as it predicts that piece, and its embedding."""
+
+    def source_mask(self, sources: Tensor) -> Tensor:
+        """Which of the states of these ids are real."""
+        return sources != self.vocabulary.pad
+
+    def remembered(self, states: Tensor) -> Tensor:
+        """Source states as they enter the memory."""
+        return states
+
+    @torch.autocast("cpu", enabled=False)  # bf16 kernels are compiled for each shape, and every step has new ones
+    def sample(self, states: Tensor, is_real: Tensor, temperature: float, max_pieces: int) -> Tensor:
+        """Right-padded translations that end in EOS. Temperature 0 is greedy."""
+        decoder, pad, eos = self.model.decoder, self.vocabulary.pad, self.vocabulary.eos
+        max_pieces = min(max_pieces, decoder.max_positions())
+        pieces = torch.full((len(states), max_pieces + 1), eos, device=states.device)
+        rows = torch.arange(len(states), device=states.device)  # those still being written
+        encoding, cache = self.encoding(states.to(next(self.parameters()).dtype), is_real), dict[str, Any]()
+        for step in range(1, max_pieces):
+            logits, _ = decoder(pieces[rows, :step], encoding, cache, alignment_layer=-1)
+            probs = self.model.get_normalized_probs((logits / (temperature or 1), None), log_probs=False)[:, 0]
+            probs[:, pad] = 0
+            pieces[rows, step] = _draw(probs) if temperature else probs.argmax(-1)
+            if step % _STEPS_BETWEEN_SYNCS == 0:
+                unfinished = (pieces[rows, 1 : step + 1] != eos).all(-1).nonzero()[:, 0]
+                if not len(unfinished):
+                    break
+                if len(unfinished) < len(rows):
+                    rows, encoding = rows[unfinished], self.model.encoder.reorder_encoder_out(encoding, unfinished)
+                    decoder.reorder_incremental_state_scripting(cache, unfinished)
+        is_after_end = (pieces == eos).cumsum(-1)[:, :-1] > 1
+        return pieces[:, 1:].masked_fill(is_after_end, pad)[:, : int((~is_after_end).sum(-1).max())]
+
+
+class TransformerBase(FrozenBase):
+    """fairseq's transformer, whose decoder the second one can copy."""
+
+    def __init__(self, model: TransformerModelBase, vocabulary: Vocabulary) -> None:
+        super().__init__(model, vocabulary)
+        self.source_features = model.encoder.embed_tokens.embedding_dim
+        self.target_features = model.decoder.output_embed_dim + model.decoder.embed_tokens.embedding_dim
 
     @property
     def shape(self) -> Shape:
@@ -45,42 +104,17 @@ class FrozenBase(nn.Module):
         return self.model.encoder(**encoder_input)["encoder_out"][0].transpose(0, 1)
 
     def encoding(self, states: Tensor, is_real: Tensor) -> dict[str, list[Tensor]]:
-        """Source states in the form that the base's decoder takes."""
         unused: dict[str, list[Tensor]] = {
             name: [] for name in ("encoder_embedding", "encoder_states", "src_tokens", "src_lengths")
         }
         return {"encoder_out": [states.transpose(0, 1)], "encoder_padding_mask": [~is_real], **unused}
 
     def read(self, translations: Tensor, states: Tensor, is_real: Tensor) -> Tensor:
-        """For each piece of a translation, the decoder's last state as it predicts that piece, and its embedding."""
         decoder = self.model.decoder
         inputs = shift_right(translations, self.vocabulary)
         last_states, _ = decoder.extract_features(inputs, self.encoding(states, is_real), alignment_layer=-1)
         embeddings = decoder.embed_scale * decoder.embed_tokens(translations)
         return torch.cat([last_states, embeddings.to(last_states.dtype)], dim=-1)
-
-    @torch.autocast("cpu", enabled=False)  # bf16 kernels are compiled for each shape, and every step has new ones
-    def sample(self, states: Tensor, is_real: Tensor, temperature: float, max_pieces: int) -> Tensor:
-        """Right-padded translations that end in EOS. Temperature 0 is greedy."""
-        decoder, pad, eos = self.model.decoder, self.vocabulary.pad, self.vocabulary.eos
-        max_pieces = min(max_pieces, decoder.max_positions())
-        pieces = torch.full((len(states), max_pieces + 1), eos, device=states.device)
-        rows = torch.arange(len(states), device=states.device)  # those still being written
-        encoding, cache = self.encoding(states.to(decoder.embed_tokens.weight.dtype), is_real), dict[str, Any]()
-        for step in range(1, max_pieces):
-            logits, _ = decoder(pieces[rows, :step], encoding, cache, alignment_layer=-1)
-            probs = self.model.get_normalized_probs((logits / (temperature or 1), None), log_probs=False)[:, 0]
-            probs[:, pad] = 0
-            pieces[rows, step] = _draw(probs) if temperature else probs.argmax(-1)
-            if step % _STEPS_BETWEEN_SYNCS == 0:
-                unfinished = (pieces[rows, 1 : step + 1] != eos).all(-1).nonzero()[:, 0]
-                if not len(unfinished):
-                    break
-                if len(unfinished) < len(rows):
-                    rows, encoding = rows[unfinished], self.model.encoder.reorder_encoder_out(encoding, unfinished)
-                    decoder.reorder_incremental_state_scripting(cache, unfinished)
-        is_after_end = (pieces == eos).cumsum(-1)[:, :-1] > 1
-        return pieces[:, 1:].masked_fill(is_after_end, pad)[:, : int((~is_after_end).sum(-1).max())]
 
     def target_embedding(self) -> nn.Module:
         return _TargetEmbedding(self.model.decoder)

@@ -33,11 +33,12 @@ class CadecCollater(Collater):
         groups = groups_by_size(context, lambda pair: max(len(pair.source.ids), len(pair.translation)), math.inf, True)
         sentences = [self._group(pairs) for pairs in (current, *groups)]
         targets = sentences[0]["translations"]
+        net_input = {"prev_output_tokens": shift_right(targets, self.vocabulary), "sentences": sentences}
         return {
             "id": torch.tensor([example.id for example in examples]),
             "nsentences": len(examples),
             "ntokens": sum(len(pair.translation) for pair in current),
-            "net_input": {"prev_output_tokens": shift_right(targets, self.vocabulary), "sentences": sentences},
+            "net_input": net_input | self._predicted(targets),
             "target": targets,
         }
 

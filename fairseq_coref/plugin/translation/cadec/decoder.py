@@ -28,6 +28,7 @@ class Memories(NamedTuple):
     source: Memory
     target: Memory
     rows_per_example: int = 1  # beams or candidates, which lie side by side in the decoder's batch
+    current: Any = None  # for a decoder that is stacked on the base's: the sentence as that one takes it
 
 
 class Attention(nn.Module):
@@ -94,13 +95,30 @@ class Layer(nn.Module):
         return x + self.dropout(part(norm(x))) if self.pre_norm else norm(x + self.dropout(part(x)))
 
 
+class ContextLayers(nn.ModuleList):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(Layer(shape) for _ in range(shape.layers))
+
+    def forward(self, x: Tensor, memories: Memories, incremental_state: dict[str, Any] | None) -> Tensor:
+        source, target = memories.source, memories.target
+        for depth, layer in enumerate(self):
+            past = None if incremental_state is None else incremental_state.setdefault(f"cadec.{depth}", [])
+            x = layer(x, (*source.layers[depth], source.bias), (*target.layers[depth], target.bias), past)
+        return x
+
+    def reorder(self, incremental_state: dict[str, Any], new_order: Tensor) -> None:
+        for depth in range(len(self)):
+            past = incremental_state[f"cadec.{depth}"]
+            past[:] = [tensor.index_select(0, new_order) for tensor in past]
+
+
 class ContextDecoder(FairseqIncrementalDecoder):
     """`embedding` is the base's, and frozen. The output layer is the decoder's own."""
 
     def __init__(self, shape: Shape, dictionary: Any, embedding: nn.Module) -> None:
         super().__init__(dictionary)
         self.embedding, self.dropout = embedding, nn.Dropout(shape.dropout)
-        self.layers = nn.ModuleList(Layer(shape) for _ in range(shape.layers))
+        self.layers = ContextLayers(shape)
         self.layer_norm = nn.LayerNorm(shape.dim) if shape.pre_norm else nn.Identity()
         self.output_projection = nn.Linear(shape.dim, len(dictionary), bias=False)
         nn.init.normal_(self.output_projection.weight, std=shape.dim**-0.5)
@@ -108,13 +126,8 @@ class ContextDecoder(FairseqIncrementalDecoder):
     def forward(
         self, prev_output_tokens: Tensor, encoder_out: Memories, incremental_state: dict[str, Any] | None = None
     ) -> tuple[Tensor, None]:
-        source, target, _ = encoder_out
         x = self.dropout(self.embedding(prev_output_tokens, incremental_state))  # (rows, pieces, dim)
-        for depth, layer in enumerate(self.layers):
-            past = None if incremental_state is None else incremental_state.setdefault(f"cadec.{depth}", [])
-            x = layer(x, (*source.layers[depth], source.bias), (*target.layers[depth], target.bias), past)
-        return self.output_projection(self.layer_norm(x)), None
+        return self.output_projection(self.layer_norm(self.layers(x, encoder_out, incremental_state))), None
 
     def reorder_incremental_state_scripting(self, incremental_state: dict[str, Any], new_order: Tensor) -> None:
-        for past in incremental_state.values():
-            past[:] = [tensor.index_select(0, new_order) for tensor in past]
+        self.layers.reorder(incremental_state, new_order)

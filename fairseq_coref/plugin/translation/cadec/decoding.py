@@ -49,7 +49,7 @@ class CadecDecoding(Decoding):
             batch = to_device(self.collater.encoder_input([known.source for known in group]), self._device)
             for model in self.models:
                 for known, row in zip(group, model.base.encode(batch), strict=True):
-                    size = len(known.source.ids)
+                    size = len(known.source.ids) + sum(model.base.frame)
                     known.states.append(row[-size:] if self.collater.options.left_pad_source else row[:size])
         self.translate_alone([example.source for example in examples if example.source_context])
 
@@ -95,6 +95,7 @@ class CadecDecoding(Decoding):
             for distance in range(len(example.source_context), -1, -1)
         ]
         owners, distances = torch.tensor(places, device=self._device).unbind(1)
+        current = torch.tensor([row for row, (_, distance) in enumerate(places) if not distance], device=self._device)
         known = [self._known[self._key(source)] for source in sources]
         read = self._read(list(zip(known, translations, strict=True)))
         rows = [source.labels for source in sources if source.labels is not None]
@@ -105,7 +106,7 @@ class CadecDecoding(Decoding):
             states, is_real = _padded([each.states[number] for each in known])
             source = Sentences(model.encoder.labelled(states, labels), is_real, owners, distances)
             target = Sentences(*_padded([each[number] for each in read]), owners, distances)
-            encodings.append(model.encoder([source], [target], len(examples)))
+            encodings.append(model.encoder([source], [target], len(examples), (states[current], is_real[current])))
         return Encoded(examples, self.models, encodings)
 
     def _read(self, pairs: Sequence[tuple[_Known, Ids]]) -> list[list[Tensor]]:
@@ -125,7 +126,7 @@ class CadecDecoding(Decoding):
     def _key(self, source: Source) -> Hashable:
         """Output labels never reach the base, so they may change without a new encoding."""
         labels = source.labels if self.collater.options.input_labels else None
-        return source.ids.tobytes(), None if labels is None else labels.tobytes()
+        return tuple(each.tobytes() for each in (source.ids, labels, *(source.mentions or ())) if each is not None)
 
     @property
     def _device(self) -> torch.device:

@@ -43,4 +43,5 @@ def _corrupted(base: FrozenBase, drafts: Tensor, noise: Tensor) -> Tensor:
     is_text = (drafts != vocabulary.pad) & (drafts != vocabulary.eos)
     is_replaced = is_text & (torch.rand(drafts.shape, device=drafts.device) < noise[:, None])
     symbols = len(vocabulary.target_dictionary) - len(vocabulary.target_markers)
-    return torch.where(is_replaced, torch.randint_like(drafts, vocabulary.target_dictionary.nspecial, symbols), drafts)
+    others = torch.randint_like(drafts, vocabulary.target_dictionary.nspecial, symbols)
+    return torch.where(is_replaced & (others != vocabulary.pad) & (others != vocabulary.eos), others, drafts)

@@ -5,18 +5,21 @@ from dataclasses import dataclass
 from typing import Any, Optional
 
 import torch
+import torch.nn.functional as F
 from fairseq.dataclass import ChoiceEnum, FairseqDataclass
 from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, register_model
 from torch import Tensor, nn
 
 from fairseq_coref.errors import InputError
-from fairseq_coref.plugin.translation.batches import Batch
-from fairseq_coref.plugin.translation.cadec.base import FrozenBase
+from fairseq_coref.plugin.translation.batches import Batch, predicted_targets
+from fairseq_coref.plugin.translation.cadec.base import FrozenBase, TransformerBase
 from fairseq_coref.plugin.translation.cadec.decoder import ContextDecoder, Memories, Shape
 from fairseq_coref.plugin.translation.cadec.drafts import Drafter
 from fairseq_coref.plugin.translation.cadec.memory import MemoryProjection, Sentences, one_hot_scale
+from fairseq_coref.plugin.translation.cadec.pretrained import PretrainedBase, StackedDecoder
 from fairseq_coref.plugin.translation.config import flag
 from fairseq_coref.plugin.translation.inputs import InputOptions
+from fairseq_coref.plugin.translation.pretrained.model import PretrainedSeq2Seq
 from fairseq_coref.plugin.translation.transformer import permute_labels, random_orders
 
 # ruff: noqa: UP045, RUF009  (fairseq cannot parse `int | None`; `flag` is `dataclasses.field`)
@@ -28,8 +31,8 @@ _WARM_CONTEXT_BIAS = -3.0
 
 @dataclass
 class CadecConfig(FairseqDataclass):
-    base_checkpoint: Optional[str] = flag(None, "the sentence-level transformer to refine, ours or stock fairseq's")
-    cadec_layers: Optional[int] = flag(None, "depth of the second decoder (default: the base decoder's)")
+    base_checkpoint: Optional[str] = flag(None, "the model to refine: ours, stock fairseq's or Hugging Face's")
+    cadec_layers: Optional[int] = flag(None, "depth of the second decoder (default: the base's; 2 if pretrained)")
     cadec_init: _Init = flag("base", "start the second decoder as a copy of the base's, or at random")
     dropout: Optional[float] = flag(None, "dropout probability (default: the base's)")
     attention_dropout: Optional[float] = flag(None, "dropout of attention weights (default: the base's)")
@@ -52,23 +55,29 @@ class MemoryEncoder(FairseqEncoder):
         self.source = MemoryProjection(base.source_features + label_dim, *sizes, context_bias)
         self.target = MemoryProjection(base.target_features, *sizes, context_bias=0)
 
-    def forward(self, sources: Sequence[Sentences], targets: Sequence[Sentences], examples: int) -> Memories:
-        return Memories(self.source(sources, examples), self.target(targets, examples))
+    def forward(
+        self, sources: Sequence[Sentences], targets: Sequence[Sentences], examples: int, current: tuple[Tensor, Tensor]
+    ) -> Memories:
+        """`current` is each example's own sentence: the base's states, and which of them are real."""
+        encoding = self.base.encoding(*current) if isinstance(self.base, PretrainedBase) else None
+        return Memories(self.source(sources, examples), self.target(targets, examples), current=encoding)
 
     def labelled(self, states: Tensor, labels: Tensor | None) -> Tensor:
         """The features of source pieces."""
+        states = self.base.remembered(states)
         if labels is None or not self.options.output_labels:
             return states
-        return torch.cat([states, labels.to(states.dtype) * self.label_scale], dim=-1)
+        return torch.cat([states, F.pad(labels, (0, 0, *self.base.frame)).to(states.dtype) * self.label_scale], dim=-1)
 
     def reorder_encoder_out(self, encoder_out: Memories, new_order: Tensor) -> Memories:
         """Rows only multiply, or swap within an example, or leave with their example; only the last moves memory."""
-        source, target, rows = encoder_out
+        source, target, rows, current = encoder_out
+        current = current and current.select(new_order)
         examples = len(source.bias)
         if len(new_order) >= examples * rows:
-            return Memories(source, target, len(new_order) // examples)
+            return Memories(source, target, len(new_order) // examples, current)
         kept = new_order[::rows] // rows
-        return Memories(source.select(kept), target.select(kept), rows)
+        return Memories(source.select(kept), target.select(kept), rows, current)
 
 
 @register_model("cadec", dataclass=CadecConfig)
@@ -79,10 +88,9 @@ class Cadec(FairseqEncoderDecoderModel):
         changes = {name: getattr(cfg, name) for name in ("dropout", "attention_dropout", "activation_dropout")}
         changes["layers"] = cfg.cadec_layers
         shape = base.shape._replace(**{name: value for name, value in changes.items() if value is not None})
-        is_warm = str(cfg.cadec_init) == "base"
+        is_warm = str(cfg.cadec_init) == "base" and isinstance(base, TransformerBase)
         encoder = MemoryEncoder(base, shape, options, _WARM_CONTEXT_BIAS if is_warm else 0)
-        decoder = ContextDecoder(shape, base.vocabulary.target_dictionary, base.target_embedding())
-        super().__init__(encoder, decoder)
+        super().__init__(encoder, _second_decoder(shape, base))
         self.drafter = Drafter(
             cfg.draft_sampled_share, cfg.draft_temperature, cfg.draft_sample_noise, cfg.draft_reference_noise
         )
@@ -100,20 +108,31 @@ class Cadec(FairseqEncoderDecoderModel):
                 raise InputError(f"--{name.replace('_', '-')} must be from 0 to 1, not {getattr(cfg, name)}")
         if cfg.draft_temperature < 0:
             raise InputError(f"--draft-temperature must not be negative, but is {cfg.draft_temperature}")
-        return cls(cfg, FrozenBase(task.build_base(cfg.base_checkpoint), task.vocabulary), task.inputs)
+        model = task.build_base(cfg.base_checkpoint)
+        if not isinstance(model, PretrainedSeq2Seq):
+            return cls(cfg, TransformerBase(model, task.vocabulary), task.inputs)
+        if str(cfg.cadec_init) != "base":
+            raise InputError("on a pretrained base, the second pass always starts as the base; leave out --cadec-init")
+        return cls(cfg, PretrainedBase(model, task.vocabulary), task.inputs)
 
     @property
     def base(self) -> FrozenBase:
         return self.encoder.base
 
-    def forward(self, prev_output_tokens: Tensor, sentences: Sequence[Batch]) -> tuple[Tensor, None]:
+    def forward(
+        self, prev_output_tokens: Tensor, sentences: Sequence[Batch], **decoder_options: Any
+    ) -> tuple[Tensor, None]:
         """`sentences` are groups from `CadecCollater`. The first holds each example's current sentence, in order."""
         examples, options = len(prev_output_tokens), self.encoder.options
         orders = random_orders(examples, options.label_dim, prev_output_tokens.device) if self.training else None
         with torch.no_grad():
             read = [self._read(group, orders, is_current=not number) for number, group in enumerate(sentences)]
-        sources, targets = zip(*read, strict=True)
-        return self.decoder(prev_output_tokens, self.encoder(sources, targets, examples))
+        sources, targets, states = zip(*read, strict=True)
+        memories = self.encoder(sources, targets, examples, (states[0], sources[0].is_real))
+        return self.decoder(prev_output_tokens, memories, **decoder_options)
+
+    def get_targets(self, sample: Batch, net_output: Any) -> Tensor:
+        return predicted_targets(sample)
 
     def max_positions(self) -> tuple[int, int]:
         return self.base.model.max_positions()
@@ -121,14 +140,14 @@ class Cadec(FairseqEncoderDecoderModel):
     def max_decoder_positions(self) -> int:
         return self.base.model.max_decoder_positions()
 
-    def _read(self, group: Batch, orders: Tensor | None, is_current: bool) -> tuple[Sentences, Sentences]:
+    def _read(self, group: Batch, orders: Tensor | None, is_current: bool) -> tuple[Sentences, Sentences, Tensor]:
         """Run the base over both sides. One order of labels serves all sentences of an example."""
         base, encoder_input, labels = self.base, group["encoder_input"], group["labels"]
         if labels is not None and orders is not None:
             labels = permute_labels(labels, orders[group["examples"]])
         if self.encoder.options.input_labels:
             encoder_input = {**encoder_input, "src_labels": labels}
-        states, is_real = base.encode(encoder_input), encoder_input["src_tokens"] != base.vocabulary.pad
+        states, is_real = base.encode(encoder_input), base.source_mask(encoder_input["src_tokens"])
         translations = group["translations"]
         if is_current and self.training:
             translations = self.drafter.for_training(base, states, is_real, translations)
@@ -138,6 +157,7 @@ class Cadec(FairseqEncoderDecoderModel):
         return (
             Sentences(self.encoder.labelled(states, labels), is_real, *places),
             Sentences(base.read(translations, states, is_real), translations != base.vocabulary.pad, *places),
+            states,
         )
 
     def _start_as_base(self) -> None:
@@ -153,4 +173,10 @@ class Cadec(FairseqEncoderDecoderModel):
                 nn.init.zeros_(output.bias)
         for projection in (*self.encoder.source.keys, *self.encoder.source.values):
             nn.init.zeros_(projection.weight[:, -self.encoder.source.distances :])
-        self.base.copy_into(self.decoder, self.encoder.source)
+        self.encoder.base.copy_into(self.decoder, self.encoder.source)
+
+
+def _second_decoder(shape: Shape, base: Any) -> ContextDecoder | StackedDecoder:
+    if isinstance(base, PretrainedBase):
+        return StackedDecoder(shape, base)
+    return ContextDecoder(shape, base.vocabulary.target_dictionary, base.target_embedding())

@@ -1,0 +1,90 @@
+"""From a checkpoint back to a Hugging Face folder."""
+
+import json
+import logging
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import save_file
+from torch import Tensor
+
+from fairseq_coref.augment.annotation import MARKER_NAMES
+from fairseq_coref.errors import InputError
+from fairseq_coref.output import atomic_folder
+from fairseq_coref.plugin.translation.checkpoints import Checkpoint, TaskState
+from fairseq_coref.plugin.translation.loading import load_ensemble
+from fairseq_coref.plugin.translation.pretrained import files, folders
+from fairseq_coref.plugin.translation.pretrained.model import ARCH, PREFIX, PretrainedSeq2Seq
+
+log = logging.getLogger(__name__)
+
+
+def export_folder(checkpoint: Checkpoint, folder: str | os.PathLike[str]) -> None:
+    """Adapters are merged into the weights, and annotation markers become tokens."""
+    if checkpoint.state is None or checkpoint.state.pretrained is None:
+        raise InputError(
+            f"{checkpoint.path}: is a {checkpoint.model_config['_name']}, which transformers cannot run; "
+            f"only translators that rest on --arch {ARCH} are exported"
+        )
+    with atomic_folder(folder) as scratch, files.quietly(), torch.no_grad():
+        task, (model,) = load_ensemble([checkpoint])
+        place, core = next(each for each in model.named_modules() if isinstance(each[1], PretrainedSeq2Seq))
+        core.merge_adapters()
+        prefix, state = f"{place}.{PREFIX}" if place else PREFIX, task.stored
+        ours = {name: weight for name, weight in model.state_dict().items() if not name.startswith(prefix)}
+
+        transformer = files.build(checkpoint.state.pretrained)  # with its own dropout rates
+        transformer.load_state_dict(core.transformer.state_dict())
+        state.vocabulary.pretrained_subwords[0].save(scratch)
+        if state.inputs.annotation is not None:
+            ours[folders.DISPLACED] = _add_markers(transformer, core, scratch)
+        start, *tags = core.network.lead
+        transformer.generation_config.update(decoder_start_token_id=start, forced_bos_token_id=next(iter(tags), None))
+        transformer.save_pretrained(scratch)
+
+        save_file(ours, scratch / folders.WEIGHTS)
+        _write_settings(scratch / folders.SETTINGS, state, checkpoint.model_config, prefix)
+    if unread := _unread_parts(state):
+        log.warning("transformers alone will not use %s; Translator.load(%r) does", ", ".join(unread), str(folder))
+
+
+def _add_markers(transformer: Any, model: PretrainedSeq2Seq, folder: Path) -> Tensor:
+    """Give the tokenizer and the embedding the markers of `fairseq-coref annotate`. Returns the rows they displace."""
+    from transformers import AddedToken, AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    tokenizer.add_tokens([AddedToken(name, lstrip=True, normalized=False) for name in MARKER_NAMES])
+    tokenizer.save_pretrained(folder)
+    ids, rows = tokenizer.convert_tokens_to_ids(list(MARKER_NAMES)), model.network.source_embedding.weight
+    folders.resize_embedding(transformer, max(len(rows), max(ids) + 1))
+    transformer.get_input_embeddings().weight[ids] = model.encoder.additions.marker_rows(rows)
+    if len(transformer.get_output_embeddings().weight) > max(ids):
+        transformer.generation_config.suppress_tokens = [*(transformer.generation_config.suppress_tokens or ()), *ids]
+    return rows[min(ids) :].clone()
+
+
+def _write_settings(path: Path, state: TaskState, model_config: dict[str, Any], prefix: str) -> None:
+    merged = {"_name": ARCH}
+    if state.base_config is not None:
+        state, model_config = replace(state, base_config=merged), {**model_config, "base_checkpoint": None}
+    settings = {
+        "version": folders.FORMAT_VERSION,
+        "prefix": prefix,
+        "model_config": model_config if state.base_config else merged,
+        "task_state": state.to_dict(),
+    }
+    path.write_text(json.dumps(settings, indent=1), encoding="utf-8")
+
+
+def _unread_parts(state: TaskState) -> list[str]:
+    inputs = state.inputs
+    parts = {
+        "the second pass": inputs.second_pass,
+        "the cluster labels": inputs.has_labels,
+        "the mention vectors": inputs.vector_dim,
+        "the mark on concatenated context": inputs.concatenate != "none",
+    }
+    return [name for name, is_there in parts.items() if is_there]

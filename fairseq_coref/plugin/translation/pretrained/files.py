@@ -1,0 +1,120 @@
+"""Fetching a Hugging Face model, and building it again from what a checkpoint keeps of it."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from fairseq_coref.errors import InputError
+
+# Config entries that would make transformers fetch or run code, or that only say where the files once were.
+_UNKEPT_ENTRIES = ("implementation", "auto_map", "quantization", "kernel", "name_or_path", "dtype")
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    """All of a model but its weights and its tokenizer, as plain data."""
+
+    name: str  # as it was given; never used to load
+    config_json: str
+    generation_json: str
+    ties: list[list[str]]  # the names of each weight that has several; a config does not always tell
+
+    @classmethod
+    def of(cls, transformer: Any, name: str) -> "ModelFiles":
+        names = defaultdict(list)
+        for each, weight in transformer.named_parameters(remove_duplicate=False):
+            names[weight].append(each)
+        config = _kept_entries(json.loads(transformer.config.to_json_string(use_diff=False)))
+        ties = [group for group in names.values() if len(group) > 1]
+        return cls(name, json.dumps(config), transformer.generation_config.to_json_string(), ties)
+
+
+def fetch(name: str) -> Any:
+    """The model of a hub name or a folder, in fp32."""
+    import transformers
+
+    with loading(name):
+        transformer, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+            name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+        )
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(f"{name}: {len(missing)} weights are missing, first {missing[0]}")
+    return transformer
+
+
+def build(files: ModelFiles, dropout: float | None = None) -> Any:
+    """The model without its weights. `dropout` replaces all of its rates."""
+    import transformers
+    from transformers.initialization import no_init_weights
+
+    entries = _kept_entries(json.loads(files.config_json))
+    if dropout is not None:
+        entries = _with_dropout(entries, dropout)
+    config = transformers.AutoConfig.for_model(**entries)
+    for name, value in entries.items():  # T5 derives a switch from another one, which it then overwrites
+        if isinstance(value, bool) and getattr(config, name, value) != value:
+            setattr(config, name, value)
+    with no_init_weights():
+        transformer = transformers.AutoModelForSeq2SeqLM.from_config(config, trust_remote_code=False)
+    transformer.generation_config = transformers.GenerationConfig.from_dict(json.loads(files.generation_json))
+    _tie(transformer, files.ties)
+    return transformer
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Silence transformers' reports, and turn its many kinds of failure into one line."""
+    try:
+        with quietly(keep_bars=not Path(name).is_dir()):
+            yield
+    except Exception as error:
+        what = "cannot load this folder" if Path(name).is_dir() else "no such file, and no such model within reach"
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(f"{name}: {what} ({reason})") from error
+
+
+@contextmanager
+def quietly(keep_bars: bool = False) -> Iterator[None]:
+    from transformers.utils import logging
+
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    if not keep_bars:
+        logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()
+
+
+def _tie(transformer: nn.Module, ties: list[list[str]]) -> None:
+    for first, *others in ties:
+        for name in others:
+            owner, _, attribute = name.rpartition(".")
+            setattr(transformer.get_submodule(owner), attribute, transformer.get_parameter(first))
+
+
+def _kept_entries(entries: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _kept_entries(value) if isinstance(value, dict) else value
+        for name, value in entries.items()
+        if not any(part in name for part in _UNKEPT_ENTRIES)
+    }
+
+
+def _with_dropout(entries: dict[str, Any], rate: float) -> dict[str, Any]:
+    def changed(name: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return _with_dropout(value, rate)
+        return float(rate) if "dropout" in name and type(value) in (int, float) else value
+
+    return {name: changed(name, value) for name, value in entries.items()}

@@ -1,0 +1,99 @@
+"""Hugging Face folders and hub names, read as if they were checkpoints.
+
+A folder that we exported also has `translator.json` and `translator.safetensors`, with all that transformers has no
+place for.
+"""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+
+from fairseq_coref.augment.huggingface import HuggingFaceSubwords, pretrained_subwords
+from fairseq_coref.errors import InputError
+from fairseq_coref.plugin.translation.checkpoints import Checkpoint, TaskState
+from fairseq_coref.plugin.translation.inputs import InputOptions
+from fairseq_coref.plugin.translation.pretrained import files
+from fairseq_coref.plugin.translation.pretrained.model import ARCH, PREFIX
+from fairseq_coref.plugin.translation.vocabulary import Vocabulary
+
+FORMAT_VERSION = 1
+SETTINGS, WEIGHTS = "translator.json", "translator.safetensors"
+DISPLACED = "displaced_rows"  # among the weights: the end of the embedding, as it was before markers were put there
+_DEFAULT_LANGUAGES = ("en", "de")
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(?<!\.pt)(?<!\.pth)(?<!\.bin)")
+
+
+def read_model(
+    path: str | os.PathLike[str], use: TaskState | tuple[str, str] | None = None, untouched: bool = False
+) -> Checkpoint:
+    """A checkpoint file, an exported folder or a Hugging Face model.
+
+    The last has no settings of its own: `use` gives the data that it has to suit, or its languages. With `untouched`,
+    only what transformers would load counts.
+    """
+    name = os.fspath(path)
+    is_hub_name = isinstance(path, str) and not Path(name).exists() and _HUB_NAME.fullmatch(name)
+    if not (untouched or is_hub_name or Path(name, "config.json").is_file()):
+        return Checkpoint.read(path)
+    transformer = files.fetch(name)
+    if not untouched and (settings := _find(name, SETTINGS)):
+        return _exported(name, transformer, settings)
+    if isinstance(use, TaskState):
+        languages, vocabulary = use.languages, use.vocabulary
+        _require_tokenizer(name, transformer, *vocabulary.pretrained_subwords)
+    else:
+        languages = use or _DEFAULT_LANGUAGES
+        vocabulary = Vocabulary(*pretrained_subwords(name, *languages))
+    state = TaskState(tuple(languages), vocabulary, InputOptions(), pretrained=files.ModelFiles.of(transformer, name))
+    return Checkpoint(name, {"_name": ARCH}, transformer.state_dict(prefix=PREFIX), state, data=None)
+
+
+def _exported(name: str, transformer: Any, settings_path: str) -> Checkpoint:
+    try:
+        settings = json.loads(Path(settings_path).read_bytes())
+        if (version := settings["version"]) > FORMAT_VERSION:
+            raise InputError(f"{name} has format {version}, and this release reads {FORMAT_VERSION}; upgrade it")
+        state, model_config = TaskState.from_dict(settings["task_state"], name), settings["model_config"]
+        weights, prefix = load_file(_find(name, WEIGHTS) or Path(name, WEIGHTS)), settings["prefix"]
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, SafetensorError) as error:
+        raise InputError(f"{name}: its {SETTINGS} or {WEIGHTS} is damaged; export the model again") from error
+    if state is not None and DISPLACED in weights:
+        rows, displaced = len(state.vocabulary.source_subwords), weights.pop(DISPLACED)
+        resize_embedding(transformer, rows)
+        with torch.no_grad():
+            transformer.get_input_embeddings().weight[rows - len(displaced) :] = displaced
+    return Checkpoint(name, model_config, {**weights, **transformer.state_dict(prefix=prefix)}, state, data=None)
+
+
+def resize_embedding(transformer: Any, rows: int) -> None:
+    if transformer.get_input_embeddings().num_embeddings != rows:  # resizing also ties weights that a config calls tied
+        transformer.resize_token_embeddings(rows, mean_resizing=False)
+
+
+def _find(name: str, file: str) -> str | None:
+    from transformers.utils import cached_file
+
+    return cached_file(
+        name, file, _raise_exceptions_for_missing_entries=False, _raise_exceptions_for_connection_errors=False
+    )
+
+
+def _require_tokenizer(name: str, transformer: Any, source: HuggingFaceSubwords, target: HuggingFaceSubwords) -> None:
+    from transformers import AutoTokenizer
+
+    parts = transformer.get_encoder().get_input_embeddings(), transformer.get_output_embeddings()
+    fits = [len(part.weight) for part in parts] == [len(source), len(target)]
+    if fits and name != source.name:
+        with files.loading(name):
+            pieces = AutoTokenizer.from_pretrained(name, trust_remote_code=False).get_vocab()
+        fits = all(pieces.get(symbol, number) == number for number, symbol in enumerate(source.symbols))
+    if not fits:
+        raise InputError(f"{name} has another tokenizer than the data; prepare the data with --pretrained-model {name}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from fairseq_coref.coref import recurrent
+from fairseq_coref.coref import recurrent, start_end
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.encoder import TransformerEncoder
 from fairseq_coref.coref.examples import Featurizer
@@ -36,4 +36,5 @@ ARCHITECTURES = {
     "coref_bert": Architecture(NetworkConfig, _build_bert),
     "coref_c2f": Architecture(recurrent.C2fConfig, recurrent.build_network, recurrent.build_featurizer),
     "coref_e2e": Architecture(recurrent.E2eConfig, recurrent.build_network, recurrent.build_featurizer),
+    "coref_s2e": Architecture(start_end.S2eConfig, start_end.build_network, start_end.build_featurizer),
 }

@@ -1,0 +1,87 @@
+"""The number formats in which a trained network can run, each with the fastest kernels that the device has for it."""
+
+import logging
+import warnings
+from typing import TypeVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fairseq_coref.errors import InputError
+
+log = logging.getLogger(__name__)
+
+_DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16, "int8": torch.float32}
+PRECISIONS = tuple(_DTYPES)
+
+_HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+_ONEDNN_PRODUCTS = 2**23  # in a smaller product, oneDNN's set-up costs more than it saves
+_INT8_FEATURES = 64  # a narrower layer costs little, and is often a score
+
+Network = TypeVar("Network", bound=nn.Module)
+
+
+def in_precision(network: Network, device: torch.device, name: str) -> Network:
+    """The network itself, moved to the device and made ready for inference."""
+    if name not in PRECISIONS:
+        raise InputError(f"the precision must be one of {', '.join(PRECISIONS)}, not {name!r}")
+    if name == "int8" and device.type != "cpu":
+        raise InputError(f"the precision int8 is for CPUs; on {device}, use fp16 or bf16")
+    network.to(device, _DTYPES[name]).eval()
+    if device.type != "cpu":
+        return network
+    if name == "fp16" or (name == "bf16" and not cpu_has_bf16()):
+        log.warning("%s is likely to be far slower than fp32 on this CPU; int8 is faster", name)
+    for layer in network.modules():
+        if type(layer) is nn.Linear:
+            layer.__class__ = _CpuLinear
+            if name == "int8" and min(layer.weight.shape) >= _INT8_FEATURES:
+                layer.int8 = _quantize(layer)
+    return network
+
+
+def cpu_has_bf16() -> bool:
+    if not torch.backends.mkldnn.is_available():
+        return False
+    if _HAS_ONEDNN:  # on older x86 processors oneDNN would only emulate it
+        return torch.cpu._is_avx512_bf16_supported()
+    return torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
+
+def linear(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`functional.linear`, but by oneDNN for fp32 inference on x86. Torch picks MKL, which is half as fast on AMD."""
+    if (
+        _HAS_ONEDNN
+        and values.is_cpu
+        and values.dtype == weight.dtype == torch.float32
+        and values.numel() * len(weight) >= _ONEDNN_PRODUCTS
+        and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
+    ):
+        return torch.ops.mkldnn._linear_pointwise(values, weight.contiguous(), bias, "none", [], "")
+    return functional.linear(values, weight, bias)
+
+
+class _CpuLinear(nn.Linear):
+    """It keeps its float weights, as some callers multiply by a part of them."""
+
+    int8: torch.ScriptObject | None = None
+
+    def forward(self, values: Tensor) -> Tensor:
+        if self.int8 is None:
+            return linear(values, self.weight, self.bias)
+        # Without VNNI instructions, sums of products of 8 bits overflow, so the inputs get 7.
+        return torch.ops.quantized.linear_dynamic(values, self.int8, not torch.cpu._is_vnni_supported())
+
+
+def _quantize(layer: nn.Linear) -> torch.ScriptObject:
+    """Whole-number weights with a scale for each output. The inputs are scaled anew in each call."""
+    weight = layer.weight.detach()
+    scales = weight.abs().amax(1).clamp(min=1e-12) / 127
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # torch deprecates these kernels, but has no others for every CPU
+            whole = torch.quantize_per_channel(weight, scales, torch.zeros_like(scales).long(), 0, torch.qint8)
+            return torch.ops.quantized.linear_prepack(whole, layer.bias)
+    except (AttributeError, RuntimeError) as error:
+        raise InputError(f"this build of torch has no int8 kernels for this CPU ({error})") from error

@@ -1,0 +1,45 @@
+"""The settings of `coref_s2e`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairseq_coref.coref.config import NetworkConfig, setting, unused, with_default
+from fairseq_coref.errors import InputError
+
+_CUTTINGS = ("words", "fastcoref")
+
+
+@dataclass(frozen=True)
+class S2eConfig(NetworkConfig):
+    cutting: str = setting(
+        "words",
+        "words: spans of words within a sentence, and segments of whole sentences; "
+        "fastcoref: spans of subword pieces, and segments that end anywhere",
+    )
+    max_span_words: int = setting(30, "longest mention considered", 1, 256)
+    max_antecedents: int = setting(50, "best antecedents that a link's probability sums over", 1, 4096, is_flag=False)
+    scorer_dim: int = with_default(NetworkConfig, "scorer_dim", 1024)
+    activation: str = setting("gelu", "of the start and end vectors, by its name in transformers", is_flag=False)
+    norm_epsilon: float = setting(1e-5, "of their layer normalisation", 0, 1, is_flag=False)
+    refinements: int = unused("refinements")
+    scorer_layers: int = unused("scorer_layers")
+    feature_dim: int = unused("feature_dim")
+    word_match: bool = unused("word_match")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.cutting not in _CUTTINGS:
+            raise InputError(f"--cutting must be {' or '.join(_CUTTINGS)}, not {self.cutting!r}")
+        if self.counts_pieces and self.overlap_segments:
+            raise InputError("--overlap-segments needs --cutting words")
+
+    @property
+    def counts_pieces(self) -> bool:
+        """Whether the network's words are pieces: see `PieceFeaturizer`."""
+        return self.cutting == "fastcoref"
+
+    def kept_spans(self, num_words: int) -> int:
+        if not self.counts_pieces:
+            return super().kept_spans(num_words)
+        return max(1, int(np.float32(self.spans_per_word) * np.float32(num_words)))  # fastcoref rounds in fp32

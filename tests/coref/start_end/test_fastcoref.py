@@ -1,0 +1,67 @@
+import argparse
+import random
+import shutil
+
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+from fairseq_coref.api.resolver import Resolver
+from fairseq_coref.errors import InputError
+from tests.encoders import WORDS, clusters_of, document
+from tests.fastcoref_kit import Plain, edit_config, save_fastcoref
+
+
+@pytest.mark.parametrize("family, pickled", [("bert", False), ("roberta", True), ("xlm-roberta", False)])
+def test_clusters_are_those_of_the_plain_model(tmp_path, family, pickled):
+    folder = save_fastcoref(tmp_path, family, pickled)
+    rng = random.Random(0)
+    texts = [rng.choices([*WORDS, "Donau", "\u200b"], k=length) for length in (1, 3, 9, 14, 20, 24)]
+    texts[3][2] = "Donaudampfer" * 3  # more pieces than our own models keep of a word
+    documents = [document([words[:2], words[2:]] if words[2:] else [words]) for words in texts]
+    expected = list(map(Plain(folder).clusters, texts))
+    assert sum(len(cluster) for clusters in expected for cluster in clusters) >= 12
+    assert [clusters_of(each) for each in Resolver.load(folder).resolve(documents)] == expected
+
+
+def change_weights(**changes):
+    def change(folder):
+        weights = load_file(folder / "model.safetensors") | changes
+        save_file({name: each.clone() for name, each in weights.items() if each is not None}, folder / "changed")
+        (folder / "changed").replace(folder / "model.safetensors")
+
+    return change
+
+
+def pickle_instead(content):
+    def change(folder):
+        (folder / "model.safetensors").unlink()
+        torch.save(content, folder / "pytorch_model.bin")
+
+    return change
+
+
+FAULTS = {
+    "antecedent_e2s_classifier.bias is missing": change_weights(**{"antecedent_e2s_classifier.bias": None}),
+    "embeddings.LayerNorm.bias is missing": change_weights(**{"bert.embeddings.LayerNorm.bias": None}),
+    r"mention_end_classifier.bias has the shape \(2,\)": change_weights(
+        **{"mention_end_classifier.bias": torch.ones(2)}
+    ),
+    "extra belongs to no F-coref model": change_weights(extra=torch.ones(1)),
+    "is a LingMess model": change_weights(antecedent_s2s_all_weights=torch.ones(1)),
+    "has neither model.safetensors nor": lambda folder: (folder / "model.safetensors").unlink(),
+    "model.safetensors: is damaged": lambda folder: (folder / "model.safetensors").write_bytes(b"cut short"),
+    "unsafe to load": pickle_instead({"weight": argparse.ArgumentTypeError()}),
+    "other than named weights": pickle_instead([1]),
+    "config.json: the entry max_segment_len is missing": lambda folder: edit_config(folder, coref_head=None),
+    "config.json: transformers has no activation": lambda folder: edit_config(folder, hidden_act="none"),
+    "config.json: max_segment_len is more": lambda folder: edit_config(folder, max_position_embeddings=8),
+}
+
+
+@pytest.mark.parametrize("message", FAULTS)
+def test_a_faulty_folder_is_refused_with_its_cause(fastcoref_folder, tmp_path, message):
+    folder = shutil.copytree(fastcoref_folder, tmp_path / "model")
+    FAULTS[message](folder)
+    with pytest.raises(InputError, match=message):
+        Resolver.load(folder)

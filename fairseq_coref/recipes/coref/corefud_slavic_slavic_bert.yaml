@@ -1,0 +1,12 @@
+# Pražák et al. 2021, table 4: Slavic BERT on Czech, Russian and Polish joined, 65.4, 64.2 and 62.9 F1 without singletons
+defaults: [_self_, _bert]
+task: {max_train_segments: 11, hold_out: 0.1}
+model: {pretrained_encoder: DeepPavlov/bert-base-bg-cs-pl-ru-cased, segment_pieces: 512}
+criterion: {_name: span_ranking}
+optimizer: {encoder_lr: 1e-5}
+optimization: {lr: [2e-4], max_update: 100000}
+checkpoint: {patience: 3}
+dataset:
+  train_subset: "CorefUD_Czech-PDT/cs_pdt-corefud-train.conllu,\
+    CorefUD_Russian-RuCor/ru_rucor-corefud-train.conllu,\
+    CorefUD_Polish-PCC/pl_pcc-corefud-train.conllu"

@@ -1,0 +1,7 @@
+# Hetzer 2022, table 5.3: ontonotes_xlmr fine-tuned on DIRNDL for 1 epoch, 65.62 F1
+defaults: [_self_, _bert]
+task: {max_train_segments: 11}
+criterion: {_name: span_ranking}
+optimizer: {encoder_lr: 4e-6}
+optimization: {lr: [2e-6], max_epoch: 1}
+checkpoint: {finetune_from_model: checkpoints/ontonotes_xlmr/checkpoint_best.pt}

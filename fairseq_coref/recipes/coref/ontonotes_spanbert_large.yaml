@@ -1,0 +1,7 @@
+# Hetzer 2022, table 4.1: SpanBERT-large on OntoNotes, 79.7 F1
+defaults: [_self_, _bert]
+task: {max_train_segments: 3}
+model: {pretrained_encoder: SpanBERT/spanbert-large-cased, segment_pieces: 512, refinements: 1}
+criterion: {_name: span_ranking}
+optimizer: {encoder_lr: 1e-5}
+optimization: {lr: [3e-4], max_epoch: 20}

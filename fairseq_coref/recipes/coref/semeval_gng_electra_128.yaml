@@ -1,0 +1,7 @@
+# Hetzer 2022, table 5.4: GNG-ELECTRA with segments of 128 on SemEval-2010, 68.60 F1
+defaults: [_self_, _bert]
+task: {max_train_segments: 11}
+model: {pretrained_encoder: german-nlp-group/electra-base-german-uncased, segment_pieces: 128, refinements: 1}
+criterion: {_name: span_ranking}
+optimizer: {encoder_lr: 1e-5}
+optimization: {lr: [2e-4], max_epoch: 63}

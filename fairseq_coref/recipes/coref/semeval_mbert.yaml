@@ -1,0 +1,7 @@
+# Hetzer 2022, table 5.4: multilingual BERT on SemEval-2010, 66.83 F1
+defaults: [_self_, _bert]
+task: {max_train_segments: 11}
+model: {pretrained_encoder: google-bert/bert-base-multilingual-cased, segment_pieces: 128, refinements: 1}
+criterion: {_name: span_ranking}
+optimizer: {encoder_lr: 1e-5}
+optimization: {lr: [2e-4], max_epoch: 63}

@@ -1,0 +1,7 @@
+# Hetzer 2022, table 5.4: ontonotes_mbert fine-tuned on SemEval-2010 for 1 epoch, 63.02 F1
+defaults: [_self_, _bert]
+task: {max_train_segments: 11}
+criterion: {_name: span_ranking}
+optimizer: {encoder_lr: 2e-5}
+optimization: {lr: [2e-5], max_epoch: 1}
+checkpoint: {finetune_from_model: checkpoints/ontonotes_mbert/checkpoint_best.pt}

@@ -1,0 +1,82 @@
+"""Every coreference recipe, shrunk, through fairseq-hydra-train. The translation recipes are tested with their task."""
+
+import math
+import shutil
+
+import h5py
+import pytest
+import torch
+import yaml
+
+from fairseq_coref.cli import main
+from fairseq_coref.documents import write_documents
+from tests.encoders import WORDS, story
+from tests.launch import USER_DIR, run
+
+FOLDER = USER_DIR / "recipes" / "coref"
+RECIPES = {path.stem: yaml.safe_load(path.read_text(encoding="utf-8")) for path in sorted(FOLDER.glob("[!_]*.yaml"))}
+del RECIPES["coref_bert"]  # not a paper's; plugin/coref/test_training.py runs it
+
+
+def settings(config, prefix=""):
+    """A nested config as {"section.key": value}."""
+    flat = {}
+    for key, value in config.items():
+        flat |= settings(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return flat
+
+
+@pytest.fixture(scope="module")
+def train(tmp_path_factory, tiny_encoder):
+    folder, results = tmp_path_factory.mktemp("recipes"), {}
+    corefud = RECIPES["corefud_joined_mbert"]["dataset"]["train_subset"].split(",")
+    for name in ["train.conll", "dev.conll", *corefud]:
+        write_documents([story(seed) for seed in range(10 if name in corefud else 1)], folder / "data" / name)
+    shutil.copy(folder / "data/train.conll", folder / "data/tueba-train.conll")
+    for name in ("glove.840B.300d.txt", "turian.50d.txt", "glove_50_300_2.txt"):
+        (folder / name).write_text("".join(f"{word} 1 {number}\n" for number, word in enumerate(WORDS)))
+    with h5py.File(folder / "elmo_cache.hdf5", "w") as cache:
+        for number, words in enumerate([4, 5, 3]):
+            cache[f"story0/{number}"] = torch.ones(words, 4, 3).numpy()
+
+    def train(name):
+        if name not in results:
+            shrunk = ["model.scorer_dim=8"]
+            if start := settings(RECIPES[name]).get("checkpoint.finetune_from_model"):
+                train(start.split("/")[1])
+            elif "pretrained_encoder" in RECIPES[name]["model"]:
+                shrunk += [f"model.pretrained_encoder={tiny_encoder}", "model.segment_pieces=128"]
+            overrides = ["task.data=data", f"common.user_dir={USER_DIR}", "optimization.max_update=1", *shrunk]
+            run("fairseq-hydra-train", "--config-dir", FOLDER, "--config-name", name, *overrides, cwd=folder)
+            results[name] = torch.load(folder / "checkpoints" / name / "checkpoint_best.pt", weights_only=False)
+        return results[name]
+
+    return train
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_a_recipe_makes_an_update_with_its_own_settings(name, train):
+    checkpoint = train(name)
+    assert checkpoint["optimizer_history"][-1]["num_updates"] == 1
+    assert math.isfinite(checkpoint["extra_state"]["val_loss"])
+    used, stated = settings(checkpoint["cfg"]), settings(RECIPES[name])
+    for key in ("optimization.max_epoch", "task.max_train_segments", "criterion._name", "dataset.train_subset"):
+        assert used[key] == stated.get(key, used[key])
+    assert used["optimization.lr"] == [float(stated["optimization.lr"][0])]
+    assert used["criterion.mention_loss_weight"] == 0 and used["dataset.batch_size"] == 1
+
+
+def test_no_recipe_sets_what_its_shared_file_would_overwrite():
+    for name, recipe in RECIPES.items():
+        for shared in recipe.get("defaults", ["_self_"])[1:]:
+            common = yaml.safe_load((FOLDER / f"{shared}.yaml").read_text(encoding="utf-8"))
+            assert not settings(recipe).keys() & settings(common).keys(), name
+
+
+def test_the_command_lists_every_recipe_and_finds_their_folders(capsys):
+    assert main(["recipes"]) == 0
+    listed = dict(line.split(maxsplit=1) for line in capsys.readouterr().out.splitlines() if line.startswith(" "))
+    assert listed.keys() == {path.stem for path in FOLDER.parent.glob("*/[!_]*.yaml")}
+    assert listed["ontonotes_bert_base"] == "Hetzer 2022, table 4.1: BERT-base on OntoNotes, 73.4 F1"
+    assert main(["recipes", "coref"]) == 0
+    assert capsys.readouterr().out == f"{FOLDER}\n"

@@ -2,6 +2,8 @@
 
 It is fairseq's file, read without fairseq. `model` holds the weights, and `task_state["coref"]` all else that is needed
 to build the network and read text: plain strings and numbers, so that loading runs no code from the file.
+
+`Checkpoint.read` also takes the folders of `exported.py` and of F-coref, so all that takes a model takes those too.
 """
 
 from __future__ import annotations
@@ -9,20 +11,33 @@ from __future__ import annotations
 import argparse
 import os
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
+from fairseq_coref.coref import exported
+from fairseq_coref.coref.architectures import ARCHITECTURES
 from fairseq_coref.coref.examples import Featurizer
 from fairseq_coref.coref.network import SpanRanker
 from fairseq_coref.coref.spec import FORMAT_VERSION, ModelSpec
-from fairseq_coref.errors import FormatError
+from fairseq_coref.coref.start_end.fastcoref import is_fastcoref, read_fastcoref
+from fairseq_coref.errors import FormatError, InputError
+from fairseq_coref.hub import find_model
 
 STATE_KEY = "coref"
+DATA_KEY = "coref_data"  # beside it: the corpora of the training, for a model card
+_SPLITS = ("train", "valid")
 _WEIGHTS_PREFIX = "network."
+
+
+class OtherModelError(FormatError):
+    """A sound checkpoint, but of another task."""
+
+    def __init__(self, path: Path, line: None = None, cause: str = "") -> None:
+        super().__init__(path, line, cause or "not a checkpoint of `fairseq-train --task coref`")
 
 
 class Progress(NamedTuple):
@@ -47,24 +62,41 @@ class Checkpoint:
     path: Path
     spec: ModelSpec
     weights: dict[str, Tensor]
-    progress: Progress
+    progress: Progress = field(default_factory=Progress)
+    facts: dict[str, Any] = field(default_factory=dict)  # for a model card: what is known of its training and scores
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str]) -> Checkpoint:
-        path = Path(path)
+    def read(cls, model: str | os.PathLike[str]) -> Checkpoint:
+        """From a file, a folder or a name on the hub."""
+        path = find_model(model)
+        try:
+            return cls._read_folder(path, os.fspath(model)) if path.is_dir() else cls._read_file(path)
+        except FormatError:
+            raise
+        except (LookupError, TypeError, ValueError, AttributeError, InputError) as error:
+            raise FormatError(path, None, f"the checkpoint is damaged: missing or faulty entry ({error})") from error
+
+    @classmethod
+    def _read_file(cls, path: Path) -> Checkpoint:
         content = _load(path)
         try:
             state = content["task_state"][STATE_KEY]
         except (KeyError, TypeError, IndexError):
-            raise FormatError(path, None, "not a checkpoint of `fairseq-train --task coref`") from None
-        try:
-            if state["format_version"] > FORMAT_VERSION:
-                cause = f"its format is version {state['format_version']}, newer than ours; upgrade fairseq_coref"
-                raise FormatError(path, None, cause)
-            weights = {name.removeprefix(_WEIGHTS_PREFIX): weight for name, weight in content["model"].items()}
-            return cls(path, ModelSpec.from_state(state), weights, Progress.of(content))
-        except (KeyError, TypeError, AttributeError) as error:
-            raise FormatError(path, None, f"the checkpoint is damaged: missing or faulty entry ({error})") from error
+            raise OtherModelError(path) from None
+        weights = {name.removeprefix(_WEIGHTS_PREFIX): weight for name, weight in content["model"].items()}
+        return cls(path, _spec_of(path, state), weights, Progress.of(content), _facts_of(content))
+
+    @classmethod
+    def _read_folder(cls, path: Path, name: str) -> Checkpoint:
+        if exported.is_exported(path):
+            state, weights, facts = exported.read_folder(path)
+            return cls(path, _spec_of(path, state), weights, facts=facts)
+        if is_fastcoref(path):
+            spec, weights = read_fastcoref(path)
+            return cls(path, spec, weights, facts={"converted_from": public_name(name)})
+        if (path / exported.CONFIG).is_file():
+            raise FormatError(path, None, "this folder holds neither an exported resolver nor an F-coref model")
+        raise FormatError(path, None, "this is a folder; name a checkpoint in it, such as checkpoint_best.pt")
 
     def restore(self, spec: ModelSpec | None = None) -> tuple[SpanRanker, Featurizer]:
         """The trained network and its featurizer. `spec` may change the settings that decide no weights."""
@@ -84,9 +116,39 @@ class Checkpoint:
         return network, featurizer
 
 
+def public_name(model: str) -> str:
+    """A hub name as it is, but of a path only the last part: the rest means nothing to others, and may be private."""
+    path = Path(model)
+    return path.name if len(path.parts) != 2 or model.startswith((".", "/", "~")) or path.exists() else model
+
+
+def _spec_of(path: Path, state: dict[str, Any]) -> ModelSpec:
+    exported.check_version(path, state["format_version"], FORMAT_VERSION)
+    if state["arch"] not in ARCHITECTURES:
+        raise FormatError(path, None, f"its architecture {state['arch']!r} is unknown; upgrade fairseq_coref")
+    return ModelSpec.from_state(state)
+
+
+def _facts_of(content: dict[str, Any]) -> dict[str, Any]:
+    """A checkpoint that was stripped of its run's config has none."""
+    cfg = content.get("cfg")
+    if not isinstance(cfg, dict) or not {"dataset", "checkpoint"} <= cfg.keys():
+        return {}
+    named = {split: [{"name": name} for name in cfg["dataset"][f"{split}_subset"].split(",")] for split in _SPLITS}
+    data = content["task_state"].get(DATA_KEY) or named
+    score, start = content.get("extra_state", {}).get("val_loss"), cfg["checkpoint"].get("finetune_from_model")
+    facts = {
+        "updates": Progress.of(content).updates,
+        "started_from": start and public_name(start),
+        "data": {split: [each | {"name": public_name(each["name"])} for each in data[split]] for split in _SPLITS},
+        "languages": sorted({language for each in data["train"] for language in each.get("languages", ())}),
+        "validation": score is not None
+        and {"metric": cfg["checkpoint"]["best_checkpoint_metric"], "value": float(score)},
+    }
+    return {name: value for name, value in facts.items() if value}
+
+
 def _load(path: Path) -> Any:
-    if path.is_dir():
-        raise FormatError(path, None, "this is a folder; name a checkpoint in it, such as checkpoint_best.pt")
     with path.open("rb") as file:
         try:
             damaged_part = zipfile.ZipFile(file).testzip()  # torch itself checks no checksums

@@ -20,7 +20,7 @@ from unittest import mock
 
 import fairseq
 import torch
-from fairseq import utils
+from fairseq import checkpoint_utils, utils
 from fairseq.distributed import utils as distributed
 from fairseq.models import distributed_fairseq_model
 from fairseq.trainer import Trainer
@@ -39,6 +39,7 @@ def install() -> None:
     torch.serialization.add_safe_globals([argparse.Namespace])  # checkpoints load with `weights_only`
     _wrap(sys, "excepthook", _print_input_errors_as_one_line)
     _wrap(utils, "import_user_module", _accept_imported_user_dir)
+    _wrap(checkpoint_utils, "load_checkpoint", _leave_folders_to_our_tasks)
     _wrap(Trainer, "train_step", _survive_overflow_on_cpu)
     _wrap(distributed, "distributed_init", _use_gloo_on_cpu)
     _wrap(distributed, "all_gather_list", _gather_on_cpu)
@@ -112,6 +113,19 @@ def _accept_imported_user_dir(original: Original, args: Any) -> None:
     found = next((place.resolve() for place in places if place.exists()), package)
     if found != package:
         raise InputError(f"--user-dir names {found}, but another copy is already imported from {package}; use only one")
+
+
+def _leave_folders_to_our_tasks(original: Original, cfg: DictConfig, trainer: Trainer, **options: Any) -> Any:
+    """Our tasks load a `--finetune-from-model` that is a folder or a hub name while they build the model."""
+    start = cfg.finetune_from_model
+    is_ours = any(kind.__module__.startswith("fairseq_coref.") for kind in type(trainer.task).__mro__)
+    if not is_ours or not start or Path(start).is_file() or cfg.restore_file != "checkpoint_last.pt":
+        return original(cfg, trainer, **options)
+    cfg.finetune_from_model = None
+    try:
+        return original(cfg, trainer, **options)
+    finally:
+        cfg.finetune_from_model = start
 
 
 def _survive_overflow_on_cpu(original: Original, trainer: Trainer, *args: Any, **kwargs: Any) -> Any:

@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 from omegaconf import DictConfig
 
+from fairseq_coref.errors import InputError
+from fairseq_coref.hub import find_model
+
 log = logging.getLogger(__name__)
 
 
 class Start(NamedTuple):
-    path: Path
+    path: Path  # in fine-tuning it may be a folder, whose weights the task must load: fairseq reads only files
     is_fine_tuning: bool  # only the weights are taken
 
 
@@ -18,6 +21,8 @@ def find_start(cfg: DictConfig) -> Start | None:
     """By fairseq's own order of preference."""
     options = cfg.checkpoint
     if options.restore_file != "checkpoint_last.pt":
+        if Path(options.restore_file).is_dir():
+            raise InputError(f"--restore-file {options.restore_file}: a folder is for --finetune-from-model")
         named = Path(options.restore_file.replace(".pt", f"{options.checkpoint_suffix}.pt"))
         if named.is_file():
             return Start(named, False)
@@ -28,4 +33,7 @@ def find_start(cfg: DictConfig) -> Start | None:
         return Start(last, False)
     if options.get("continue_once"):
         return Start(Path(options.continue_once), False)
-    return Start(Path(options.finetune_from_model), True) if options.finetune_from_model else None
+    if not options.finetune_from_model:
+        return None
+    log.info("starting from the weights of %s", options.finetune_from_model)
+    return Start(find_model(options.finetune_from_model), True)

@@ -7,9 +7,7 @@ import torch
 from torch import Tensor
 from transformers.activations import ACT2FN
 
-from fairseq_coref.coref.exported import CONFIG, WEIGHTS
-from fairseq_coref.coref.exported import _read_json as read_json
-from fairseq_coref.coref.exported import _read_weights as read_weights
+from fairseq_coref.coref.exported import CONFIG, WEIGHTS, read_json, read_weights
 from fairseq_coref.coref.pretrained import fetch_encoder_files
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.start_end.config import S2eConfig

@@ -63,6 +63,11 @@ def translation_of_it(english: str, german: str) -> Pronoun | None:
     return found[0] if len(found) == 1 else None
 
 
+def may_have_gendered_it(english: str, german: str) -> bool:
+    """Whether "it" meets er, ihn or sie, whatever they translate."""
+    return "it" in _WORD.findall(english.lower()) and not {"er", "ihn", "sie"}.isdisjoint(_WORD.findall(german.lower()))
+
+
 class NounLexicon:
     """Genders by the determiners that German nouns take, and translations by the sentences that words share."""
 

@@ -26,7 +26,7 @@ class Passage:
 
     sentences: Sequence[str]
     clusters: Sequence[Sequence[TextMention]] | None = None
-    # The resolver's, by a mention's sentence, start and end. `windows` does not keep them.
+    # The resolver's, by a mention's sentence, start and end.
     vectors: Mapping[tuple[int, int, int], Vector] = field(default_factory=dict, compare=False, repr=False)
 
     def text_of(self, mention: TextMention) -> str:
@@ -40,11 +40,14 @@ class Passage:
                 by_sentence[mention.sentence].append((number, mention))
         for last in range(first_sentence, len(self.sentences)):
             first = max(0, last - context)
-            clusters = defaultdict(list)
+            clusters, vectors = defaultdict(list), {}
             for sentence in range(first, last + 1):
                 for number, mention in by_sentence.get(sentence, ()):
                     clusters[number].append(mention._replace(sentence=sentence - first))
-            yield Passage(self.sentences[first : last + 1], None if self.clusters is None else list(clusters.values()))
+                    if mention[:3] in self.vectors:
+                        vectors[clusters[number][-1][:3]] = self.vectors[mention[:3]]
+            found = None if self.clusters is None else list(clusters.values())
+            yield Passage(self.sentences[first : last + 1], found, vectors)
 
 
 class WordPlace(NamedTuple):

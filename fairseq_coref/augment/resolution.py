@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from fairseq_coref import documents
 from fairseq_coref.augment.alignment import align, aligned_vectors, build_window
+from fairseq_coref.augment.linking import Candidates, link_pronouns, with_relatives
 from fairseq_coref.augment.passage import Passage, WordPlace, text_clusters, text_mention
 from fairseq_coref.augment.subwords import Subwords
 from fairseq_coref.augment.window import Vector, Window
@@ -24,7 +25,7 @@ class Resolver(Protocol):
 
     def resolve_for_translation(
         self, documents: Iterable[Document], pronouns: Collection[str], vectors: bool, /
-    ) -> Iterator[tuple[Document, Mapping[Mention, Vector]]]: ...
+    ) -> Iterator[tuple[Document, Candidates, Mapping[Mention, Vector]]]: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,9 +98,10 @@ def resolve_windows(
 ) -> Iterator[Passage]:
     """The windows with the resolver's clusters; without a resolver, with their own."""
     if resolver is None:
-        if resolving.vectors:
-            raise InputError("mention vectors come from a resolver, and given clusters have none; give --resolver")
-        yield from map(resolving.narrow, windows)
+        for window in map(resolving.narrow, windows):
+            if resolving.vectors and window.clusters and not window.vectors:
+                raise InputError("the model reads mention vectors, which only a resolver can give")
+            yield window
         return
     windows, again = tee(windows)
     resolved = _resolve(filter(resolving.concerns, again), resolver, language, resolving)
@@ -111,12 +113,15 @@ def _resolve(windows: Iterable[Passage], resolver: Resolver, language: str, reso
     tokenise = lru_cache(_RECENT_SENTENCES)(lambda text: documents.document_from_text(text, language=language))
     inputs, kept = tee((window, *_as_document(window, tokenise, language)) for window in windows)
     unresolved = (document for _, document, _ in inputs)
-    results: Iterator[tuple[Document, Mapping[Mention, Vector]]]
+    results: Iterator[tuple[Document, Candidates, Mapping[Mention, Vector]]]
     if resolving == PLAINLY:
-        results = ((document, {}) for document in resolver.resolve(unresolved))
+        results = ((document, {}, {}) for document in resolver.resolve(unresolved))
     else:
-        results = resolver.resolve_for_translation(unresolved, resolving.pronouns, resolving.vectors)
-    for (window, _, places), (result, vectors) in zip(kept, results, strict=True):
+        results = resolver.resolve_for_translation(unresolved, with_relatives(resolving.pronouns), resolving.vectors)
+    for (window, _, places), (result, candidates, found_vectors) in zip(kept, results, strict=True):
+        if resolving.pronouns:
+            result = link_pronouns(result, candidates)
+        vectors = {each: found_vectors[each] for entity in result.entities for each in entity.mentions if found_vectors}
         placed = {found[:3]: vector for each, vector in vectors.items() if (found := text_mention(each, places))}
         yield Passage(window.sentences, text_clusters(result, places), placed)
 

@@ -4,7 +4,7 @@ import zlib
 from dataclasses import dataclass
 
 from fairseq_coref.augment.corpus import Sentence
-from fairseq_coref.augment.gender import NEUTER, NounLexicon, translation_of_it
+from fairseq_coref.augment.gender import NounLexicon, may_have_gendered_it, translation_of_it
 from fairseq_coref.augment.passage import Passage, TextMention
 from fairseq_coref.augment.pronouns import english_head, is_pronoun, is_third_person
 from fairseq_coref.errors import InputError
@@ -46,8 +46,7 @@ class Selector:
         if zlib.crc32(sentence.source.encode()) >= self.options.rest * 2**32 or not self._fits(sentence):
             return False
         # Its wrong antecedent, or a translator's "es" in place of its er or sie, would teach to ignore antecedents.
-        pronoun = self.lexicon and translation_of_it(sentence.source, sentence.target)
-        return not pronoun or pronoun.gender == NEUTER
+        return self.lexicon is None or not may_have_gendered_it(sentence.source, sentence.target)
 
     def role(self, sentence: Sentence, window: Passage, translations: list[str]) -> int:
         """`translations` are those of the window's sentences."""

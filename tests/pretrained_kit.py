@@ -34,7 +34,7 @@ def _sentencepiece():
     lines = [line for side in ("en", "de") for line in (kit.RAW / f"train.{side}").read_text("utf-8").splitlines()]
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter([*lines, "(,)*:"]),
+        sentence_iterator=iter([*lines, "[,]:"]),
         model_writer=model,
         vocab_size=120,
         character_coverage=1,

@@ -89,8 +89,13 @@ class Translator:
         return self._state.inputs.window_context
 
     @property
+    def target_context(self) -> int:
+        """How many earlier translations the model reads."""
+        return self._state.inputs.target_context
+
+    @property
     def uses_target_context(self) -> bool:
-        return self._state.inputs.target_context > 0
+        return self.target_context > 0
 
     @property
     def needs_clusters(self) -> bool:

@@ -32,7 +32,7 @@ from fairseq_coref.plugin.translation.decoding import Decoding
 from fairseq_coref.plugin.translation.generator import DocumentGenerator
 from fairseq_coref.plugin.translation.inputs import ExampleMaker, InputOptions
 from fairseq_coref.plugin.translation.pretrained.files import ModelFiles
-from fairseq_coref.plugin.translation.pretrained.folders import read_model
+from fairseq_coref.plugin.translation.pretrained.folders import read_model, read_untouched
 from fairseq_coref.plugin.translation.run import Run
 from fairseq_coref.plugin.translation.search import Search, SteeredEnsemble
 from fairseq_coref.plugin.translation.vocabulary import PieceText, Vocabulary
@@ -156,7 +156,7 @@ class CorefTranslationTask(FairseqTask):
         if self.stored.pretrained is not None:
             return self.stored.pretrained, None
         name = name or self.vocabulary.pretrained_subwords[0].name
-        checkpoint = self.start_checkpoint or read_model(name, self.stored, untouched=True)
+        checkpoint = self.start_checkpoint or read_untouched(name, self.stored)
         if checkpoint.state is None or checkpoint.state.pretrained is None:
             raise InputError(f"{checkpoint.path}: holds no pretrained model, but {checkpoint.model_config['_name']}")
         self.stored.pretrained = checkpoint.state.pretrained

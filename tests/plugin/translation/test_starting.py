@@ -6,6 +6,7 @@ import pytest
 import sacrebleu
 
 from fairseq_coref.api.preparation import SubwordOptions, prepare
+from fairseq_coref.api.translator import Passage, Translator
 from tests import translation_kit as kit
 from tests.launch import run
 
@@ -33,10 +34,27 @@ def test_resuming_a_cadec_on_another_base_is_refused(tmp_path):
     assert "holds another base" in result.error
 
 
-def test_fine_tuning_may_add_context_but_no_new_weights(tmp_path):
-    start = ["--finetune-from-model", kit.model("plain"), "--max-update", 1]
-    assert "weights do not fit" in train("plain", tmp_path, *start, "--annotate").error
-    train("concatenated", tmp_path, *start, check=True)
+def test_fine_tuning_may_add_context_but_drop_no_weights(tmp_path):
+    start = ["--max-update", 1, "--finetune-from-model"]
+    assert "weights do not fit" in train("plain", tmp_path, *start, kit.model("marked")).error
+    train("concatenated", tmp_path, *start, kit.model("plain"), check=True)
+
+
+@pytest.mark.parametrize("flag, tolerance", [("--input-labels", 1e-5), ("--annotate", 0.01)])
+def test_a_stock_checkpoint_is_continued_from_its_own_scores(flag, tolerance, tmp_path):
+    """It is post-norm and tiny, and no flag says so. As outputs, markers take a little probability."""
+    flags = [kit.data(), *kit.TASK, *kit.TRAINING, "--arch", "transformer_coref", flag, "--lr", 0]
+    flags += ["--finetune-from-model", kit.model("stock"), "--disable-validation", "--save-dir", tmp_path]
+    for updates in (1, 2):  # the second run resumes
+        run("fairseq-train", *flags, "--max-update", updates)
+    passages = kit.documents(clusters=True)
+    passages = passages if flag == "--input-labels" else [Passage(each.sentences, []) for each in passages]
+    candidates = [each.sentences[-1:] for each in kit.documents("de")]
+    before, after = (
+        [score for (score,) in Translator.load(path, data=kit.data()).score_last(passages, None, candidates)]
+        for path in (kit.model("stock"), tmp_path / "checkpoint_last.pt")
+    )
+    assert after == pytest.approx(before, rel=tolerance)
 
 
 def test_fine_tuning_on_other_dictionaries_is_refused(tmp_path):

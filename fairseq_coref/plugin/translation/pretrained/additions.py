@@ -4,13 +4,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from fairseq_coref.augment import MARKER_SYMBOLS
 from fairseq_coref.plugin.translation.inputs import InputOptions
 from fairseq_coref.plugin.translation.pretrained.network import size_of
 from fairseq_coref.plugin.translation.transformer import permute_labels, random_orders
 from fairseq_coref.plugin.translation.vocabulary import Vocabulary
 
-# A marker starts as a piece that the model knows, so that an annotation reads like a remark in brackets.
-STAND_INS = ("(", ",", ")", "*")
+_BARE_SPACES = ("▁", "Ġ")  # of sentencepiece, and of byte-level BPE
 # Adam moves a weight by about the learning rate in each update. At rates that suit pretrained weights, a new vector
 # would need thousands of updates to grow as large as an embedding.
 _GAIN = 10.0
@@ -26,14 +26,13 @@ class SourceAdditions(nn.Module):
         def zeros(rows: int, is_wanted: bool) -> nn.Parameter | None:
             return nn.Parameter(torch.zeros(rows, dim)) if is_wanted else None
 
-        self.markers = zeros(len(STAND_INS), options.annotation is not None)
+        self.markers = zeros(len(MARKER_SYMBOLS), options.annotation is not None)
         self.context = zeros(1, options.concatenate != "none")
         self.labels = zeros(options.label_dim, options.input_labels)
         self.mentions = zeros(2 * options.vector_dim, options.vector_dim > 0)
         self._first_marker = len(vocabulary.source_subwords)
         if self.markers is not None:
-            pieces = [vocabulary.source_subwords.encode(text).ids[-1] for text in STAND_INS]
-            self.register_buffer("stand_ins", torch.tensor(pieces))
+            self.register_buffer("stand_ins", torch.tensor(_stand_ins(vocabulary)))
 
     def forward(
         self,
@@ -65,6 +64,13 @@ class SourceAdditions(nn.Module):
         """The markers as further rows for this embedding matrix."""
         assert self.markers is not None
         return embeddings[self.stand_ins] + _GAIN * self.markers * size_of(embeddings[self.stand_ins])
+
+
+def _stand_ins(vocabulary: Vocabulary) -> list[int]:
+    """The pieces that the markers start as: an annotation reads "[the lamp, a gift] it", and a bare space ends it."""
+    pieces = [vocabulary.source_subwords.encode(text).ids[-1] for text in "[,]"]
+    known = vocabulary.source_dictionary.indices
+    return [*pieces, next((known[space] for space in _BARE_SPACES if space in known), pieces[-1])]
 
 
 def _sum(is_chosen: Tensor, rows: Tensor) -> Tensor:

@@ -48,7 +48,7 @@ def export_folder(checkpoint: Checkpoint, folder: str | os.PathLike[str]) -> Non
         save_file(ours, scratch / folders.WEIGHTS)
         _write_settings(scratch / folders.SETTINGS, state, checkpoint.model_config, prefix)
     if unread := _unread_parts(state):
-        log.warning("transformers alone will not use %s; Translator.load(%r) does", ", ".join(unread), str(folder))
+        log.warning("transformers alone will not use %s; Translator.load does", ", ".join(unread))
 
 
 def _add_markers(transformer: Any, model: PretrainedSeq2Seq, folder: Path) -> Tensor:

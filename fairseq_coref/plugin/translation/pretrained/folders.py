@@ -6,7 +6,6 @@ place for.
 
 import json
 import os
-import re
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from safetensors.torch import load_file
 
 from fairseq_coref.augment.huggingface import HuggingFaceSubwords, pretrained_subwords
 from fairseq_coref.errors import InputError
+from fairseq_coref.hub import find_model
 from fairseq_coref.plugin.translation.checkpoints import Checkpoint, TaskState
 from fairseq_coref.plugin.translation.inputs import InputOptions
 from fairseq_coref.plugin.translation.pretrained import files
@@ -26,24 +26,22 @@ FORMAT_VERSION = 1
 SETTINGS, WEIGHTS = "translator.json", "translator.safetensors"
 DISPLACED = "displaced_rows"  # among the weights: the end of the embedding, as it was before markers were put there
 _DEFAULT_LANGUAGES = ("en", "de")
-_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(?<!\.pt)(?<!\.pth)(?<!\.bin)")
 
 
-def read_model(
-    path: str | os.PathLike[str], use: TaskState | tuple[str, str] | None = None, untouched: bool = False
-) -> Checkpoint:
-    """A checkpoint file, an exported folder or a Hugging Face model.
+def read_model(model: str | os.PathLike[str], use: TaskState | tuple[str, str] | None = None) -> Checkpoint:
+    """A checkpoint file, an exported folder, or a Hugging Face model, for which `use` is as in `read_untouched`."""
+    try:
+        path = find_model(model)
+    except FileNotFoundError:
+        raise InputError(f"{model}: no such file") from None
+    if (path / SETTINGS).is_file():
+        return _exported(os.fspath(model), path)
+    return read_untouched(os.fspath(model), use) if (path / "config.json").is_file() else Checkpoint.read(path)
 
-    The last has no settings of its own: `use` gives the data that it has to suit, or its languages. With `untouched`,
-    only what transformers would load counts.
-    """
-    name = os.fspath(path)
-    is_hub_name = isinstance(path, str) and not Path(name).exists() and _HUB_NAME.fullmatch(name)
-    if not (untouched or is_hub_name or Path(name, "config.json").is_file()):
-        return Checkpoint.read(path)
+
+def read_untouched(name: str, use: TaskState | tuple[str, str] | None) -> Checkpoint:
+    """What transformers would load. It has no settings: `use` gives the data that it has to suit, or its languages."""
     transformer = files.fetch(name)
-    if not untouched and (settings := _find(name, SETTINGS)):
-        return _exported(name, transformer, settings)
     if isinstance(use, TaskState):
         languages, vocabulary = use.languages, use.vocabulary
         _require_tokenizer(name, transformer, *vocabulary.pretrained_subwords)
@@ -54,17 +52,18 @@ def read_model(
     return Checkpoint(name, {"_name": ARCH}, transformer.state_dict(prefix=PREFIX), state, data=None)
 
 
-def _exported(name: str, transformer: Any, settings_path: str) -> Checkpoint:
+def _exported(name: str, folder: Path) -> Checkpoint:
     try:
-        settings = json.loads(Path(settings_path).read_bytes())
+        settings = json.loads((folder / SETTINGS).read_bytes())
         if (version := settings["version"]) > FORMAT_VERSION:
             raise InputError(f"{name} has format {version}, and this release reads {FORMAT_VERSION}; upgrade it")
         state, model_config = TaskState.from_dict(settings["task_state"], name), settings["model_config"]
-        weights, prefix = load_file(_find(name, WEIGHTS) or Path(name, WEIGHTS)), settings["prefix"]
+        weights, prefix = load_file(folder / WEIGHTS), settings["prefix"]
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, SafetensorError) as error:
         raise InputError(f"{name}: its {SETTINGS} or {WEIGHTS} is damaged; export the model again") from error
+    transformer = files.fetch(str(folder))
     if state is not None and DISPLACED in weights:
         rows, displaced = len(state.vocabulary.source_subwords), weights.pop(DISPLACED)
         resize_embedding(transformer, rows)
@@ -76,14 +75,6 @@ def _exported(name: str, transformer: Any, settings_path: str) -> Checkpoint:
 def resize_embedding(transformer: Any, rows: int) -> None:
     if transformer.get_input_embeddings().num_embeddings != rows:  # resizing also ties weights that a config calls tied
         transformer.resize_token_embeddings(rows, mean_resizing=False)
-
-
-def _find(name: str, file: str) -> str | None:
-    from transformers.utils import cached_file
-
-    return cached_file(
-        name, file, _raise_exceptions_for_missing_entries=False, _raise_exceptions_for_connection_errors=False
-    )
 
 
 def _require_tokenizer(name: str, transformer: Any, source: HuggingFaceSubwords, target: HuggingFaceSubwords) -> None:

@@ -1,0 +1,103 @@
+"""Pretrained models in `export`, `translate`, `contrapro` and Python."""
+
+import json
+import shutil
+
+import pytest
+import torch
+
+from fairseq_coref.api.translator import Translator, export_translator
+from fairseq_coref.augment import AnnotationOptions
+from fairseq_coref.augment.plain_text import annotate_text
+from fairseq_coref.cli import main
+from fairseq_coref.errors import InputError
+from tests import pretrained_kit as hub
+from tests import translation_kit as kit
+
+
+def scores(model):
+    passages = kit.documents(clusters=True)
+    found = Translator.load(model).score_last(passages, [["Sie ist da."]] * 8, [["Sie ist rot.", "Es ist alt."]] * 8)
+    return [score for each in found for score in each]
+
+
+@pytest.mark.parametrize(
+    "method, family, unread",
+    [("annotated", "t5", None), ("concatenated", "marian", "the cluster labels"), ("cadec", "t5", "the second pass")],
+)
+def test_an_exported_folder_scores_like_its_checkpoint(method, family, unread, tmp_path, caplog):
+    export_translator(hub.model(method, family), tmp_path / "out")
+    assert scores(tmp_path / "out") == pytest.approx(scores(hub.model(method, family)), rel=1e-5)
+    assert unread in caplog.text if unread else "transformers alone" not in caplog.text
+
+
+def test_transformers_reads_annotated_text_from_an_export_as_we_do(tmp_path):
+    """The adapters are merged, and the markers are tokens."""
+    assert not main(["export", str(hub.model("annotated")), str(tmp_path / "out")])
+    reference, translator = hub.Reference(tmp_path / "out", "t5"), Translator.load(hub.model("annotated"))
+    windows = [window for passage in kit.documents(clusters=True) for window in passage.windows(3)]
+    texts = [(window, annotate_text(window, AnnotationOptions())[0]) for window in windows]
+    window, text = next((window, text) for window, text in texts if text.count("[END] ") == text.count("[END]") == 1)
+    encoder, ours = translator._decoding.models[0].encoder, []
+    with encoder.register_forward_hook(lambda _, __, encoding: ours.append(encoding.states)):
+        translator.score_last([window], None, [["Sie ist rot."]])
+    (theirs,) = reference.model.encoder(**reference.tokenizer(hub.PREFIX + text, return_tensors="pt")).values()
+    assert encoder.additions.markers.any()
+    torch.testing.assert_close(ours[0], theirs, atol=1e-4, rtol=1e-4)
+    markers = reference.tokenizer.convert_tokens_to_ids(["[START]", "[SPLIT]", "[SEPERATOR]", "[END]"])
+    assert reference.model.generation_config.suppress_tokens == markers
+    assert reference.model.config.dropout_rate == 0.1
+
+
+@pytest.mark.parametrize("family", ["flan_t5", "nllb"])
+def test_an_export_of_an_untouched_model_is_that_model(family, tmp_path):
+    export_translator(hub.folder(family), tmp_path / "out")
+    original, exported = (hub.Reference(folder, family) for folder in (hub.folder(family), tmp_path / "out"))
+    assert exported.log_probs("It is red.", "Er ist rot.") == original.log_probs("It is red.", "Er ist rot.")
+    assert exported.model.generation_config.forced_bos_token_id == (original.tag or None)
+
+
+def test_a_damaged_or_newer_export_is_refused(tmp_path):
+    folder = tmp_path / "out"
+    export_translator(hub.folder("t5"), folder)
+    for content, message in (('{"version": 99}', "has format 99"), ("{", "damaged")):
+        (folder / "translator.json").write_text(content)
+        with pytest.raises(InputError, match=message):
+            Translator.load(folder)
+
+
+def test_a_model_of_fairseqs_own_is_not_exported(tmp_path):
+    with pytest.raises(InputError, match="transformers cannot run"):
+        export_translator(kit.model("plain"), tmp_path / "out")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_text_is_translated_in_one_call_and_keeps_its_paragraphs():
+    translator = Translator.load(hub.folder("marian"), beam=1)
+    ((first, second, third),) = translator.translate([["I see a lamp.", "It is red.", "He is here."]])
+    text = "\ufeffI see a\r\nlamp.  It is red.\r\n \r\n\r\nHe is here.\r\n"
+    assert translator(text) == f"{first} {second}\n\n\n{third}\n"
+    assert translator(["", " \n", "It is red."]) == ["", "\n", second]
+    with pytest.raises(TypeError, match="expected a text as a string"):
+        translator([["It is red."]])
+
+
+def test_the_commands_take_a_hugging_face_folder(tmp_path, capsys):
+    folder = hub.folder("mbart")
+    (tmp_path / "in.txt").write_text("It is red.\n")
+    assert not main(["translate", str(folder), str(tmp_path / "in.txt"), "--languages", "en", "fr"])
+    assert capsys.readouterr().out == Translator.load(folder, languages=("en", "fr"))("It is red.\n")
+    assert Translator.load(folder, languages=("en", "fr"))("It is red.") != Translator.load(folder)("It is red.")
+    reference = kit.RAW / "test.contrastive.jsonl"
+    assert not main(["contrapro", "--reference", str(reference), "--checkpoint", str(folder), "--json"])
+    assert json.loads(capsys.readouterr().out)["total"] == len(reference.read_text("utf-8").splitlines())
+
+
+def test_what_is_no_translator_is_refused_in_one_line(tmp_path, tiny_encoder):
+    with pytest.raises(InputError, match="cannot load this folder"):
+        Translator.load(tiny_encoder)
+    without_weights = shutil.copytree(hub.folder("t5"), tmp_path / "t5", ignore=shutil.ignore_patterns("*.safetensors"))
+    with pytest.raises(InputError, match="cannot load this folder"):
+        Translator.load(without_weights)
+    with pytest.raises(InputError, match="translates en to de, not en to fr"):
+        Translator.load(hub.model("annotated"), languages=("en", "fr"))

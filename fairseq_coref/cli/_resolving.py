@@ -36,8 +36,11 @@ def add_resolving_arguments(parser: argparse.ArgumentParser) -> None:
         "--window-words", type=int, metavar="N", help="resolve a longer text in windows of this size (default: 5000)"
     )
     group.add_argument("--no-link-windows", action="store_true", help="let no entity cross from window to window")
+    group.add_argument("--layer-cache", metavar="FILE", help="for coref_c2f, the HDF5 file with the input's layers")
     group.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
-    group.add_argument("--precision", choices=["fp32", "fp16", "bf16"], default="fp32", help="default: %(default)s")
+    group.add_argument(
+        "--precision", choices=["fp32", "fp16", "bf16", "int8"], help="default: bf16 on a GPU that has it, else fp32"
+    )
     group.add_argument("--max-tokens", type=int, metavar="N", help="subword pieces in a batch (default: by device)")
     group.add_argument("--no-progress-bar", action="store_true")
 
@@ -45,7 +48,7 @@ def add_resolving_arguments(parser: argparse.ArgumentParser) -> None:
 def load_resolver(args: argparse.Namespace) -> Resolver:
     from fairseq_coref.api.resolver import Resolver
 
-    return Resolver.load(args.model, args.device, args.precision)
+    return Resolver.load(args.model, args.device, args.precision, layer_cache=args.layer_cache)
 
 
 def resolve(resolver: Resolver, documents: Iterable[Document], args: argparse.Namespace) -> Iterator[Document]:

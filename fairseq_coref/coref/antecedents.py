@@ -10,6 +10,7 @@ from fairseq_coref.coref import shortlist
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.features import DISTANCE_BINS, PairFeatures
 from fairseq_coref.coref.layers import Chunked, Gate, Prior, Scorer, product_dtype, take
+from fairseq_coref.coref.precision import linear
 from fairseq_coref.coref.spans import Spans
 
 
@@ -56,15 +57,16 @@ class AntecedentScorer(Chunked):
         """The fine scores (rows, antecedents). Only the product of two spans is multiplied once for each pair."""
         for_span, for_antecedent, for_product, for_features = self.scorer.part_weights()
         own = vectors[-len(antecedents) :]
-        as_span, as_antecedent = torch.addmm(self.scorer.first.bias, own, for_span), vectors @ for_antecedent
+        as_span, as_antecedent = linear(own, for_span, self.scorer.first.bias), linear(vectors, for_antecedent)
 
         def score(chunk: slice) -> Tensor:
-            others = antecedents[chunk]
-            products = take(vectors, others).mul_(own[chunk, None])  # (rows, antecedents, dim)
-            hidden = (take(as_antecedent, others) + as_span[chunk, None]).flatten(0, 1)
-            hidden.addmm_(products.flatten(0, 1), for_product)
-            hidden.addmm_(self.features(features[chunk].flatten(0, 1)).to(hidden.dtype), for_features)
-            return self.scorer.finish(hidden.unflatten(0, others.shape))
+            others = take(vectors, antecedents[chunk])  # (rows, antecedents, dim)
+            products = others * own[chunk, None] if others.requires_grad else others.mul_(own[chunk, None])
+            hidden = linear(products, for_product)
+            hidden += linear(self.features(features[chunk]), for_features)
+            hidden += take(as_antecedent, antecedents[chunk])
+            hidden += as_span[chunk, None]
+            return self.scorer.finish(hidden)
 
         return self.in_chunks(score, own, antecedents.size(1) * max(vectors.size(1), self.cfg.scorer_dim))
 

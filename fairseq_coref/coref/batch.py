@@ -26,6 +26,7 @@ class Batch:
     piece_word: Tensor  # (pieces)
     word_pieces: Tensor  # (words)
     word_room: Tensor  # (words) how many words are left in the sentence, this one included
+    sorted_rooms: list[int]  # the same numbers, rising
     word_document: Tensor  # (words)
     word_block: Tensor  # (words)
     word_speaker: Tensor  # (words)
@@ -78,6 +79,7 @@ def collate(examples: Sequence[Example], featurizer: Featurizer, group_pieces: i
     }
     return Batch(
         group_shapes=shapes,
+        sorted_rooms=np.sort(arrays["word_room"]).tolist(),
         document_words=document_words,
         document_mentions=[len(rows) for rows in mentions],
         inputs=_as_tensors(featurizer.batch_inputs(examples)),

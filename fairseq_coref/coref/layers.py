@@ -28,20 +28,22 @@ class Scorer(nn.Module):
         self.dropout = nn.Dropout(cfg.dropout)
 
     def part_weights(self) -> list[Tensor]:
-        """The first layer's matrix (part dim, scorer dim) for each part, in the type that products are computed in."""
+        """The first layer's matrix (scorer dim, part dim) for each part, in the type that products are computed in."""
         weight = self.first.weight
-        return list(weight.to(product_dtype(weight)).T.split(self.part_dims))
+        return [part.contiguous() for part in weight.to(product_dtype(weight)).split(self.part_dims, dim=1)]
 
     def finish(self, hidden: Tensor) -> Tensor:
         """From the first layer's sums (rows, rivals, dim), which it overwrites, to fp32 scores (rows, rivals)."""
         for layer in self.middle:
-            hidden = layer(self._activate(hidden))
-        return self.last(self._activate(hidden)).squeeze(-1).float()
+            hidden = layer(hidden.relu_() * self._dropout_mask(hidden) if self.training else hidden.relu_())
+        if self.training:  # masking the last weights is the same as masking their inputs, and far less work
+            weights = self.last.weight.to(hidden.dtype) * self._dropout_mask(hidden)
+            return (hidden.relu_() @ weights.mT).squeeze(-1).float() + self.last.bias
+        return (hidden.relu_() @ self.last.weight[0].to(hidden.dtype)).float() + self.last.bias
 
-    def _activate(self, hidden: Tensor) -> Tensor:
-        """Rivals share a dropout mask, which saves most of the random numbers and compares them on equal terms."""
-        hidden = hidden.relu_()
-        return hidden * self.dropout(torch.ones_like(hidden[:, :1])) if self.training else hidden
+    def _dropout_mask(self, hidden: Tensor) -> Tensor:
+        """Rivals share a mask, which saves most of the random numbers and compares them on equal terms."""
+        return self.dropout(torch.ones_like(hidden[:, :1]))
 
 
 class Prior(nn.Module):
@@ -93,6 +95,6 @@ def take(table: Tensor, indices: Tensor) -> Tensor:
 
 
 def product_dtype(values: Tensor) -> torch.dtype:
-    """The type that autocast gives a product of `values`. It leaves in-place products alone, so we cast for them."""
+    """The type that autocast gives a product of `values`. Casting once saves a cast in every chunk."""
     device = values.device.type
     return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else values.dtype

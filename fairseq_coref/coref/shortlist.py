@@ -9,6 +9,7 @@ from torch import Tensor
 
 from fairseq_coref.coref.features import DISTANCE_EDGES, distance_bins
 from fairseq_coref.coref.layers import take
+from fairseq_coref.coref.precision import linear
 from fairseq_coref.coref.spans import Spans
 
 _COARSE_ROWS = 256  # spans that are compared with all earlier ones at a time
@@ -41,7 +42,7 @@ def best(
         own = slice(rows.start - known, rows.stop - known)
         first_document = bisect_right(document_starts, start) - 1
         columns = slice(max(0, min(document_starts[first_document], rows.stop - count)), max(rows.stop, count))
-        products = queries[own] @ keys[columns].T  # (rows, columns)
+        products = linear(queries[own], keys[columns])  # (rows, columns)
         with torch.no_grad():
             coarse = products + spans.scores[columns]
             distances = position[rows, None] - position[max(columns.start, start - DISTANCE_EDGES[-1]) : columns.stop]

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.encoder import Words
 from fairseq_coref.coref.layers import Chunked, Prior, Scorer, take
+from fairseq_coref.coref.precision import linear
 from fairseq_coref.coref.pruning import prune
 
 
@@ -89,29 +91,32 @@ class SpanProposer(Chunked):
         )
 
     def _score_band(self, words: Words, batch: Batch) -> Tensor:
-        """Score every candidate without building its vector: the scorer's first layer is applied to words instead."""
+        """Score every candidate without building its vector: the scorer's first layer is applied to words instead.
+
+        Words are taken by the room left in their sentence, so that few widths past its end are scored.
+        """
         max_width = self.cfg.max_span_words
         offsets = torch.arange(max_width, device=batch.word_room.device)
         is_outside = offsets[None, :] > offsets[:, None]  # (widths, words of the span)
-        logits = self.attention(words.starts).float()
         for_start, for_end, for_head, for_width = self.scorer.part_weights()
-        by_width = (self.width.weight @ for_width + self.scorer.first.bias).to(for_width.dtype)
+        by_start, by_end = linear(words.starts, for_start), linear(words.ends, for_end)
+        by_head = linear(words.contents, for_head)
+        by_width = linear(self.width.weight, for_width, self.scorer.first.bias)
+        logits = self.attention(words.starts).float()
+        order = batch.word_room.argsort(stable=True)
 
         def score(chunk: slice) -> Tensor:
-            reach = slice(chunk.start, chunk.stop + max_width - 1)
-            window_words = torch.arange(chunk.stop - chunk.start, device=offsets.device)[:, None] + offsets
+            widths = min(max_width, batch.sorted_rooms[chunk.stop - 1])
+            members = (order[chunk, None] + offsets[:widths]).clamp(max=len(order) - 1)  # (words, widths)
+            attention = take(logits, members).mT.masked_fill(is_outside[:widths, :widths], -torch.inf).softmax(-1)
+            hidden = attention.to(by_head.dtype) @ take(by_head, members)  # (words, widths, dim)
+            hidden += take(by_end, members)
+            hidden += take(by_start, members[:, :1])
+            hidden += by_width[:widths]
+            return functional.pad(self.scorer.finish(hidden), (0, max_width - widths))
 
-            def windows(values: Tensor) -> Tensor:  # (words, widths, dim): each word with those that follow it
-                return take(values, window_words.clamp(max=len(values) - 1))
-
-            attention = windows(logits[reach]).transpose(1, 2).masked_fill(is_outside, -torch.inf).softmax(-1)
-            hidden = attention.to(for_head.dtype) @ windows(words.contents[reach] @ for_head)  # (words, widths, dim)
-            hidden += windows(words.ends[reach] @ for_end)
-            hidden += (words.starts[chunk] @ for_start)[:, None]
-            hidden += by_width
-            return self.scorer.finish(hidden)
-
-        band = self.in_chunks(score, logits, max_width * max(self.cfg.scorer_dim, max_width)) + self.width_prior()
+        band = self.in_chunks(score, order, 2 * max_width * max(self.cfg.scorer_dim, max_width))
+        band = take(band, order.argsort()) + self.width_prior()
         return band.masked_fill(offsets >= batch.word_room[:, None], -torch.inf)  # spans stay within a sentence
 
     def _embed(self, words: Words, first_word: Tensor, last_word: Tensor) -> tuple[Tensor, Tensor]:

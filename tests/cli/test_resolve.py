@@ -182,3 +182,18 @@ def test_a_damaged_checkpoint_gets_one_line(edit, damage, message, model, storie
     assert message in result.error
     assert len(result.stderr.splitlines()) == 1
     assert {file.name for file in tmp_path.iterdir()} <= {"model.pt"}
+
+
+def test_shards_deal_out_every_document_once(model, stories):
+    corpus = stories / "train.conll"
+    whole = resolve(model, corpus)
+    assert resolve(model, corpus, "--num-shards", 5, "--shard-id", 1) == whole[1::5]
+    result = run("fairseq-coref", "resolve", model, corpus, "--num-shards", 2, "--shard-id", 2, check=False)
+    assert "must be below --num-shards 2, not 2" in result.error
+
+
+def test_the_window_and_the_link_bias_are_flags(model, tmp_path):
+    write_documents([story(3, scenes=10)], path := tmp_path / "long.jsonl")
+    assert len(resolve(model, path, "--window-words", 30)[0]["clusters"]) == 2
+    assert len(resolve(model, path, "--window-words", 30, "--no-link-windows")[0]["clusters"]) > 4
+    assert resolve(model, path, "--link-bias", -99)[0]["clusters"] == []

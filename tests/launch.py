@@ -3,6 +3,7 @@
 The warm process has not imported the plugin, so `--user-dir` does its real work in every test.
 """
 
+import gc
 import importlib
 import json
 import logging
@@ -99,6 +100,7 @@ def _run_together(commands, check, cwd, stdin):
 def _main(argv, streams, cwd, environment):
     import torch
 
+    gc.freeze()  # collecting would copy every page of the warm imports
     for descriptor, path in enumerate(streams):
         os.dup2(os.open(path, os.O_RDWR | os.O_CREAT), descriptor)
     sys.stdin = os.fdopen(0, encoding="utf-8", closefd=False)

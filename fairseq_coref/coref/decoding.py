@@ -67,19 +67,21 @@ def find_entities(chains: Chains, example: Example, featurizer: Featurizer, leas
     scores = torch.where(
         is_linked, torch.where(is_root, surest, chains.link_probability), chains.mention_score.sigmoid()
     )
-    (rows,) = (is_linked | (chains.mention_score > least_singleton_score)).nonzero(as_tuple=True)
+    may_stand_alone = chains.mention_score > least_singleton_score
+    (rows,) = (is_linked | may_stand_alone).nonzero(as_tuple=True)
     places = featurizer.document_words(example, chains.places[rows].numpy()).tolist()
 
-    entities: dict[int, Entity] = {}
-    found = Found([], {}, {})
-    for row, place, root, score in zip(
-        rows.tolist(), places, chains.root[rows].tolist(), scores[rows].tolist(), strict=True
-    ):
-        if min(place) >= 0 and (mention := Mention.span(*place)) not in found.spans:
-            entities.setdefault(root, Entity([])).mentions.append(mention)
-            found.scores[mention], found.spans[mention] = score, row
-    found.entities.extend(entities.values())
-    return found
+    spans: dict[Mention, int] = {}
+    for row, place in zip(rows.tolist(), places, strict=True):
+        if min(place) >= 0:  # a featurizer may drop a span, or put two on the same words
+            spans.setdefault(Mention.span(*place), row)
+    by_root: dict[int, list[Mention]] = {}
+    roots, alone, probabilities = chains.root.tolist(), may_stand_alone.tolist(), scores.tolist()
+    for mention, row in spans.items():
+        by_root.setdefault(roots[row], []).append(mention)
+    entities = [Entity(mentions) for mentions in by_root.values() if len(mentions) > 1 or alone[spans[mentions[0]]]]
+    spans = {mention: spans[mention] for entity in entities for mention in entity.mentions}
+    return Found(entities, {mention: probabilities[row] for mention, row in spans.items()}, spans)
 
 
 def attach(document: Document, entities: list[Entity]) -> Document:

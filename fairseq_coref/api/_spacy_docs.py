@@ -32,7 +32,8 @@ def to_document(doc: Doc) -> Document:
 
 
 def to_result(doc: Doc, groups: Iterable[SpanGroup]) -> Result:
-    document, scores = to_document(doc), {}
+    document = to_document(doc)
+    scores: dict[Mention, float] = {}
     for group in groups:
         mentions = [Mention.span(*covering_words(document.char_spans or [], s.start_char, s.end_char)) for s in group]
         document.entities.append(Entity(sorted(mentions)))

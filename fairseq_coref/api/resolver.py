@@ -1,56 +1,146 @@
-"""Resolving documents with a trained model. Needs no fairseq."""
+"""Resolving texts with a trained model. Needs no fairseq."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any, overload
 
 import torch
 
+from fairseq_coref.api.inputs import Speakers, Words, make_document
+from fairseq_coref.api.results import Result
 from fairseq_coref.coref.checkpoint import Checkpoint
-from fairseq_coref.coref.prediction import Options, Predictor
+from fairseq_coref.coref.precision import PRECISIONS, in_precision
+from fairseq_coref.coref.prediction import Options, Prediction, Predictor
+from fairseq_coref.coref.pronouns import Findings, resolve_for_translation
 from fairseq_coref.documents import Document
+from fairseq_coref.documents.builder import shorten
 from fairseq_coref.errors import InputError
+from fairseq_coref.hub import find_model
 
-_PRECISIONS = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
+Text = str | Document | Words
 
 
 class Resolver:
-    """Finds the entities of documents. Make one with `Resolver.load`."""
+    """Finds the entities of texts. Make one with `Resolver.load`, and call it."""
 
-    def __init__(self, checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(self, checkpoint: Checkpoint, device: torch.device, precision: str) -> None:
         network, featurizer = checkpoint.restore()
-        self._predictor = Predictor(network.to(device, dtype).eval(), featurizer, device)
+        self._predictor = Predictor(in_precision(network, device, precision), featurizer, device)
         self._singletons = checkpoint.spec.singletons
+        self.device, self.precision = device, precision
 
     @classmethod
     def load(
-        cls, path: str | os.PathLike[str], device: str | torch.device | None = None, precision: str = "fp32"
-    ) -> Resolver:
-        """Load a checkpoint of `fairseq-train --task coref`, by default onto a GPU if there is one."""
-        if precision not in _PRECISIONS:
-            raise InputError(f"the precision must be one of {', '.join(_PRECISIONS)}, not {precision!r}")
-        return cls(Checkpoint.read(path), usable_device(device), _PRECISIONS[precision])
-
-    def resolve(
-        self,
-        documents: Iterable[Document],
+        cls,
+        path: str | os.PathLike[str],
+        device: str | torch.device | None = None,
+        precision: str | None = None,
         *,
-        singletons: bool | None = None,
-        given_mentions: bool = False,
-        max_tokens: int | None = None,
-        **more_options: Any,
-    ) -> Iterator[Document]:
+        revision: str | None = None,
+        layer_cache: str | os.PathLike[str] | None = None,
+    ) -> Resolver:
+        """Load a checkpoint of `fairseq-train --task coref`, an exported or F-coref folder, or a hub name.
+
+        By default it runs on a GPU if there is one, in bf16 if that GPU has it, and else in fp32. A hub name is
+        downloaded once; `revision` asks the hub for a branch, tag or commit. `layer_cache` is for a `coref_c2f` that
+        was trained on cached layers: the file that has those of the texts to come.
+        """
+        if precision not in (None, *PRECISIONS):
+            raise InputError(f"the precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
+        place = usable_device(device)
+        checkpoint = Checkpoint.read(find_model(path, revision))
+        if layer_cache is not None:
+            checkpoint = _with_layer_cache(checkpoint, os.fspath(layer_cache))
+        return cls(checkpoint, place, precision or default_precision(place))
+
+    @overload
+    def __call__(self, text: str | Document | None = None, **options: Any) -> Result: ...
+
+    @overload
+    def __call__(self, text: Sequence[Text], **options: Any) -> list[Result]: ...
+
+    @overload
+    def __call__(self, text: Iterable[Text], **options: Any) -> Iterator[Result]: ...
+
+    def __call__(
+        self,
+        text: str | Document | Iterable[Text] | None = None,
+        *,
+        words: Words | None = None,
+        turns: Iterable[tuple[str, str]] | None = None,
+        speakers: Speakers | None = None,
+        mentions: Iterable[tuple[int, int]] | None = None,
+        language: str | None = None,
+        genre: str | None = None,
+        **options: Any,
+    ) -> Result | list[Result] | Iterator[Result]:
+        """The result for one text, a list for a list, and an iterator for an iterator, which is read as needed.
+
+        Each of several texts is a string, a list of words or sentences, or a `Document`. The keywords up to `genre`
+        are those of `make_document`, and `options` are those of `resolve`.
+        """
+        about: dict[str, Any] = {"language": language, "genre": genre}
+        if text is None or isinstance(text, str):
+            document = make_document(text, words=words, turns=turns, speakers=speakers, mentions=mentions, **about)
+            return next(self._results([document], {"given_mentions": mentions is not None} | options))
+        if any(each is not None for each in (words, turns, speakers, mentions)):
+            raise InputError("words, turns, speakers and mentions are for one text; for several, see make_document")
+        if isinstance(text, Document):
+            return next(self._results([_document(text, 1, about)], options))
+        if isinstance(text, bytes | Mapping) or not isinstance(text, Iterable):
+            raise InputError(f"expected a text or several, not {shorten(text)}")
+        results = self._results((_document(each, number, about) for number, each in enumerate(text, 1)), options)
+        return list(results) if hasattr(text, "__len__") else results
+
+    def resolve(self, documents: Iterable[Document], **options: Any) -> Iterator[Document]:
         """The documents in order, each with its predicted entities. They are read a batch at a time.
 
-        `singletons` says whether to give entities of one mention; by default, if the model was trained on them.
-        With `given_mentions`, the documents' own mentions are clustered, and all are kept.
-        `max_tokens` is the number of subword pieces in a batch; a longer document is a batch of its own.
+        Options:
+            singletons: Whether to give entities of one mention; by default, if the model was trained on them.
+            given_mentions: Cluster the documents' own mentions, and keep them all.
+            link_bias: Added to the score of every link, so that more are made; by default the model's own.
+            window_words: A longer document is resolved in windows of about this size.
+            link_windows: If false, no entity crosses from one window to another.
+            max_tokens: Subword pieces in a batch; by default, what suits the device.
         """
-        singletons = self._singletons if singletons is None else singletons
-        options = Options(singletons, given_mentions, max_tokens, **more_options)
-        return (prediction.document for prediction in self._predictor.predict(documents, options))
+        return (prediction.document for prediction in self._predict(documents, options))
+
+    def resolve_for_translation(
+        self, documents: Iterable[Document], pronouns: Collection[str], vectors: bool
+    ) -> Iterator[Findings]:
+        """Internal: what `augment.resolution` asks of a resolver."""
+        return resolve_for_translation(self._predictor, documents, pronouns, vectors)
+
+    def _results(self, documents: Iterable[Document], options: dict[str, Any]) -> Iterator[Result]:
+        return (Result(each.document, each.scores) for each in self._predict(documents, options))
+
+    def _predict(self, documents: Iterable[Document], options: dict[str, Any]) -> Iterator[Prediction]:
+        known = [option.name for option in fields(Options)]
+        if unknown := sorted(options.keys() - known):
+            raise TypeError(f"{unknown[0]!r} is no option; there are {', '.join(known)}")
+        given = {name: value for name, value in options.items() if value is not None}
+        return self._predictor.predict(documents, Options(**{"singletons": self._singletons} | given))
+
+
+def _with_layer_cache(checkpoint: Checkpoint, path: str) -> Checkpoint:
+    config: Any = checkpoint.spec.config
+    if not getattr(config, "layer_cache", ""):
+        raise InputError(f"{checkpoint.path}: was not trained with --layer-cache, so it reads none")
+    return replace(checkpoint, spec=replace(checkpoint.spec, config=replace(config, layer_cache=path)))
+
+
+def _document(text: Text, number: int, about: dict[str, Any]) -> Document:
+    if isinstance(text, Document):
+        return replace(text, **{name: value for name, value in about.items() if value is not None})
+    try:
+        if isinstance(text, str) or not isinstance(text, Sequence):
+            return make_document(text, name=f"text{number}", **about)
+        return make_document(words=text, name=f"text{number}", **about)
+    except InputError as error:
+        raise InputError(f"text {number}: {error}") from error
 
 
 def usable_device(name: str | torch.device | None) -> torch.device:
@@ -60,3 +150,8 @@ def usable_device(name: str | torch.device | None) -> torch.device:
         return torch.zeros(1, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
         raise InputError(f"cannot use the device {name}: {str(error).splitlines()[0]}") from error
+
+
+def default_precision(device: torch.device) -> str:
+    """bf16 cannot overflow, as fp16 can. On a CPU it is faster only on some, so results would vary with the machine."""
+    return "bf16" if device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8 else "fp32"

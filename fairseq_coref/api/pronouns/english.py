@@ -24,18 +24,20 @@ _NO_NOUN = _PREPOSITIONS | _words(
     because if when while though although unless than whether what who whom which where why how i you he she it we they
     me him us them something anything nothing everything is was are were be been has had have do does did would could
     should not n't again away here there now then too either alone anymore always never often ever once twice soon today
-    tonight tomorrow yesterday enough well just go come know see say feel think get take make leave speak sing"""
+    tonight tomorrow yesterday enough well just go come know see say feel think get take make leave speak sing
+    everywhere anywhere somewhere"""
 )
 _ADJECTIVES_IN_LY = _words(
     "family only early elderly lovely lonely daily weekly monthly yearly friendly curly silly ugly holy belly reply"
 )
+_CLAUSE_OPENERS = _words("what whether how why if to")
 _GIVING = _words("give gives gave given giving offer offers offered hand hands handed")
 
 
 class English(Grammar):
     other_pronouns = _words(
         """i me my mine myself we us our ours ourselves you your yours yourself yourselves himself herself itself
-        themselves this that these those who whom whose which there here one 's"""
+        themselves this that these those who whom whose which there here 's"""
     )
     determiners = _DETERMINERS
     relatives = _words("who whom whose which that where")
@@ -46,6 +48,8 @@ class English(Grammar):
 
     def replace(self, words: list[Word], place: int, phrase: list[Word], spell: Spell) -> None:
         pronoun = words[place]
+        if phrase[0].lower in _CLAUSE_OPENERS:
+            return
         if len(phrase) > 1 and phrase[0].text in ("a", "an"):  # it is known by now
             phrase[0].text = "the"
         name = spell(phrase)

@@ -32,9 +32,9 @@ _OWNERS = {"sein": "mn", "ihr": "fp"}
 _SUFFIXES = ("", "e", "em", "en", "er", "es")
 _STEMS = {
     stem + suffix: (stem, suffix)
-    for stem in ("ein", "kein", "mein", "dein", "sein", "ihr", "unser", "dies", "jen")
+    for stem in ("ein", "kein", "mein", "dein", "sein", "ihr", "unser", "eur", "dies", "jen")
     for suffix in _SUFFIXES
-}
+} | {"euer": ("eur", ""), "euerm": ("eur", "em"), "euern": ("eur", "en")}
 _DEFINITE = frozenset(article for articles in _ARTICLES.values() for article in articles)
 _ADJECTIVE = re.compile(r"([a-zäöüß][\w-]+?)(e[mnrs]?)")
 _WEAK_NOUN = re.compile(  # masculines that end in -n or -en in all cases but the nominative
@@ -48,16 +48,22 @@ _PREPOSITIONS = frozenset(
     unter von vom vor wegen zu zum zur zwischen""".split()
 )
 _NO_ADJECTIVE = _PREPOSITIONS | _DEFINITE | {*_STEMS, *"aber oder immer wieder weiter später lieber leider".split()}
+_YOU_VERBS = frozenset("seid habt könnt müsst müßt wisst wißt wollt sollt dürft werdet seht wart".split())
 _GIVING = frozenset("gab gaben gibt geben schenkte schenkten schenkt reichte reicht brachte bringt".split())
 
 
 class German(Grammar):
     other_pronouns = frozenset(
-        {*"ich mich mir du dich dir wir uns euch euer eure sich man dessen deren denen".split(), *_DEFINITE, *_STEMS}
+        {
+            *"ich mich mir du dich dir wir uns euch sich man wer wen wem was dessen deren denen".split(),
+            *_DEFINITE,
+            *_STEMS,
+        }
     )
     determiners = frozenset({*_DEFINITE, *_STEMS, *"zwei drei vier fünf viele einige mehrere alle beide".split()})
     relatives = frozenset("welche welchem welchen welcher welches dessen deren denen".split())
     prepositions = _PREPOSITIONS
+    oblique_determiners = frozenset("den dem des einen einem eines".split())
     capitalises_nouns = True
 
     def __init__(self) -> None:
@@ -74,6 +80,8 @@ class German(Grammar):
     def replace(self, words: list[Word], place: int, phrase: list[Word], spell: Spell) -> None:
         pronoun = words[place]
         if pronoun.is_capitalised and not pronoun.is_sentence_start:  # the polite "Sie" and "Ihr"
+            return
+        if pronoun.lower == "ihr" and any(word.lower in _YOU_VERBS for word in words[max(0, place - 1) : place + 2]):
             return
         noun = _noun_after(words, place) if pronoun.lower in _STEMS else None
         if noun is not None and (pronoun.lower != "ihr" or _ihr_is_possessive(words, place, noun)):
@@ -148,6 +156,8 @@ def _decline(phrase: list[Word], case: int, genders: str) -> None:
     else:
         determiner.text = stem + (_ENDINGS[gender][case] or (strong if stem in ("dies", "jen") else ""))
     _set_endings(adjectives, strong if strong and determiner.text == stem else weak)
+    if determiner.text == "eur":
+        determiner.text = "euer"
     phrase[noun].text = _noun_form(phrase[noun].text, gender, case, was_genitive=suffix in ("des", "es"))
 
 

@@ -34,6 +34,7 @@ class Grammar:
 
     other_pronouns: frozenset[str] = frozenset()  # never replaced, but no main mention either
     determiners: frozenset[str] = frozenset()
+    oblique_determiners: frozenset[str] = frozenset()  # their nouns may have a case ending
     relatives: frozenset[str] = frozenset()  # words that open a relative clause
     prepositions: frozenset[str] = frozenset()
     capitalises_nouns = False
@@ -43,6 +44,13 @@ class Grammar:
 
     def is_pronoun(self, text: str) -> bool:
         return text.lower() in self.templates or text.lower() in self.other_pronouns
+
+    def is_pronominal(self, phrase: list[Word]) -> bool:
+        """A pronoun, perhaps with more after it, as "we all" has."""
+        if self.is_pronoun("".join(word.text for word in phrase)):
+            return True
+        opens_with_one = bool(phrase) and self.is_pronoun(phrase[0].text) and phrase[0].lower not in self.determiners
+        return opens_with_one and _CONJUNCTIONS.isdisjoint(word.lower for word in phrase) and bool(self.determiners)
 
     def replace(self, words: list[Word], place: int, phrase: list[Word], spell: Spell) -> None:
         """Put `phrase` for the pronoun `words[place]`, and make the words after it agree."""

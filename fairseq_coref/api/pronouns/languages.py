@@ -60,12 +60,14 @@ def _main_mention(document: Document, mentions: Iterable[Mention], grammar: Gram
     for mention in mentions:
         indices = [index for index in mention.word_indices[:_READ_WORDS] if index not in document.empty_words]
         phrases[mention] = [Word(document.words[index], is_sentence_start=index in starts) for index in indices]
-    texts = {mention: "".join(word.text for word in phrase) for mention, phrase in phrases.items()}
-    possessives = {text + mark for text in texts.values() for mark in ("s", *POSSESSIVE_MARKS)}
+    texts = {mention: "".join(word.lower for word in phrase) for mention, phrase in phrases.items()}
+    possessives = {text + mark for text in texts.values() for mark in ("s", "ns", *POSSESSIVE_MARKS)}
 
     def rank(mention: Mention) -> tuple[int, bool, Mention]:
-        kind = _PRONOUN if grammar.is_pronoun(texts[mention]) else _kind(grammar.core(phrases[mention]), grammar)
-        return kind, texts[mention] in possessives, mention
+        """A form with a case ending serves only if there is no other of its kind."""
+        phrase = grammar.core(phrases[mention])
+        is_oblique = bool(phrase) and phrase[0].lower in grammar.oblique_determiners
+        return _kind(phrase, grammar), is_oblique or texts[mention] in possessives, mention
 
     return min(phrases, key=rank)
 
@@ -73,6 +75,8 @@ def _main_mention(document: Document, mentions: Iterable[Mention], grammar: Gram
 def _kind(phrase: list[Word], grammar: Grammar) -> int:
     if not phrase:
         return _UNSPOKEN
+    if grammar.is_pronominal(phrase):
+        return _PRONOUN
     if phrase[0].lower in grammar.determiners or not (phrase[0].is_capitalised and phrase[-1].is_capitalised):
         return _DESCRIPTION
     if len(phrase) == 1 and phrase[0].is_sentence_start and not grammar.other_pronouns:

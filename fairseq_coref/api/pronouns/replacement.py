@@ -40,13 +40,13 @@ class _Rewriter:
         self._grammar = grammar
         self._opening, self._words = _words_of(document)
         self._lower_case_words = {word for word in document.words if word.islower()}
-        self._phrases: dict[int, Mention] = {}  # by entity
+        self._phrases: dict[int, list[Word]] = {}  # by entity, the core of its main mention
         self._pronouns: dict[int, tuple[int, int]] = {}  # by first word: the entity, and the number of words
         for entity, main in enumerate(main_mentions(document, grammar)):
-            is_spoken = any(self._words[index].text for index in main.word_indices)
-            if not is_spoken or grammar.is_pronoun(self._short_text(main)):
+            spoken = [self._words[index] for index in main.word_indices if self._words[index].text]
+            if not spoken or grammar.is_pronominal(grammar.core(spoken)):
                 continue
-            self._phrases[entity] = main
+            self._phrases[entity] = grammar.core(spoken)
             for mention in document.entities[entity].mentions:
                 is_inside = main.first_word <= mention.first_word <= main.last_word
                 if self._short_text(mention).lower() in grammar.templates and not is_inside:
@@ -75,9 +75,8 @@ class _Rewriter:
 
     def _phrase(self, entity: int) -> list[Word]:
         """A fresh copy of the entity's main mention, on one line, as it would stand within a sentence."""
-        words = [self._words[index] for index in self._phrases[entity].word_indices if self._words[index].text]
+        words = self._phrases[entity]
         phrase = [replace(word, space=" " if word.space else "", is_sentence_start=False) for word in words]
-        phrase = self._grammar.core(phrase)
         if words[0].is_sentence_start and phrase[0].text.istitle() and self._opens_with_common_word(phrase):
             phrase[0].text = phrase[0].lower
         return phrase

@@ -1,0 +1,102 @@
+"""Writing a model as a folder to share."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fairseq_coref._importing import root_logger_kept
+from fairseq_coref.api.functions import score
+from fairseq_coref.api.model_card import model_card
+from fairseq_coref.api.resolver import Resolver, usable_device
+from fairseq_coref.coref.checkpoint import Checkpoint, OtherModelError, public_name
+from fairseq_coref.coref.exported import Contents, write_folder
+from fairseq_coref.documents import Document, ReadOptions, read_documents
+from fairseq_coref.documents.text import language_code
+from fairseq_coref.errors import InputError
+from fairseq_coref.output import atomic_folder
+
+_Path = str | os.PathLike[str]
+
+
+def export(
+    model: _Path,
+    folder: _Path,
+    *,
+    evaluate: _Path | Iterable[_Path] | Mapping[str, Iterable[Document]] = (),
+    languages: str | Iterable[str] = (),
+    license: str | None = None,
+    overwrite: bool = False,
+) -> None:
+    """Write a resolver, or a translator that rests on a pretrained one, as a folder in the Hugging Face hub's layout.
+
+    The rest is for a resolver's model card: `evaluate` names corpus files to score it on, or maps names to documents;
+    `languages` are codes; `license` is one of the hub's identifiers, such as `mit`.
+    """
+    languages = [languages] if isinstance(languages, str) else list(languages)
+    if faulty := [language for language in languages if not language_code(language)]:
+        raise InputError(f"the language {faulty[0]!r} is not a code such as en, de or zh")
+    if license is not None and not re.fullmatch(r"[\w.+-]+", license):
+        raise InputError(f"the licence {license!r} is not an identifier such as mit or cc-by-4.0")
+    corpora = _corpora(evaluate)
+    with atomic_folder(folder, overwrite) as scratch:
+        try:
+            checkpoint = Checkpoint.read(model)
+        except OtherModelError as error:
+            if corpora or languages or license:
+                raise InputError(f"{error}; only a resolver's card takes scores, languages and a licence") from None
+            with root_logger_kept():
+                from fairseq_coref.api.translator import export_translator
+
+            export_translator(error.path, scratch)
+            return
+        given = {"languages": languages, "license": license and license.lower(), "scores": _scores(checkpoint, corpora)}
+        facts = checkpoint.facts | {name: value for name, value in given.items() if value}
+        _write_resolver(checkpoint, facts, scratch, Path(folder).resolve().name)
+
+
+def _write_resolver(checkpoint: Checkpoint, facts: dict[str, Any], folder: Path, name: str) -> None:
+    network, _ = checkpoint.restore()  # what would not load is not worth sharing
+    spec = checkpoint.spec
+    if spec.encoder is not None:
+        spec = replace(spec, encoder=replace(spec.encoder, name=public_name(spec.encoder.name)))
+    write_folder(folder, Contents(spec.to_state(), checkpoint.weights, facts))
+    try:
+        card = model_card(name, spec, sum(weight.numel() for weight in network.parameters()), facts)
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"{checkpoint.path}: the entries for its card are faulty ({error})") from error
+    (folder / "README.md").write_text(card, encoding="utf-8")
+
+
+def _corpora(evaluate: _Path | Iterable[_Path] | Mapping[str, Iterable[Document]]) -> list[tuple[str, list[Document]]]:
+    if isinstance(evaluate, Mapping):
+        return [(name, list(documents)) for name, documents in evaluate.items()]
+    paths = [evaluate] if isinstance(evaluate, str | os.PathLike) else evaluate
+    return _corpora(read_corpora(paths, ReadOptions()))
+
+
+def read_corpora(paths: Iterable[_Path], options: ReadOptions) -> dict[str, Iterable[Document]]:
+    """Each is named with its folder, as many corpora have a `test.conllu`."""
+    corpora: dict[str, Iterable[Document]] = {}
+    for path in paths:
+        name = "/".join(Path(os.path.normpath(Path(path).absolute())).parts[1:][-2:])
+        if name in corpora:
+            raise InputError(f"{path}: the card would have two corpora named {name}")
+        corpora[name] = read_documents(path, options)
+    return corpora
+
+
+def _scores(checkpoint: Checkpoint, corpora: list[tuple[str, list[Document]]]) -> list[dict[str, Any]]:
+    if not corpora:
+        return []
+    resolver, rows = Resolver(checkpoint, usable_device(None), "fp32"), []
+    for name, keys in corpora:
+        report = score(keys, resolver.resolve(keys), missing_heads="tree")
+        row = {"name": name, "documents": report["documents"], "conll": round(report["conll"], 2)}
+        row |= {metric: round(report[metric]["f1"], 2) for metric in ("muc", "bcub", "ceafe", "lea")}
+        rows.append(row | {"signature": report["signature"]})
+    return rows

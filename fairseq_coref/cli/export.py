@@ -1,0 +1,33 @@
+"""Write a model as a folder to share, in the layout of the Hugging Face hub.
+
+The folder holds safetensors, a config, the tokenizer and a model card. A resolver's folder loads without fairseq.
+"""
+
+import argparse
+
+from fairseq_coref.documents import ReadOptions
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a checkpoint, or a resolver's folder or hub name")
+    parser.add_argument("folder", metavar="FOLDER", help="a new or empty folder")
+    parser.add_argument("--overwrite", action="store_true", help="replace the model's files in FOLDER; others stay")
+    card = parser.add_argument_group("a resolver's model card")
+    card.add_argument("--evaluate", nargs="+", default=[], metavar="DATA", help="corpus files or folders to score on")
+    card.add_argument("--license", metavar="ID", help="such as mit or cc-by-nc-4.0")
+    card.add_argument("--language", nargs="+", default=[], metavar="CODE", help="default: those that its data stated")
+    card.add_argument("--skip-faulty-brackets", action="store_true", help="leave out DATA's brackets without a partner")
+
+
+def run(args: argparse.Namespace) -> None:
+    from fairseq_coref.api.exporting import export, read_corpora
+
+    corpora = read_corpora(args.evaluate, ReadOptions(skip_faulty_brackets=args.skip_faulty_brackets))
+    export(
+        args.model,
+        args.folder,
+        evaluate=corpora,
+        languages=args.language,
+        license=args.license,
+        overwrite=args.overwrite,
+    )

@@ -1,0 +1,150 @@
+"""The worker that times one of our models. The model and the encoder alone take turns, so that drift hits both."""
+
+import copy
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from benchmarking.timing import Figures, Job, Stopwatch, serve
+from fairseq_coref.coref import loss, pretrained
+from fairseq_coref.coref.batch import collate
+from fairseq_coref.coref.checkpoint import Checkpoint
+from fairseq_coref.coref.config import NetworkConfig
+from fairseq_coref.coref.encoder import TransformerEncoder, segment_groups
+from fairseq_coref.coref.examples import Example, Featurizer
+from fairseq_coref.coref.network import SpanRanker
+from fairseq_coref.coref.precision import in_precision
+from fairseq_coref.coref.prediction import Options, Predictor
+from fairseq_coref.coref.spec import ModelSpec
+from fairseq_coref.documents import Document, Entity, Mention
+
+CPU = torch.device("cpu")
+_TURN_DOCUMENTS = 5
+_FLOOR_PIECES = 2048  # in a call of the encoder, which suits a CPU's cache
+_WARM_UP_WORDS = 1000
+
+
+def measure(job: Job) -> Figures:
+    torch.set_num_threads(job["threads"])
+    torch.manual_seed(1)
+    network, featurizer, singletons = build(job)
+    documents = list(map(_document, job["documents"]))
+    parameters = sum(weight.numel() for weight in network.parameters())
+    if job.get("training"):
+        figures = train(network, featurizer, documents, job)
+    else:
+        figures = resolve(network, featurizer, documents, Options(singletons=singletons), job)
+    return figures | {"parameters": parameters}
+
+
+def build(job: Job) -> tuple[SpanRanker, Featurizer, bool]:
+    """A trained model, or else an untrained `coref_bert` with the job's settings."""
+    if job.get("model"):
+        checkpoint = Checkpoint.read(job["model"])
+        return *checkpoint.restore(), checkpoint.spec.singletons
+    spec = ModelSpec("coref_bert", NetworkConfig(**job["settings"]), pretrained.fetch_encoder_files(job["encoder"]))
+    return spec.build_network(job["encoder"]), spec.build_featurizer(), False
+
+
+def resolve(
+    network: SpanRanker, featurizer: Featurizer, documents: list[Document], options: Options, job: Job
+) -> Figures:
+    """From words to clusters, tokenisation included. The floor is the encoder as transformers runs it."""
+    transformer, plain = _trained_transformer(network), None
+    if job.get("floor") and transformer:
+        plain = copy.deepcopy(transformer, {id(weight): weight for weight in transformer.parameters()}).eval()
+    predictor = Predictor(in_precision(network, CPU, job.get("precision", "fp32")), featurizer, CPU)
+    list(predictor.predict([_beginning(documents[0])], options))
+    total, encoder, floor = Stopwatch(job), Stopwatch(job), Stopwatch(job)
+    encoder.follow(transformer or network.encoder)
+
+    @torch.inference_mode()
+    def encode_alone(turn: list[Document], watch: Stopwatch) -> None:
+        if plain is not None:
+            calls = list(segment_groups(collate(list(map(featurizer, turn)), featurizer, _FLOOR_PIECES)))
+            with watch:
+                for inputs in calls:
+                    plain(**inputs)
+
+    encode_alone([_beginning(documents[0])], Stopwatch(job))
+    for _ in range(job["repeats"]):
+        resolved = []
+        for turn in _turns(documents):
+            with total:
+                resolved += [each.document for each in predictor.predict(turn, options)]
+            encode_alone(turn, floor)
+    return {
+        "words": sum(len(document.words) for document in documents),
+        "seconds": total.seconds / job["repeats"],
+        "encoder_seconds": encoder.seconds / job["repeats"],
+        "floor_seconds": floor.seconds / job["repeats"] or None,
+        "clusters": [
+            sorted([(m.first_word, m.last_word) for m in entity.mentions] for entity in document.entities)
+            for document in resolved
+        ],
+    }
+
+
+def train(network: SpanRanker, featurizer: Featurizer, documents: list[Document], job: Job) -> Figures:
+    """Updates of one cropped document, from collation to Adam's step. The floor is the encoder's two passes alone."""
+    if transformer := _trained_transformer(network):
+        pretrained.freeze(transformer, embeddings=True, layers=0)
+    elif network.encoder.transformer is not None:
+        network.encoder.transformer.requires_grad_(False)
+    weights = [weight for weight in network.train().parameters() if weight.requires_grad]
+    optimizer = torch.optim.AdamW(weights, lr=1e-6, fused=True)
+    blocks = 50 if network.encoder.transformer is None else 11  # the defaults of --max-train-segments
+    examples = [featurizer(document).crop(0, blocks) for document in documents]
+    autocast = torch.autocast("cpu", torch.bfloat16, enabled=job.get("precision") == "bf16")
+    total, floor = Stopwatch(job), Stopwatch(job)
+    for number, example in enumerate([examples[0], *examples * job["repeats"]]):
+        with total if number else Stopwatch(job):  # the first warms up
+            optimizer.zero_grad()
+            batch = collate([example], featurizer)
+            with autocast:
+                ranking = network(batch)
+                gold = loss.gold_band(batch, ranking.band.size(1))
+                both = loss.ranking_loss(ranking, gold) + loss.mention_loss(ranking.band, gold)
+            both.backward()
+            torch.nn.utils.clip_grad_norm_(weights, 1.0)
+            optimizer.step()
+        if transformer and job.get("floor"):
+            optimizer.zero_grad()
+            with floor if number else Stopwatch(job):
+                with autocast:
+                    states = [transformer(**inputs).last_hidden_state for inputs in segment_groups(batch)]
+                torch.autograd.backward(states, [each.detach() for each in states])
+    return {
+        "words": sum(map(_count_words, examples)),
+        "seconds": total.seconds / job["repeats"],
+        "floor_seconds": floor.seconds / job["repeats"] or None,
+    }
+
+
+def _count_words(example: Example) -> int:
+    piece_word = example.word_inputs.get("document_word")  # where the network counts pieces as words
+    return example.num_words if piece_word is None else int(piece_word.max()) + 1
+
+
+def _trained_transformer(network: SpanRanker) -> Any:
+    return network.encoder.transformer if isinstance(network.encoder, TransformerEncoder) else None
+
+
+def _document(entries: dict[str, Any]) -> Document:
+    entities = [Entity([Mention.span(*span) for span in cluster]) for cluster in entries["clusters"]]
+    return Document(**{name: value for name, value in entries.items() if name != "clusters"}, entities=entities)
+
+
+def _beginning(document: Document) -> Document:
+    starts = [start for start in document.sentence_starts if start < _WARM_UP_WORDS]
+    return replace(document, words=document.words[:_WARM_UP_WORDS], sentence_starts=starts, entities=[], speakers=None)
+
+
+def _turns(documents: list[Document]) -> Iterator[list[Document]]:
+    return (documents[start : start + _TURN_DOCUMENTS] for start in range(0, len(documents), _TURN_DOCUMENTS))
+
+
+if __name__ == "__main__":
+    serve(measure)

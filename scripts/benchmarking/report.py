@@ -1,0 +1,82 @@
+"""The benchmark's ratios, its table and its plot."""
+
+from pathlib import Path
+
+from tabulate import tabulate
+
+from benchmarking.timing import Figures
+
+_COLUMNS = {
+    "words_per_second": ("Words a second", ",.0f"),
+    "seconds": ("Seconds", ".2f"),
+    "encoder_seconds": ("Encoder", ".2f"),
+    "head_seconds": ("Head", ".2f"),
+    "floor_seconds": ("Floor", ".2f"),
+    "over_floor": ("× floor", ".2f"),
+    "over_own_encoder": ("× own encoder", ".2f"),
+    "speedup": ("Faster than fastcoref", ".2f"),
+    "same_clusters": ("Same clusters", ""),
+    "conll_f1": ("F1", ".2f"),
+    "peak_gb": ("Peak GB", ".2f"),
+    "parameters": ("Parameters", ",d"),
+}
+
+
+def add_ratios(results: dict[str, Figures]) -> None:
+    """Compare each row with its floor, and those of the F-coref model with fastcoref. This uses up the clusters."""
+    clusters = {name: row.pop("clusters", None) for name, row in results.items()}
+    reference = clusters.get("fastcoref-single") or clusters.get("fastcoref")  # in a batch, padding can be a mention
+    for name, row in results.items():
+        if name.startswith(("s2e", "fastcoref")):
+            row["floor_seconds"] = results.get("s2e", {}).get("floor_seconds")  # they all read the same segments
+            if reference:
+                same = sum(ours == theirs for ours, theirs in zip(clusters[name], reference, strict=True))
+                row["same_clusters"] = f"{same} of {len(reference)}"
+            for key, peer in ("speedup", "fastcoref"), ("speedup_over_single", "fastcoref-single"):
+                if peer in results:
+                    row[key] = results[peer]["seconds"] / row["seconds"]
+        row["words_per_second"] = row["words"] / row["seconds"]
+        if row.get("floor_seconds"):
+            row["over_floor"] = row["seconds"] / row["floor_seconds"]
+        if row.get("encoder_seconds"):
+            row["head_seconds"] = row["seconds"] - row["encoder_seconds"]
+            row["over_own_encoder"] = row["seconds"] / row["encoder_seconds"]
+
+
+def table(results: dict[str, Figures]) -> str:
+    columns = {key: each for key, each in _COLUMNS.items() if any(row.get(key) for row in results.values())}
+    cells = [
+        [
+            row["title"],
+            *("" if row.get(key) is None else format(row[key], style) for key, (_, style) in columns.items()),
+        ]
+        for row in results.values()
+    ]
+    headers = ["Work", *(header for header, _ in columns.values())]
+    return tabulate(cells, headers, "pipe", disable_numparse=True, colalign=["left", *["right"] * len(columns)])
+
+
+def plot(results: dict[str, Figures], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    rows, places = list(results.values()), range(len(results))
+
+    def per_thousand_words(key: str) -> list[float]:
+        return [1000 * (row.get(key) or float("nan")) / row["words"] for row in rows]
+
+    figure = Figure(figsize=(10, 1.3 + 0.32 * len(rows)), layout="constrained")
+    time, memory = figure.subplots(1, 2, sharey=True, width_ratios=[3, 1])
+    whole = time.barh(places, per_thousand_words("seconds"), color="#e69f00", label="head, or a whole update")
+    time.barh(places, per_thousand_words("encoder_seconds"), color="#0072b2", label="encoder")
+    time.plot(per_thousand_words("floor_seconds"), places, "k|", markersize=16, label="floor: the encoder alone")
+    time.bar_label(whole, fmt="%.2f", padding=3, backgroundcolor="white", zorder=1)
+    time.set_yticks(places, [row["title"] for row in rows], parse_math=False)
+    time.invert_yaxis()
+    time.set_xlabel("Seconds for 1,000 words")
+    memory.bar_label(memory.barh(places, [row["peak_gb"] for row in rows], color="#999999"), fmt="%.1f", padding=3)
+    memory.set_xlabel("Peak memory, GB")
+    for axes in (time, memory):
+        axes.margins(x=0.15)
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    figure.savefig(path, dpi=110)

@@ -82,7 +82,7 @@ class Plain:
         spans, links = self.scores(states, states, candidates, int(SHARE * len(ids)))
         root = {}
         for span in spans:
-            score, antecedent = max([(0, span), *((links[span, j].item(), j) for j in spans if j < span)])
+            _, antecedent = max([(0, span), *((links[span, j].item(), j) for j in spans if j < span)])
             root[span] = root.get(antecedent, span)
         linked = {root[span] for span in spans if root[span] != span}
         cluster_of = {}

@@ -27,7 +27,7 @@ class Options:
     given_mentions: bool = False  # cluster the documents' own mentions, and keep them all
     max_tokens: int | None = None  # subword pieces in a batch; by default, what suits the device
     link_bias: float | None = None  # by default the model's own
-    window_words: int = WINDOW_WORDS  # a longer document is resolved in windows of about this size
+    window_words: int = WINDOW_WORDS  # a longer document is resolved in windows of at most this size
     link_windows: bool = True  # if false, no entity crosses from one window to another
     vectors: bool = False  # give each mention's vector too
 

@@ -22,20 +22,21 @@ _ENTITY_SHARE = 1 / 8  # each of these entities brings two spans
 
 
 def cut_windows(example: Example, window_words: int, keep_mentions: bool) -> Iterator[tuple[int, int, int]]:
-    """Each window's first word, first block and number of blocks. It ends with the block that fills it."""
-    block_starts = np.flatnonzero(np.diff(example.word_block, prepend=-1))
-    may_cut = np.ones(example.num_words + 1, dtype=bool)
+    """Each window's first word, first block and number of blocks.
+
+    A window is as many blocks as fit, and at least one. With `keep_mentions` it grows rather than cut a mention.
+    """
+    edges = np.flatnonzero(np.diff(example.word_block, prepend=-1, append=-1))  # each block's first word, and the end
+    cuts = np.arange(len(edges))
     if keep_mentions:
         first_word, last_word, _ = example.mentions.T
-        opened, closed = (np.bincount(words + 1, minlength=len(may_cut)) for words in (first_word, last_word))
-        may_cut = (opened - closed).cumsum() == 0
-    starts_sentence = np.diff(example.word_sentence, prepend=-1) > 0
-    start = first_block = 0
-    for block, word in enumerate(block_starts.tolist()):
-        if may_cut[word] and word - start >= window_words * (1 if starts_sentence[word] else 2):
-            yield start, first_block, block - first_block
-            start, first_block = word, block
-    yield start, first_block, len(block_starts) - first_block
+        opened, closed = (np.bincount(words + 1, minlength=edges[-1] + 1) for words in (first_word, last_word))
+        cuts = cuts[(opened - closed).cumsum()[edges] == 0]
+    cut_words, start = edges[cuts], 0
+    while start < len(cuts) - 1:
+        stop = max(start + 1, int(np.searchsorted(cut_words, cut_words[start] + window_words, side="right")) - 1)
+        yield int(cut_words[start]), int(cuts[start]), int(cuts[stop] - cuts[start])
+        start = stop
 
 
 class Memory:

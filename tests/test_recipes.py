@@ -11,7 +11,8 @@ import yaml
 from fairseq_coref.cli import main
 from fairseq_coref.documents import write_documents
 from tests.encoders import WORDS, story
-from tests.launch import USER_DIR, run
+from tests.hydra_runs import hydra_trainer
+from tests.launch import USER_DIR
 
 FOLDER = USER_DIR / "recipes" / "coref"
 RECIPES = {path.stem: yaml.safe_load(path.read_text(encoding="utf-8")) for path in sorted(FOLDER.glob("[!_]*.yaml"))}
@@ -47,11 +48,12 @@ def train(tmp_path_factory, tiny_encoder):
             elif "pretrained_encoder" in RECIPES[name]["model"]:
                 shrunk += [f"model.pretrained_encoder={tiny_encoder}", "model.segment_pieces=128"]
             overrides = ["task.data=data", f"common.user_dir={USER_DIR}", "optimization.max_update=1", *shrunk]
-            run("fairseq-hydra-train", "--config-dir", FOLDER, "--config-name", name, *overrides, cwd=folder)
+            run("--config-dir", FOLDER, "--config-name", name, *overrides)
             results[name] = torch.load(folder / "checkpoints" / name / "checkpoint_best.pt", weights_only=False)
         return results[name]
 
-    return train
+    with hydra_trainer(folder) as run:
+        yield train
 
 
 @pytest.mark.parametrize("name", RECIPES)

@@ -11,7 +11,8 @@ from fairseq_coref.cli import main
 from fairseq_coref.documents import write_documents
 from tests import mirror, pretrained_kit
 from tests import translation_kit as kit
-from tests.encoders import save_encoder, story
+from tests.encoders import WORDS, save_encoder, story
+from tests.fastcoref_kit import save_fastcoref
 from tests.training import train
 
 SCRATCH = kit.SCRATCH / "manual"
@@ -118,12 +119,14 @@ def _exported(path):
 _MAKERS = {
     r"(?:[\w-]+/)?(?:(?:distil|xlm-|span|g)?(?:ro)?bert\w*-(?:base|large)|[\w-]*MiniLM)[\w-]*": _copy(_encoder),
     r"ontonotes_mbert": lambda path: _copy(_encoder)(path.parent / "google-bert/bert-base-multilingual-cased"),
+    r"biu-nlp/f-coref": save_fastcoref,
     r"google-t5/t5-small": _copy(lambda: pretrained_kit.folder("t5")),
     r"(?:resolver|coref|model/checkpoint_best)\.pt|MODEL": _copy(_resolver),
     r"my-resolver": _exported,
     r"corpus|ontonotes|tueba|DATA": _corpora,
     r"[\w-]+\.(?:conllu?|conll2012)(?:\.gz)?": _documents,
-    r"[\w-]+\.txt|news\.(?:en|de)": _text("Ana saw Tom. She saw a fox.\nHe left.\nMia saw Kim.\nShe ran.\n"),
+    r"glove[\w.]*\.txt": _text("".join(f"{word} 1 {number}\n" for number, word in enumerate(WORDS))),
+    r"(?!glove)[\w-]+\.txt|news\.(?:en|de)": _text("Ana saw Tom. She saw a fox.\nHe left.\nMia saw Kim.\nShe ran.\n"),
     r"(?:ted|news|tatoeba)/(?:train|dev|test)": _parallel_corpus,
     r"data-bin": _copy(kit.data),
     r"base\.pt": _copy(lambda: kit.model("plain")),

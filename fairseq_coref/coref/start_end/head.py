@@ -16,6 +16,7 @@ from fairseq_coref.coref.spans import Spans
 from fairseq_coref.coref.start_end.config import S2eConfig
 
 _TILE_WORDS = 32  # starts that are multiplied with the same ends
+_LIKENESS = 4.0  # what two equal starts, or two equal ends, add to a link's score before training
 
 
 class Boundary(nn.Module):
@@ -26,8 +27,8 @@ class Boundary(nn.Module):
         self.layer = nn.Linear(word_dim, cfg.scorer_dim)
         self.activation = get_activation(cfg.activation)
         self.norm = nn.LayerNorm(cfg.scorer_dim, cfg.norm_epsilon)
-        # A score sums dim² products. At full scale, one step of Adam would move it by hundreds.
-        nn.init.constant_(self.norm.weight, cfg.scorer_dim**-0.25)
+        # Length 1 at first. A score sums dim² products, so at full scale one step of Adam would move it by hundreds.
+        nn.init.constant_(self.norm.weight, cfg.scorer_dim**-0.5)
         self.dropout = nn.Dropout(cfg.dropout)
 
     def forward(self, words: Tensor) -> Tensor:
@@ -84,6 +85,9 @@ class StartEndLinker(nn.Module):
         self.start, self.end = Boundary(word_dim, cfg), Boundary(word_dim, cfg)
         self.from_start = nn.Linear(cfg.scorer_dim, 2 * cfg.scorer_dim)  # to the antecedent's start, then its end
         self.from_end = nn.Linear(cfg.scorer_dim, 2 * cfg.scorer_dim, bias=False)
+        with torch.no_grad():  # spans that start or end alike tend to corefer, which is slow to learn from nothing
+            self.from_start.weight[: cfg.scorer_dim].diagonal().add_(_LIKENESS)
+            self.from_end.weight[cfg.scorer_dim :].diagonal().add_(_LIKENESS)
 
     def forward(self, spans: Spans, known: int = 0) -> Links:
         """Every earlier span is scored. Outside training only the best are kept, as the others decide nothing."""

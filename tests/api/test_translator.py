@@ -151,7 +151,7 @@ def test_half_precision_is_close(precision):
         (lambda: kit.translator("plain").translate_last([[]]), InputError, "passage 1 has no sentence"),
         (lambda: Translator.load(kit.model("stock")), InputError, "a stock checkpoint has no subwords"),
         (lambda: Translator.load(kit.model("plain").parent), InputError, "is a folder"),
-        (lambda: Translator.load(kit.model("plain"), device="abacus"), InputError, "'abacus' cannot be used"),
+        (lambda: Translator.load(kit.model("plain"), device="abacus"), InputError, "cannot use the device abacus"),
     ],
 )
 def test_refusals(call, error, message):
@@ -163,7 +163,7 @@ def test_refusals(call, error, message):
     "damage, message",
     [
         (lambda saved: saved["model"].pop("decoder.layers.0.fc1.bias"), "decoder.layers.0.fc1.bias"),
-        (lambda saved: saved["task_state"]["coref_translation"].update(version=2), "has format 2"),
+        (lambda saved: saved["task_state"]["coref_translation"].update(version=99), "has format 99"),
         (lambda saved: saved.update(extra=argparse.ArgumentParser), "without running code"),
         (lambda saved: saved.clear(), "is not a fairseq checkpoint"),
     ],

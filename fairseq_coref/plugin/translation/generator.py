@@ -29,6 +29,8 @@ class DocumentGenerator:
         self._alignment = getattr(args, "print_alignment", None)
         self.pad, self.eos = vocabulary.pad, vocabulary.eos
         _refuse_unsupported(args, self._options)
+        if self._alignment and vocabulary.is_pretrained:
+            raise InputError("--print-alignment is not available for a pretrained model")
 
     def generate(
         self, models: Sequence[Any], sample: Batch, prefix_tokens: Tensor | None = None, constraints: Any = None

@@ -19,14 +19,12 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from fairseq_coref.augment import PreparedFolder
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin import repairs
-from fairseq_coref.plugin.resuming import Start
 from fairseq_coref.plugin.translation import compatibility, validation
 from fairseq_coref.plugin.translation.batches import Batch, Collater, to_device
 from fairseq_coref.plugin.translation.cadec.batches import CadecCollater
 from fairseq_coref.plugin.translation.cadec.decoding import CadecDecoding
 from fairseq_coref.plugin.translation.checkpoints import Checkpoint, TaskState, allow_stock_meters, model_arguments
 from fairseq_coref.plugin.translation.config import CorefTranslationConfig, check_flags, input_options, json_flag
-from fairseq_coref.plugin.translation.continuing import Continuable
 from fairseq_coref.plugin.translation.dataset import DecodingDataset, TrainingDataset
 from fairseq_coref.plugin.translation.decoding import Decoding
 from fairseq_coref.plugin.translation.generator import DocumentGenerator
@@ -35,6 +33,7 @@ from fairseq_coref.plugin.translation.pretrained.files import ModelFiles
 from fairseq_coref.plugin.translation.pretrained.folders import read_model, read_untouched
 from fairseq_coref.plugin.translation.run import Run
 from fairseq_coref.plugin.translation.search import Search, SteeredEnsemble
+from fairseq_coref.plugin.translation.starting import check_start
 from fairseq_coref.plugin.translation.vocabulary import PieceText, Vocabulary
 
 log = logging.getLogger(__name__)
@@ -132,24 +131,9 @@ class CorefTranslationTask(FairseqTask):
         model = super().build_model(cfg, from_checkpoint)
         compatibility.require_readable(self.inputs, self.vocabulary.is_pretrained, model)
         if not from_checkpoint and self.run.start and self.start_checkpoint:
-            self._check_start(self.run.start, self.start_checkpoint, model, cfg)
+            check_start(self.start_checkpoint, self.run, self.stored, model, cfg, names_base=not self._is_restored)
             self.start_checkpoint = None  # to free its weights
         return model
-
-    def _check_start(self, start: Start, checkpoint: Checkpoint, model: nn.Module, cfg: Any) -> None:
-        """fairseq would load whatever fits in size, and give a traceback for the rest."""
-        if checkpoint.state is not None:
-            compatibility.require_same_vocabulary(checkpoint.state, self.stored, checkpoint.path)
-            if not (start.is_fine_tuning or self.run.resets_optimizer):
-                compatibility.require_same_trainable(checkpoint, model, cfg)
-                compatibility.require_resumable(checkpoint.state.inputs, self.inputs, checkpoint.path)
-        if self.inputs.second_pass and not self._is_restored:
-            compatibility.require_same_base(checkpoint, model)
-        if checkpoint.state is None:
-            compatibility.check_stock_vocabulary(checkpoint, self.stored)
-        if isinstance(model, Continuable):
-            model.is_continued = start.is_fine_tuning
-        checkpoint.load_into(model, cfg)
 
     def pretrained_files(self, name: str | None) -> tuple[ModelFiles, dict[str, Any] | None]:
         """A `pretrained_seq2seq`'s description, and its weights unless a checkpoint will fill them in."""
@@ -173,7 +157,7 @@ class CorefTranslationTask(FairseqTask):
             checkpoint = read_model(path, self.stored)
             self.stored.inputs = compatibility.second_pass_inputs(checkpoint, self.stored, bool(self.cfg.label_dim))
             self.stored.base_config = checkpoint.model_config
-            self.stored.pretrained = checkpoint.state and checkpoint.state.pretrained
+            self.stored.pretrained = checkpoint.state.pretrained if checkpoint.state else None
         if self.inputs.annotation is not None:
             self.vocabulary.add_markers()
         base = super().build_model(model_arguments(self.stored.base_config), from_checkpoint=True)
@@ -278,7 +262,8 @@ class CorefTranslationTask(FairseqTask):
         if self.inputs.source_context or self.inputs.needs_clusters:
             raise InputError("this model reads documents, not single lines; use `fairseq-coref translate MODEL FILE`")
         dictionaries = {"src_dict": self.source_dictionary, "tgt_dict": self.target_dictionary}
-        return LanguagePairDataset(src_tokens, src_lengths, **dictionaries, constraints=constraints)
+        options = {"constraints": constraints, "left_pad_source": self.inputs.left_pad_source}
+        return LanguagePairDataset(src_tokens, src_lengths, **dictionaries, **options)
 
     def build_bpe(self, args: Any) -> Any:
         """The checkpoint's own subwords, unless the flags say how to remove them."""

@@ -134,6 +134,14 @@ def test_training_learns_on_two_workers_and_chooses_by_contrastive_accuracy(tmp_
     assert (tmp_path / "checkpoint_best.pt").exists()
 
 
+def test_fp16_trains_all_new_parts(tmp_path):
+    flags = [*hub.METHODS["concatenated"], "--fp16", "--fp16-init-scale", 1, "--max-update", 2]
+    hub.train("mbart", tmp_path, *flags, "--lora-rank", 2)
+    weights = Checkpoint.read(tmp_path / "checkpoint_last.pt").weights
+    assert all(weight.isfinite().all() for weight in weights.values())
+    assert all(weights[f"encoder.additions.{name}"].any() for name in ("markers", "context", "labels"))
+
+
 def test_resuming_gives_the_same_weights(tmp_path):
     hub.train("t5", tmp_path, *hub.METHODS["tuned"], "--max-update", 3)
     assert "another --lora-rank" in hub.train("t5", tmp_path, "--lora-rank", 2, check=False).error

@@ -13,6 +13,7 @@ from fairseq_coref.cli import main
 from fairseq_coref.errors import InputError
 from tests import pretrained_kit as hub
 from tests import translation_kit as kit
+from tests.launch import run
 
 
 def scores(model):
@@ -28,6 +29,7 @@ def scores(model):
 def test_an_exported_folder_scores_like_its_checkpoint(method, family, unread, tmp_path, caplog):
     export_translator(hub.model(method, family), tmp_path / "out")
     assert scores(tmp_path / "out") == pytest.approx(scores(hub.model(method, family)), rel=1e-5)
+    assert not unread or unread in (tmp_path / "out/README.md").read_text("utf-8")
     assert unread in caplog.text if unread else "transformers alone" not in caplog.text
 
 
@@ -46,7 +48,7 @@ def test_transformers_reads_annotated_text_from_an_export_as_we_do(tmp_path):
     torch.testing.assert_close(ours[0], theirs, atol=1e-4, rtol=1e-4)
     markers = reference.tokenizer.convert_tokens_to_ids(["[START]", "[SPLIT]", "[SEPERATOR]", "[END]"])
     assert reference.model.generation_config.suppress_tokens == markers
-    assert reference.model.config.dropout_rate == 0.1
+    assert f"put `{hub.PREFIX.strip()}` before" in (tmp_path / "out/README.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("family", ["flan_t5", "nllb"])
@@ -91,6 +93,14 @@ def test_the_commands_take_a_hugging_face_folder(tmp_path, capsys):
     reference = kit.RAW / "test.contrastive.jsonl"
     assert not main(["contrapro", "--reference", str(reference), "--checkpoint", str(folder), "--json"])
     assert json.loads(capsys.readouterr().out)["total"] == len(reference.read_text("utf-8").splitlines())
+
+
+def test_fairseq_interactive_translates_lines_of_different_lengths_together():
+    lines, model = ["It is red.", "She sees the lamp and it is old."], hub.model("untouched", "marian")
+    flags = ["--path", model, "--beam", 1, "--min-len", 0, "--max-len-b", 6, "--buffer-size", 2, "--batch-size", 2]
+    result = run("fairseq-interactive", hub.data("marian"), *kit.TASK, *flags, stdin="\n".join(lines))
+    reference = hub.Reference(hub.folder("marian"), "marian")
+    assert list(kit.lines(result, "D").values()) == [reference.greedy(line, 6) for line in lines]
 
 
 def test_what_is_no_translator_is_refused_in_one_line(tmp_path, tiny_encoder):

@@ -47,6 +47,7 @@ def export_folder(checkpoint: Checkpoint, folder: str | os.PathLike[str]) -> Non
 
         save_file(ours, scratch / folders.WEIGHTS)
         _write_settings(scratch / folders.SETTINGS, state, checkpoint.model_config, prefix)
+        (scratch / "README.md").write_text(_card(state), encoding="utf-8")
     if unread := _unread_parts(state):
         log.warning("transformers alone will not use %s; Translator.load does", ", ".join(unread))
 
@@ -77,6 +78,26 @@ def _write_settings(path: Path, state: TaskState, model_config: dict[str, Any], 
         "task_state": state.to_dict(),
     }
     path.write_text(json.dumps(settings, indent=1), encoding="utf-8")
+
+
+def _card(state: TaskState) -> str:
+    source, unread = state.vocabulary.pretrained_subwords[0], _unread_parts(state)
+    facts = {"library_name": "transformers", "pipeline_tag": "translation", "language": list(state.languages)}
+    resolver = ', resolver="RESOLVER"' * state.inputs.needs_clusters
+    notes = [
+        f"put `{prefix}` before each source." if (prefix := source.decode(source.before)) else "",
+        "mark antecedents with `fairseq-coref annotate`." if state.inputs.annotation else "",
+        f"the model runs without {', '.join(unread)}." if unread else "",
+    ]
+    return "\n".join(
+        [
+            *("---", *(f"{name}: {json.dumps(value)}" for name, value in facts.items()), "---", ""),
+            *(f"# A translator from {' to '.join(state.languages)}", "", "```python"),
+            "from fairseq_coref import Translator\n",
+            *(f'print(Translator.load("THIS_MODEL"{resolver})("Your text."))', "```", ""),
+            *(f"With transformers alone, {note}\n" for note in notes if note),
+        ]
+    )
 
 
 def _unread_parts(state: TaskState) -> list[str]:

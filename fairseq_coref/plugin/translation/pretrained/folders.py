@@ -48,7 +48,7 @@ def read_untouched(name: str, use: TaskState | tuple[str, str] | None) -> Checkp
     else:
         languages = use or _DEFAULT_LANGUAGES
         vocabulary = Vocabulary(*pretrained_subwords(name, *languages))
-    state = TaskState(tuple(languages), vocabulary, InputOptions(), pretrained=files.ModelFiles.of(transformer, name))
+    state = TaskState(languages, vocabulary, InputOptions(), pretrained=files.ModelFiles.of(transformer, name))
     return Checkpoint(name, {"_name": ARCH}, transformer.state_dict(prefix=PREFIX), state, data=None)
 
 

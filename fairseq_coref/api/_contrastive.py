@@ -3,83 +3,119 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
 
 from tqdm import tqdm
 
-from fairseq_coref.augment import Passage, TextMention
-from fairseq_coref.errors import InputError
+from fairseq_coref.api import _antecedents
+from fairseq_coref.augment import Passage
+from fairseq_coref.errors import FormatError, InputError
 from fairseq_coref.metrics.contrastive_sets import Example, last
 
 if TYPE_CHECKING:
     from fairseq_coref.api.translator import Translator
+    from fairseq_coref.augment.resolution import Resolver
 
 log = logging.getLogger(__name__)
 
-_BLOCK_EXAMPLES = 500  # enough to batch by length, few enough to show progress
+_BLOCK_EXAMPLES = 2000  # enough to batch by length, few enough to show progress
+_Answer = TypeVar("_Answer")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conditions:
+    """What a model may see of each example."""
+
+    context: int | None = None  # earlier sentences at most
+    use_references: bool = True  # of those sentences
+    resolver: Resolver | None = None
+    resolver_name: str | None = None
+    antecedents: str | None = None  # "gold" or "shuffled"
 
 
 class Examination:
-    """What a model sees of each example: at most `context` earlier sentences, and their references if allowed."""
+    """One model on one set. `examples` are by their place in the file at `path`, from 0."""
 
-    def __init__(
-        self,
-        translator: Translator,
-        examples: Sequence[Example],
-        context: int | None,
-        use_references: bool,
-        resolver: str | None,
-    ) -> None:
-        self._translator, self._examples, self._resolver = translator, examples, resolver
-        available = max(len(example.source_context) for example in examples)
+    def __init__(self, translator: Translator, path: str, examples: dict[int, Example], conditions: Conditions) -> None:
+        self._translator, self._path, self._conditions = translator, path, conditions
+        self._places, self.examples = list(examples), list(examples.values())
+        context = conditions.context
+        available = max(len(example.source_context) for example in self.examples)
         if translator.context and not available and context is None:
             raise InputError(
                 "the model reads earlier sentences, but the set has none; give --source-context, or --context 0"
             )
-        if translator.needs_clusters and not resolver and all(example.clusters is None for example in examples):
-            raise InputError("the model needs clusters, but the set has none; give --resolver")
         self._context = min(available, translator.context, available if context is None else context)
         if context is None and available < translator.context:
             log.warning("the model can read %s earlier sentences, but the set gives %s", translator.context, available)
-        known = max(len(example.target_context) for example in examples)
-        self._references = min(self._context, known) if use_references and translator.uses_target_context else 0
+        known = max(len(example.target_context) for example in self.examples)
+        self._target_context = min(self._context, translator.target_context)
+        self._references = min(self._target_context, known) if conditions.use_references else 0
+        self._windows = [_antecedents.window_of(example, self._context) for example in self.examples]
+        if translator.needs_clusters:
+            self._settle_clusters()
+        elif conditions.antecedents:
+            raise InputError("--antecedents needs a model that reads clusters")
 
     def costs(self) -> list[list[float]]:
         """Each candidate's negative log-probability, summed over its pieces and EOS."""
-        return [
-            costs
-            for block in self._blocks()
-            for costs in self._translator.score_last(*self._inputs(block), [each.candidates for each in block])
-        ]
+        return self._ask(
+            lambda windows, references, block: self._translator.score_last(
+                windows, references, [each.candidates for each in block]
+            )
+        )
 
     def translations(self) -> list[str]:
-        return [text for block in self._blocks() for text in self._translator.translate_last(*self._inputs(block))]
+        return self._ask(lambda windows, references, _: self._translator.translate_last(windows, references))
 
     def protocol(self) -> dict[str, object]:
-        if not self._translator.uses_target_context or not self._context:
+        if not self._target_context:
             target_context = "none"
-        elif self._references in (0, self._context):
+        elif self._references in (0, self._target_context):
             target_context = "reference" if self._references else "model output"
         else:
             target_context = f"reference for the nearest {self._references}, model output before that"
-        clusters = f"resolved by {self._resolver}" if self._resolver else "from the set"
+        resolver, antecedents = self._conditions.resolver_name, self._conditions.antecedents
+        clusters = f"resolved by {resolver}" if resolver else "from the set"
+        if antecedents:
+            clusters = "gold antecedents" if antecedents == "gold" else f"{clusters}, with shuffled antecedents"
         return {
             "context_sentences": self._context,
             "target_context": target_context,
             "clusters": clusters if self._translator.needs_clusters else "none",
         }
 
-    def _blocks(self) -> Iterator[Sequence[Example]]:
-        with tqdm(total=len(self._examples), unit=" examples", mininterval=1, delay=2) as bar:
-            for start in range(0, len(self._examples), _BLOCK_EXAMPLES):
-                yield (block := self._examples[start : start + _BLOCK_EXAMPLES])
+    def _settle_clusters(self) -> None:
+        translator, resolver = self._translator, self._conditions.resolver
+        if self._conditions.antecedents == "gold":
+            self._windows = list(map(_antecedents.with_gold, self.examples, self._windows))
+        elif resolver:
+            self._windows = _antecedents.resolved(
+                self._windows, resolver, translator.languages[0], translator.resolving
+            )
+        elif all(example.clusters is None for example in self.examples):
+            raise InputError("the model needs clusters, but the set has none; give --resolver")
+        self.examples = list(map(_antecedents.tagged, self.examples, self._windows))
+        if self._conditions.antecedents == "shuffled":
+            self._windows = _antecedents.shuffled(self._windows)
+
+    def _ask(
+        self, answer: Callable[[list[Passage], list[Sequence[str]], list[Example]], list[_Answer]]
+    ) -> list[_Answer]:
+        from fairseq_coref.plugin.translation.inputs import SentenceTooLongError
+
+        answers: list[_Answer] = []
+        with tqdm(total=len(self.examples), unit=" examples", mininterval=1, delay=2) as bar:
+            for start in range(0, len(self.examples), _BLOCK_EXAMPLES):
+                block = self.examples[start : start + _BLOCK_EXAMPLES]
+                references = [last(each.target_context, self._references) for each in block]
+                try:
+                    answers += answer(self._windows[start : start + _BLOCK_EXAMPLES], references, block)
+                except SentenceTooLongError as error:
+                    number = self._places[start + error.document - 1] + 1
+                    cause = f"in example {number}, a sentence or a candidate {error.cause}"
+                    raise FormatError(self._path, None, cause) from None
                 bar.update(len(block))
-
-    def _inputs(self, block: Sequence[Example]) -> tuple[list[Passage], list[Sequence[str]]]:
-        return [self._passage(each) for each in block], [last(each.target_context, self._references) for each in block]
-
-    def _passage(self, example: Example) -> Passage:
-        clusters = [[TextMention(*mention) for mention in cluster] for cluster in example.clusters or ()]
-        whole = Passage([*example.source_context, example.source], clusters)
-        return next(whole.windows(self._context, first_sentence=len(example.source_context)))
+        return answers

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from fairseq_coref.augment import TextMention
+from fairseq_coref.api._antecedents import window_of
 from fairseq_coref.augment.cluster_files import attach_clusters
 from fairseq_coref.augment.corpus import BOUNDARIES, Sentence, detect_boundaries, read_sentences, with_clusters
 from fairseq_coref.errors import FormatError, InputError
@@ -89,8 +89,7 @@ class ContrastiveCorpus:
             document.append(
                 Sentence(example.source, example.candidates[0], len(document), line, (), example.candidates)
             )
-            clusters = (example.clusters if self.has_clusters else None) or ()
-            yield from with_clusters(document, [[TextMention(*each) for each in cluster] for cluster in clusters])
+            yield from with_clusters(document, (self.has_clusters and window_of(example).clusters) or ())
 
 
 class Survey(NamedTuple):

@@ -7,19 +7,23 @@ general format of docs/contrapro.md.
 
 import argparse
 import json
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from fairseq_coref import __version__
-from fairseq_coref.api._contrastive import Examination
-from fairseq_coref.errors import InputError
+from fairseq_coref.api._antecedents import resolved, tagged, window_of, with_window
+from fairseq_coref.api._contrastive import Conditions, Examination
+from fairseq_coref.augment import Resolving
+from fairseq_coref.errors import FormatError, InputError
 from fairseq_coref.metrics.contrastive import compare, has_expected_words, is_lost_to_tie, prefers_correct
 from fairseq_coref.metrics.contrastive_outputs import read_costs, read_translations
 from fairseq_coref.metrics.contrastive_report import Report
 from fairseq_coref.metrics.contrastive_sets import Example, format_example, read_examples
 from fairseq_coref.output import atomic_path
 
-_CHECKPOINT_FLAGS = ("resolver", "data", "context", "own_context", "beam", "max_tokens", "device", "output")
+_CHECKPOINT_FLAGS = ("data", "context", "own_context", "antecedents", "beam", "length_penalty", "max_tokens", "output")
+_MODEL_FLAGS = ("resolver", "device", "precision")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,10 +57,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=None,
         help="let the model translate the context; hide the reference",
     )
+    add("--antecedents", choices=["gold", "shuffled"], help="those that the set states, or those of other examples")
     add("--beam", type=int, metavar="N", help="for translations and drafts (default: 4)")
+    add("--lenpen", dest="length_penalty", type=float, metavar="X", help="their length penalty (default: 0.6)")
+    add("--precision", choices=["fp32", "fp16", "bf16"], help="of the model and the resolver (default: fp32)")
     add("--max-tokens", type=int, metavar="N", help="in a batch")
     add("--device", help="default: a GPU if there is one")
     add("-o", "--output", metavar="FILE", help="keep the scores (lower is better), or the translations")
+
+    add = parser.add_argument_group("with --convert and --resolver, which stores clusters in the set").add_argument
+    add("--pronouns", nargs="+", metavar="WORD", help="as in `prepare`: always link these words, and no others")
+    add("--language", help="of the source (default: en)")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -64,44 +75,55 @@ def run(args: argparse.Namespace) -> None:
     whole = read_examples(
         args.reference, args.source_context, args.target_context, bool(args.checkpoint or args.convert)
     )
-    examples = whole[:: args.every]
+    examples = dict(list(enumerate(whole))[:: args.every])
+    extent = "all" if args.every == 1 else f"1 in {args.every}"
+    if args.antecedents == "gold":
+        examples = {place: example for place, example in examples.items() if example.antecedent}
+        extent += ", where the antecedent is stated"
+        if not examples:
+            raise FormatError(args.reference, None, "states no antecedent, which --antecedents gold needs")
     if args.convert:
-        _write(args.convert, map(format_example, examples))
+        _write(args.convert, map(format_example, _with_clusters(args, list(examples.values()))))
         return
-    protocol: dict[str, object] = {
-        "set": args.reference,
-        "examples": "all" if args.every == 1 else f"1 in {args.every}",
-    }
     test = _generative_test if args.generative or args.translations else _contrastive_test
-    report = test(args, whole, protocol)
+    report = test(args, whole, examples, {"set": args.reference, "examples": extent})
     print(json.dumps(report.to_dict(), indent=2) if args.json else report)
 
 
-def _contrastive_test(args: argparse.Namespace, whole: Sequence[Example], protocol: dict[str, object]) -> Report:
-    baseline = read_costs(args.baseline, whole, args.every, args.maximize) if args.baseline else None
+def _contrastive_test(
+    args: argparse.Namespace, whole: Sequence[Example], chosen: dict[int, Example], protocol: dict[str, object]
+) -> Report:
+    baseline = None
+    if args.baseline:
+        baseline = _of_chosen(read_costs(args.baseline, whole, args.every, args.maximize), chosen, args.every)
     protocol["test"] = "contrastive; a tie is wrong"
     if args.scores:
-        costs = read_costs(args.scores, whole, args.every, args.maximize)
+        examples, costs = _tagged(chosen), read_costs(args.scores, whole, args.every, args.maximize)
         protocol |= {"scores": f"{'higher' if args.maximize else 'lower'} is better", **_from_file(args.scores)}
     else:
         protocol["scores"] = "negative log-probability, summed over pieces and EOS; lower is better"
-        costs = _examine(args, whole, protocol).costs()
+        examination = _examine(args, chosen, protocol)
+        examples, costs = examination.examples, examination.costs()
         if args.output:
             _write(args.output, (repr(float(cost)) for each in costs for cost in each))
     outcomes = list(map(prefers_correct, costs))
     comparison = compare(outcomes, list(map(prefers_correct, baseline))) if baseline else None
-    return Report(whole[:: args.every], outcomes, _signed(protocol), sum(map(is_lost_to_tie, costs)), comparison)
+    return Report(examples, outcomes, _signed(protocol), sum(map(is_lost_to_tie, costs)), comparison)
 
 
-def _generative_test(args: argparse.Namespace, whole: Sequence[Example], protocol: dict[str, object]) -> Report:
-    examples = whole[:: args.every]
-    baseline = read_translations(args.baseline, whole, args.every) if args.baseline else None
+def _generative_test(
+    args: argparse.Namespace, whole: Sequence[Example], chosen: dict[int, Example], protocol: dict[str, object]
+) -> Report:
+    baseline = None
+    if args.baseline:
+        baseline = _of_chosen(read_translations(args.baseline, whole, args.every), chosen, args.every)
     protocol["test"] = "generative; the translation must hold the expected words, in any case"
     if args.translations:
-        translations = read_translations(args.translations, whole, args.every)
+        examples, translations = _tagged(chosen), read_translations(args.translations, whole, args.every)
         protocol |= _from_file(args.translations)
     else:
-        translations = _examine(args, whole, protocol).translations()
+        examination = _examine(args, chosen, protocol)
+        examples, translations = examination.examples, examination.translations()
         if args.output:
             _write(args.output, translations)
     outcomes = list(map(has_expected_words, examples, translations))
@@ -109,14 +131,45 @@ def _generative_test(args: argparse.Namespace, whole: Sequence[Example], protoco
     return Report(examples, outcomes, _signed(protocol), None, comparison)
 
 
-def _examine(args: argparse.Namespace, whole: Sequence[Example], protocol: dict[str, object]) -> Examination:
+def _of_chosen(answers: Sequence[Any], chosen: dict[int, Example], every: int) -> list[Any]:
+    return [answers[place // every] for place in chosen]
+
+
+def _tagged(chosen: dict[int, Example]) -> list[Example]:
+    return [each if each.clusters is None else tagged(each, window_of(each)) for each in chosen.values()]
+
+
+def _examine(args: argparse.Namespace, chosen: dict[int, Example], protocol: dict[str, object]) -> Examination:
     from fairseq_coref.api.translator import Translator
 
-    search: dict[str, Any] = {"beam": args.beam or 4} | ({"max_tokens": args.max_tokens} if args.max_tokens else {})
-    translator = Translator.load(args.checkpoint, resolver=args.resolver, data=args.data, device=args.device, **search)
-    examination = Examination(translator, whole[:: args.every], args.context, not args.own_context, args.resolver)
-    protocol |= {"system": " ".join(args.checkpoint), **examination.protocol(), "beam": search["beam"]}
+    names = ("precision", "length_penalty", "max_tokens", "data", "device")
+    options: dict[str, Any] = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+    translator = Translator.load(args.checkpoint, beam=args.beam or 4, **options)
+    conditions = Conditions(
+        context=args.context,
+        use_references=not args.own_context,
+        resolver=_load_resolver(args) if args.resolver and translator.needs_clusters else None,
+        resolver_name=args.resolver,
+        antecedents=args.antecedents,
+    )
+    examination = Examination(translator, args.reference, chosen, conditions)
+    protocol |= {"system": " ".join(args.checkpoint), **examination.protocol(), "beam": args.beam or 4}
+    protocol |= {name: options[name] for name in ("length_penalty", "precision") if name in options}
     return examination
+
+
+def _with_clusters(args: argparse.Namespace, examples: list[Example]) -> Iterable[Example]:
+    if not args.resolver:
+        return examples
+    resolving = Resolving(pronouns=tuple(args.pronouns or ()))
+    windows = resolved(list(map(window_of, examples)), _load_resolver(args), args.language or "en", resolving)
+    return map(with_window, examples, windows)
+
+
+def _load_resolver(args: argparse.Namespace) -> Any:
+    from fairseq_coref.api.resolver import Resolver
+
+    return Resolver.load(args.resolver, device=args.device, precision=args.precision or "fp32")
 
 
 def _from_file(path: str) -> dict[str, object]:
@@ -134,7 +187,16 @@ def _check(args: argparse.Namespace) -> None:
             raise InputError(f"--{name.replace('_', '-')} must be at least {least}")
     for name in _CHECKPOINT_FLAGS:
         if getattr(args, name) is not None and not args.checkpoint:
-            raise InputError(f"--{name.replace('_', '-')} needs --checkpoint")
+            raise InputError(f"--{name.replace('length_penalty', 'lenpen').replace('_', '-')} needs --checkpoint")
+    for name in _MODEL_FLAGS:
+        if getattr(args, name) is not None and not (args.checkpoint or (args.convert and args.resolver)):
+            raise InputError(f"--{name} needs --checkpoint, or --convert with --resolver")
+    if (args.pronouns or args.language) and not (args.convert and args.resolver):
+        raise InputError("--pronouns and --language need --convert and --resolver; a checkpoint knows its own")
+    if args.antecedents == "gold" and args.resolver:
+        raise InputError("--antecedents gold takes the place of --resolver; give only one")
+    if not math.isfinite(args.length_penalty or 0):
+        raise InputError(f"--lenpen must be a finite number, not {args.length_penalty}")
     if args.generative and args.scores:
         raise InputError("--generative needs --checkpoint or --translations; scores hold no translation")
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fairseq_coref.documents.lines import read_lines
 from fairseq_coref.errors import FormatError, InputError
@@ -17,6 +17,15 @@ UNKNOWN = "unknown"
 _FARTHEST_LISTED = 3
 _DISCEVALMT_START = re.compile(r'\{\s*"\d+"\s*:')  # an object of numbered blocks
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Antecedent(NamedTuple):
+    """What a set states of the source pronoun that it tests."""
+
+    pronoun: str
+    phrase: str
+    head: str
+    distance: int  # in sentences; 0 is the pronoun's own
 
 
 @dataclass(frozen=True)
@@ -29,7 +38,8 @@ class Example:
     target_context: Sequence[str] = ()  # may lack the oldest sentences
     tags: dict[str, str] = field(default_factory=dict)  # the report breaks accuracy down by each
     expected: str | None = None  # the words that the generative test looks for
-    clusters: Sequence[Sequence[tuple[int, int, int]]] | None = None  # of (sentence, start_char, end_char)
+    clusters: Sequence[Sequence[tuple[int, ...]]] | None = None  # of sentence, start and end, then maybe the head's
+    antecedent: Antecedent | None = None
 
 
 def read_examples(
@@ -74,6 +84,7 @@ def format_example(example: Example) -> str:
         "tags": example.tags,
         "expected": example.expected,
         "clusters": example.clusters,
+        "antecedent": example.antecedent and example.antecedent._asdict(),
     }
     return json.dumps({key: value for key, value in record.items() if value is not None}, ensure_ascii=False)
 
@@ -126,6 +137,7 @@ def _from_line(line: str, path: AnyPath, number: int) -> Example:
             {name: str(value) for name, value in _field(record, "tags", dict, {}).items() if value is not None},
             _field(record, "expected", str, None),
             _checked_clusters(record.get("clusters"), [*context, source]),
+            _antecedent(_field(record, "antecedent", dict, None), *Antecedent._fields),
         )
     except InputError as error:
         raise FormatError(path, number, str(error)) from None
@@ -136,18 +148,30 @@ def _checked_clusters(clusters: Any, sentences: Sequence[str]) -> Any:
         return None
     if not isinstance(clusters, list) or not all(isinstance(cluster, list) for cluster in clusters):
         raise InputError('"clusters" must be a list of lists of mentions')
-    for cluster in clusters:
-        for mention in cluster:
-            match mention:
-                case [int(sentence), int(start), int(end)] if 0 <= sentence < len(
-                    sentences
-                ) and 0 <= start < end <= len(sentences[sentence]):
-                    pass
-                case _:
-                    raise InputError(
-                        f"the mention {mention} is not three integers, [sentence, start, end], in the text"
-                    )
+    for mention in (mention for cluster in clusters for mention in cluster):
+        if not _is_mention(mention, sentences):
+            raise InputError(f"the mention {mention} is not three integers, [sentence, start, end], in the text")
     return clusters
+
+
+def _is_mention(mention: Any, sentences: Sequence[str]) -> bool:
+    match mention:
+        case [int(sentence), int(start), int(end)]:
+            return 0 <= sentence < len(sentences) and 0 <= start < end <= len(sentences[sentence])
+        case [_, int(start), int(end), int(head_start), int(head_end)]:
+            return _is_mention(mention[:3], sentences) and start <= head_start < head_end <= end
+    return False
+
+
+def _antecedent(record: Any, pronoun: str, phrase: str, head: str, distance: str) -> Antecedent | None:
+    """The arguments after `record` are its keys."""
+    if record is None:
+        return None
+    words = _field(record, pronoun, str), _field(record, phrase, str)
+    stated = Antecedent(*words, _field(record, head, str, "").strip() or words[1], _field(record, distance, int))
+    if not all(word.strip() for word in words) or stated.distance < 0:
+        raise InputError(f'"{pronoun}" and "{phrase}" must not be empty, nor "{distance}" below 0')
+    return stated
 
 
 def _from_contrapro(record: Any, path: AnyPath, number: int) -> Example:
@@ -162,7 +186,11 @@ def _from_contrapro(record: Any, path: AnyPath, number: int) -> Example:
             "intrasegmental": UNKNOWN if inside is None else str(inside),
             "distance": _distance_tag(distance),
         }
-        return Example(source, [_field(record, "ref segment", str), *wrong], tags=tags, expected=pronoun)
+        is_stated = distance is not None and _field(record, "src ante phrase", str, "").strip()
+        keys = "src pronoun", "src ante phrase", "src ante head", "ante distance"
+        antecedent = _antecedent(record if is_stated else None, *keys)
+        candidates = [_field(record, "ref segment", str), *wrong]
+        return Example(source, candidates, tags=tags, expected=pronoun, antecedent=antecedent)
     except InputError as error:
         raise FormatError(path, None, f"is a list, as ContraPro is, but in example {number}, {error}") from None
 

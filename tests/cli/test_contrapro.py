@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from fairseq_coref.api._antecedents import window_of, with_gold
 from fairseq_coref.cli import main
 from fairseq_coref.metrics.contrastive_sets import read_examples
 from tests.augment.helpers import write_corpus
@@ -83,11 +84,14 @@ def translator(monkeypatch):
         model.seen = [
             (list(each.sentences), list(known)) for each, known in zip(passages, target_contexts, strict=True)
         ]
+        model.quoted = [[[each.text_of(one) for one in cluster] for cluster in each.clusters] for each in passages]
         return [[float(not text.startswith("Sie")) for text in texts] for texts in candidates]
 
-    model = SimpleNamespace(context=3, uses_target_context=True, needs_clusters=False, score_last=score_last)
+    model = SimpleNamespace(context=3, target_context=3, needs_clusters=False, score_last=score_last)
     model.translate_last = lambda passages, target_contexts: ["Da fiel er."] * len(passages)
-    module = SimpleNamespace(Translator=SimpleNamespace(load=lambda *args, **kwargs: model))
+    module = SimpleNamespace(
+        Translator=SimpleNamespace(load=lambda *args, **kwargs: vars(model).update(options=kwargs) or model)
+    )
     monkeypatch.setitem(sys.modules, "fairseq_coref.api.translator", module)
     return model
 
@@ -161,6 +165,62 @@ def test_a_model_is_not_starved_in_silence(official, contrapro, translator):
     assert "give --source-context" in contrapro(official, "--checkpoint", "m.pt")
 
 
+@pytest.fixture
+def stated(tmp_path):
+    """The set's clusters find the first antecedent and miss the second. The third is too far, the fourth unknown."""
+
+    def example(context, clusters, phrase=None, distance=1):
+        antecedent = phrase and {"pronoun": "it", "phrase": phrase, "head": phrase.split()[-1], "distance": distance}
+        return {**GENERAL, "source_context": [context], "clusters": clusters, "antecedent": antecedent}
+
+    examples = [
+        example("Kim's lamp is old.", [[[0, 0, 10], [1, 0, 2]]], "Kim 's lamp"),
+        example("A dog saw the cup.", [[[0, 0, 5], [1, 0, 2]]], "the cup"),
+        example("Yes.", [], "the bus", distance=2),
+        example("No.", []),
+    ]
+    return f"{write_corpus(tmp_path / 'stated', jsonl=examples)}.jsonl"
+
+
+def test_the_report_says_how_often_the_antecedent_was_found(stated, contrapro, translator, tmp_path):
+    translator.needs_clusters = True
+    report = contrapro(stated, "--checkpoint", "m.pt", "-o", tmp_path / "scores")
+    totals = {name: row["total"] for name, row in report["by_antecedent"].items()}
+    assert totals == {"found": 1, "missed": 1, "not in the window": 1, "unknown": 1}
+    assert contrapro(stated, "--scores", tmp_path / "scores")["by_antecedent"] == report["by_antecedent"]
+
+
+def test_gold_antecedents_replace_the_clusters(stated, official, contrapro, translator, tmp_path):
+    assert "reads clusters" in contrapro(stated, "--checkpoint", "m.pt", "--antecedents", "gold")
+    translator.needs_clusters = True
+    baseline = f"{write_corpus(tmp_path / 'base', scores='12212112')}.scores"
+    report = contrapro(stated, "--checkpoint", "m.pt", "--antecedents", "gold", "--baseline", baseline)
+    assert translator.quoted == [[["Kim's lamp", "It"]], [["the cup", "It"]], []]
+    assert (report["total"], report["comparison"]["baseline_correct"]) == (3, 1)
+    assert "states no antecedent" in contrapro(official, "--checkpoint", "m.pt", "--antecedents", "gold")
+
+
+def test_shuffled_antecedents_come_from_other_examples(stated, contrapro, translator):
+    translator.needs_clusters = True
+    report = contrapro(stated, "--checkpoint", "m.pt", "--antecedents", "shuffled")
+    assert translator.quoted[:2] == [[["A dog", "It"]], [["Kim's lamp", "It"]]]
+    assert [seen[0][0] for seen in translator.seen] == ["A dog is old.", "Kim's lamp saw the cup.", "Yes.", "No."]
+    assert "shuffled" in report["protocol"]["clusters"]
+
+
+def test_search_options_reach_the_model(official, contrapro, translator):
+    contrapro(official, "--checkpoint", "m.pt", "--lenpen", 0, "--precision", "bf16")
+    assert translator.options == {"beam": 4, "length_penalty": 0, "precision": "bf16"}
+    assert "--lenpen needs --checkpoint" in contrapro(official, "--scores", "s", "--lenpen", 1)
+
+
+def test_every_stated_antecedent_of_contrapro_is_read(shared_data):
+    examples = read_examples(shared_data / "mt/contrapro/contrapro.rebuilt.json.gz")
+    clusters = [with_gold(each, window_of(each)).clusters for each in examples if each.antecedent]
+    assert len(clusters) == 4193
+    assert sum(map(bool, clusters)) > 4150
+
+
 @pytest.mark.parametrize(
     "lines, message", [("a" * 11, "expected a multiple of the 10"), ("aaabbbcccc", "wrong.en:4: the candidates")]
 )
@@ -188,6 +248,8 @@ def test_conversion_loses_nothing(official, contrapro):
         ([{**GENERAL, "source": "\ud800"}], "surrogate"),
         ([{**GENERAL, "target_context": ["a"]}], "more sentences than"),
         ([{**GENERAL, "clusters": [[[0, 0, 99]]]}], "[0, 0, 99] is not"),
+        ([{**GENERAL, "clusters": [[[0, 0, 2, 1, 3]]]}], "[0, 0, 2, 1, 3] is not"),
+        ([{**GENERAL, "antecedent": {"pronoun": "it", "phrase": "a"}}], 'set.json:1: "distance" is missing'),
     ],
 )
 def test_faulty_sets(tmp_path, contrapro, lines, message):
@@ -231,3 +293,11 @@ def test_a_real_cadec_scores_in_input_order_and_its_draft_ignores_the_candidates
     assert len(set(scores[:3])) == 3
     assert min(scores) > 0
     assert (report["protocol"]["context_sentences"], report["protocol"]["target_context"]) == (1, "reference")
+
+
+def test_an_overlong_candidate_is_named_by_file_and_example(tmp_path, contrapro):
+    from tests import translation_kit as kit
+
+    write_corpus(tmp_path / "set", jsonl=[GENERAL, GENERAL, {**GENERAL, "incorrect": ["Er " * 2000]}])
+    error = contrapro(tmp_path / "set.jsonl", "--checkpoint", kit.model("plain"), "--every", 2)
+    assert "set.jsonl: in example 3, a sentence or a candidate has" in error

@@ -110,9 +110,10 @@ def train(family, save_dir, *flags, check=True, folder=None):
 
 @functools.cache
 def model(method, family="t5"):
-    """One of `METHODS`, or a CADec on the untouched model."""
+    """One of `METHODS`, `cadec` on the untouched model, or `cadec_on_` and one of `METHODS`."""
     path = kit.SCRATCH / "hub" / f"{family}-{method}"
-    cadec = ["--arch", "cadec", "--base-checkpoint", folder(family), "--output-labels"]
+    base = model(method.removeprefix("cadec_on_"), family) if method.startswith("cadec_on_") else folder(family)
+    cadec = ["--arch", "cadec", "--base-checkpoint", base, "--output-labels", "--bf16-autocast"]
     train(family, path, *METHODS.get(method, cadec))
     return path / "checkpoint_last.pt"
 

@@ -28,7 +28,7 @@ def test_vectors_start_as_a_no_op_and_reach_the_model_alike_from_data_and_from_t
     (resolver, _), data, subwords = trained, tmp_path / "data", SubwordOptions(pretrained=hub.folder("t5"))
     for suffix in ("en", "de", "docids"):  # without the file of gold clusters
         (tmp_path / f"text.{suffix}").symlink_to(kit.RAW / f"test.{suffix}")
-    splits = {name: [tmp_path / "text"] for name in ("train", "test")}
+    splits = {name: [tmp_path / "text"] for name in ("train", "valid", "test")}
     resolving = Resolving(pronouns=("it", "she"), vectors=True)
     prepare(data, "en", "de", splits, subwords=subwords, resolver=resolver, resolving=resolving)
     windows = [window for passage in kit.documents() for window in passage.windows(3)]

@@ -124,6 +124,15 @@ def test_a_cadec_changes_its_bases_scores_only_where_there_is_context():
     assert [ours == pytest.approx(its) for ours, its in zip(refined, base, strict=True)][:2] == [True, False]
 
 
+def test_a_cadec_validates_and_translates_documents():
+    flags = ["--path", hub.model("cadec"), "--max-tokens", 400, "--num-workers", 0, "--log-format", "json"]
+    result = run("fairseq-validate", hub.data("t5"), *kit.TASK, *flags, "--valid-subset", "choices")
+    assert "choices_contrapro" in result.stdout + result.stderr
+    passage = kit.documents(clusters=True)[0]
+    (translations,) = Translator.load(hub.model("cadec"), precision="bf16").translate([passage])
+    assert len(translations) == len(passage.sentences)
+
+
 def test_training_learns_on_two_workers_and_chooses_by_contrastive_accuracy(tmp_path):
     flags = ["--arch", "pretrained_seq2seq", *hub.METHODS["concatenated"], "--bf16-autocast", "--max-epoch", 2]
     flags += ["--valid-subset", "choices,valid", "--best-checkpoint-metric", "contrapro", "--save-dir", tmp_path]

@@ -44,7 +44,7 @@ def test_the_real_t5_agrees_with_transformers(tmp_path):
         pytest.skip(f"{T5_SMALL} cannot be downloaded")
     for language, lines in (("en", PAIRS.keys()), ("de", PAIRS.values())):
         (tmp_path / f"text.{language}").write_text("\n".join(lines), "utf-8")
-    splits = {name: [tmp_path / "text"] for name in ("train", "test")}
+    splits = {name: [tmp_path / "text"] for name in ("train", "valid", "test")}
     prepare(tmp_path / "data", "en", "de", splits, subwords=SubwordOptions(pretrained=T5_SMALL))
     flags = [*hub.METHODS["untouched"], "--optimizer", "sgd", "--no-save-optimizer-state"]
     hub.train(None, tmp_path, *flags, folder=tmp_path / "data")
@@ -70,7 +70,8 @@ def test_candidates_that_share_their_start_score_as_they_do_alone(family):
 
 def test_a_checkpoint_needs_neither_its_data_nor_the_models_folder(tmp_path):
     original = shutil.copytree(hub.folder("flan_t5"), tmp_path / "original")
-    prepare(tmp_path / "data", "en", "de", {"train": [kit.RAW / "valid"]}, subwords=SubwordOptions(pretrained=original))
+    splits = {name: [kit.RAW / "valid"] for name in ("train", "valid")}
+    prepare(tmp_path / "data", "en", "de", splits, subwords=SubwordOptions(pretrained=original))
     hub.train(None, tmp_path, *hub.METHODS["untouched"], folder=tmp_path / "data")
     shutil.rmtree(original)
     hub.train(None, tmp_path, "--lr", 0, "--max-update", 2, folder=tmp_path / "data")

@@ -24,7 +24,11 @@ def scores(model):
 
 @pytest.mark.parametrize(
     "method, family, unread",
-    [("annotated", "t5", None), ("concatenated", "marian", "the cluster labels"), ("cadec", "t5", "the second pass")],
+    [
+        ("annotated", "t5", None),
+        ("concatenated", "marian", "the cluster labels"),
+        ("cadec_on_annotated", "t5", "the second pass"),
+    ],
 )
 def test_an_exported_folder_scores_like_its_checkpoint(method, family, unread, tmp_path, caplog):
     export_translator(hub.model(method, family), tmp_path / "out")

@@ -14,10 +14,10 @@ def add_adapters(transformer: Any, rank: int, alpha: float | None, targets: str 
         raise InputError("a model with --lora-rank needs peft: pip install 'fairseq-coref[lora]'") from None
 
     modules = targets.split(",") if targets else "all-linear"
-    config = peft.LoraConfig(r=rank, lora_alpha=alpha or 2 * rank, target_modules=modules)
+    config = peft.LoraConfig(r=rank, lora_alpha=alpha or 2 * rank, target_modules=modules)  # type: ignore[arg-type]
     head = transformer.get_output_embeddings()
     try:
-        tuner = peft.LoraModel(transformer, config, "default")  # type: ignore[arg-type]
+        tuner = peft.LoraModel(transformer, config, "default")
     except ValueError as error:
         raise InputError(f"--lora-targets {targets}: {str(error).splitlines()[0]}") from error
     if transformer.get_output_embeddings() is not head:

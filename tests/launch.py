@@ -37,6 +37,8 @@ _context.set_forkserver_preload(
         "transformers.models.auto.modeling_auto",
         "transformers.models.auto.tokenization_auto",
         "transformers.models.bert.modeling_bert",
+        "transformers.models.t5.modeling_t5",
+        "peft",
         "spacy",
     ]
 )

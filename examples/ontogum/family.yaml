@@ -12,7 +12,8 @@ settings:
       --pretrained-encoder sentence-transformers/all-MiniLM-L6-v2 --max-epoch 2
   s2e-L6-256:
     flags: >-
-      --arch coref_s2e --pretrained-encoder sentence-transformers/all-MiniLM-L6-v2 --segment-pieces 256
+      --arch coref_s2e --scorer-dim 512 --dropout 0.1
+      --pretrained-encoder sentence-transformers/all-MiniLM-L6-v2 --segment-pieces 256
       --freeze-embeddings --encoder-attention-dropout 0 --encoder-lr 2e-4 --max-epoch 1
   bert-L6-128:
     flags: >-

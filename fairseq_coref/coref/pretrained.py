@@ -38,7 +38,7 @@ def fetch_encoder_files(name: str) -> EncoderFiles:
     if len(tokenizer) <= len(set(tokenizer.all_special_ids)):
         raise InputError(f"the encoder {name}: it has no tokenizer files")
     unknown = next((piece for piece in (tokenizer.unk_token_id, tokenizer.pad_token_id) if piece is not None), 0)
-    entries = _kept_entries(json.loads(config.to_json_string(use_diff=False)))
+    entries = kept_entries(json.loads(config.to_json_string(use_diff=False)))
     return EncoderFiles(name, json.dumps(entries), tokenizer.backend_tokenizer.to_str(), unknown)
 
 
@@ -117,7 +117,7 @@ def enable_checkpointing(transformer: Any) -> None:
 
 
 def _build_config(files: EncoderFiles, cfg: NetworkConfig) -> Any:
-    entries = _kept_entries(json.loads(files.config_json))
+    entries = kept_entries(json.loads(files.config_json))
     for name, value in entries.items():
         if ("dropout" in name or name.endswith("pdrop")) and type(value) in (int, float):
             overrides = [cfg.encoder_attention_dropout] if name.startswith(("attention", "attn")) else []
@@ -125,9 +125,9 @@ def _build_config(files: EncoderFiles, cfg: NetworkConfig) -> Any:
     return transformers.AutoConfig.for_model(**entries)
 
 
-def _kept_entries(entries: dict[str, Any]) -> dict[str, Any]:
+def kept_entries(entries: dict[str, Any]) -> dict[str, Any]:
     return {
-        name: _kept_entries(value) if isinstance(value, dict) else value
+        name: kept_entries(value) if isinstance(value, dict) else value
         for name, value in entries.items()
         if not any(part in name for part in _UNKEPT_ENTRIES)
     }

@@ -11,10 +11,8 @@ from typing import Any
 import torch
 from torch import nn
 
+from fairseq_coref.coref.pretrained import kept_entries
 from fairseq_coref.errors import InputError
-
-# Config entries that would make transformers fetch or run code, or that only say where the files once were.
-_UNKEPT_ENTRIES = ("implementation", "auto_map", "quantization", "kernel", "name_or_path", "dtype")
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class ModelFiles:
         names = defaultdict(list)
         for each, weight in transformer.named_parameters(remove_duplicate=False):
             names[weight].append(each)
-        config = _kept_entries(json.loads(transformer.config.to_json_string(use_diff=False)))
+        config = kept_entries(json.loads(transformer.config.to_json_string(use_diff=False)))
         ties = [group for group in names.values() if len(group) > 1]
         return cls(name, json.dumps(config), transformer.generation_config.to_json_string(), ties)
 
@@ -54,7 +52,7 @@ def build(files: ModelFiles, dropout: float | None = None) -> Any:
     import transformers
     from transformers.initialization import no_init_weights
 
-    entries = _kept_entries(json.loads(files.config_json))
+    entries = kept_entries(json.loads(files.config_json))
     if dropout is not None:
         entries = _with_dropout(entries, dropout)
     config = transformers.AutoConfig.for_model(**entries)
@@ -101,14 +99,6 @@ def _tie(transformer: nn.Module, ties: list[list[str]]) -> None:
         for name in others:
             owner, _, attribute = name.rpartition(".")
             setattr(transformer.get_submodule(owner), attribute, transformer.get_parameter(first))
-
-
-def _kept_entries(entries: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: _kept_entries(value) if isinstance(value, dict) else value
-        for name, value in entries.items()
-        if not any(part in name for part in _UNKEPT_ENTRIES)
-    }
 
 
 def _with_dropout(entries: dict[str, Any], rate: float) -> dict[str, Any]:

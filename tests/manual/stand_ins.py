@@ -25,7 +25,7 @@ def provide(code, folder):
         for name in dict.fromkeys(re.findall(rf"(?<![\w./-])(?:{pattern})(?![\w.-])", code)):
             top = re.escape(name.partition("/")[0])
             before = re.split(rf"(?<![\w./-]){top}(?![\w.-])", code, maxsplit=1)[0]
-            is_written = re.search(rf"{_WRITTEN_AFTER}$", before) and not (name == "data-bin" and "--train" not in code)
+            is_written = re.search(rf"{_WRITTEN_AFTER}$", before)
             if not is_written:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 make(folder / name)
@@ -83,15 +83,16 @@ def _documents(path, count=10):
     write_documents([story(seed) for seed in range(count)], path)
 
 
-def _corpus(folder):
+def _corpus(folder, suffix="conllu"):
     for split, count in {"train": 10, "dev": 2, "test": 2}.items():
-        _documents(folder / f"{split}.conllu", count)
+        _documents(folder / f"{split}.{suffix}", count)
 
 
 def _corpora(folder):
     """A corpus, and one for each of two languages."""
     for each in (folder, folder / "en", folder / "de"):
         _corpus(each)
+    _corpus(folder / "en", "conll")
 
 
 def _parallel_corpus(prefix):
@@ -99,7 +100,7 @@ def _parallel_corpus(prefix):
     split = {"dev": "valid"}.get(prefix.name, prefix.name)
     for suffix in ("en", "de", "docids"):
         lines = (kit.RAW / f"{split}.{suffix}").read_text(encoding="utf-8").splitlines(keepends=True)
-        Path(f"{prefix}.{suffix}").write_text("".join(lines[:40]), encoding="utf-8")
+        Path(f"{prefix}.{suffix}").write_text("".join(lines[:48]), encoding="utf-8")
 
 
 def _contrapro(path):
@@ -128,6 +129,8 @@ _MAKERS = {
     r"glove[\w.]*\.txt": _text("".join(f"{word} 1 {number}\n" for number, word in enumerate(WORDS))),
     r"(?!glove)[\w-]+\.txt|news\.(?:en|de)": _text("Ana saw Tom. She saw a fox.\nHe left.\nMia saw Kim.\nShe ran.\n"),
     r"(?:ted|news|tatoeba)/(?:train|dev|test)": _parallel_corpus,
+    r"train\.en": lambda path: _parallel_corpus(path.with_suffix("")),
+    r"dev\.jsonl": _copy(lambda: kit.data() and kit.RAW / "valid.contrastive.jsonl"),
     r"data-bin": _copy(kit.data),
     r"base\.pt": _copy(lambda: kit.model("plain")),
     r"cadec\.pt": _copy(lambda: kit.model("cadec")),

@@ -1,10 +1,7 @@
 """Hugging Face encoders: fetching one, and building it again from what a checkpoint keeps of it."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -14,9 +11,7 @@ from transformers.initialization import no_init_weights
 
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.errors import InputError
-
-# Config entries that would make transformers fetch or run code, or that only say where the files once were.
-_UNKEPT_ENTRIES = ("implementation", "auto_map", "quantization", "kernel", "name_or_path", "dtype")
+from fairseq_coref.pretrained_loading import kept_entries, loading
 
 
 @dataclass(frozen=True)
@@ -30,7 +25,7 @@ class EncoderFiles:
 
 
 def fetch_encoder_files(name: str) -> EncoderFiles:
-    with _fetching(name):
+    with loading(name, "the encoder "):
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     if not hasattr(tokenizer, "backend_tokenizer"):
@@ -48,7 +43,7 @@ def build_transformer(files: EncoderFiles, cfg: NetworkConfig, weights_from: str
     if weights_from is None:
         with no_init_weights():
             return _encoder_of(transformers.AutoModel.from_config(config, trust_remote_code=False))
-    with _fetching(weights_from):
+    with loading(weights_from, "the encoder "):
         model, report = transformers.AutoModel.from_pretrained(
             weights_from, config=config, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
         )
@@ -125,33 +120,5 @@ def _build_config(files: EncoderFiles, cfg: NetworkConfig) -> Any:
     return transformers.AutoConfig.for_model(**entries)
 
 
-def kept_entries(entries: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: kept_entries(value) if isinstance(value, dict) else value
-        for name, value in entries.items()
-        if not any(part in name for part in _UNKEPT_ENTRIES)
-    }
-
-
 def _encoder_of(model: Any) -> Any:
     return model.get_encoder() if model.config.is_encoder_decoder else model
-
-
-@contextmanager
-def _fetching(name: str) -> Iterator[None]:
-    """Silence transformers' reports on unused weights, and turn its many kinds of failure into one line."""
-    log = transformers.utils.logging
-    verbosity, had_bars = log.get_verbosity(), log.is_progress_bar_enabled()
-    log.set_verbosity_error()
-    if Path(name).is_dir():  # a download keeps its bar
-        log.disable_progress_bar()
-    try:
-        yield
-    except Exception as error:
-        what = "cannot load this folder" if Path(name).is_dir() else "no such folder, and no such model within reach"
-        reason = str(error).strip().partition("\n")[0]
-        raise InputError(f"the encoder {name}: {what} ({reason})") from error
-    finally:
-        log.set_verbosity(verbosity)
-        if had_bars:
-            log.enable_progress_bar()

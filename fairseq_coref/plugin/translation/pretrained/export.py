@@ -18,6 +18,7 @@ from fairseq_coref.plugin.translation.checkpoints import Checkpoint, TaskState
 from fairseq_coref.plugin.translation.loading import load_ensemble
 from fairseq_coref.plugin.translation.pretrained import files, folders
 from fairseq_coref.plugin.translation.pretrained.model import ARCH, PREFIX, PretrainedSeq2Seq
+from fairseq_coref.pretrained_loading import quietly
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,7 @@ def export_folder(checkpoint: Checkpoint, folder: str | os.PathLike[str]) -> Non
             f"{checkpoint.path}: is a {checkpoint.model_config['_name']}, which transformers cannot run; "
             f"only translators that rest on --arch {ARCH} are exported"
         )
-    with atomic_folder(folder) as scratch, files.quietly(), torch.no_grad():
+    with atomic_folder(folder) as scratch, quietly(), torch.no_grad():
         task, (model,) = load_ensemble([checkpoint])
         place, core = next(each for each in model.named_modules() if isinstance(each[1], PretrainedSeq2Seq))
         core.merge_adapters()

@@ -2,17 +2,14 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import torch
 from torch import nn
 
-from fairseq_coref.coref.pretrained import kept_entries
 from fairseq_coref.errors import InputError
+from fairseq_coref.pretrained_loading import kept_entries, loading
 
 
 @dataclass(frozen=True)
@@ -64,34 +61,6 @@ def build(files: ModelFiles, dropout: float | None = None) -> Any:
     transformer.generation_config = transformers.GenerationConfig.from_dict(json.loads(files.generation_json))
     _tie(transformer, files.ties)
     return transformer
-
-
-@contextmanager
-def loading(name: str) -> Iterator[None]:
-    """Silence transformers' reports, and turn its many kinds of failure into one line."""
-    try:
-        with quietly(keep_bars=not Path(name).is_dir()):
-            yield
-    except Exception as error:
-        what = "cannot load this folder" if Path(name).is_dir() else "no such file, and no such model within reach"
-        reason = str(error).strip().partition("\n")[0]
-        raise InputError(f"{name}: {what} ({reason})") from error
-
-
-@contextmanager
-def quietly(keep_bars: bool = False) -> Iterator[None]:
-    from transformers.utils import logging
-
-    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    if not keep_bars:
-        logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if had_bars:
-            logging.enable_progress_bar()
 
 
 def _tie(transformer: nn.Module, ties: list[list[str]]) -> None:

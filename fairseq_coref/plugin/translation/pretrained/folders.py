@@ -21,6 +21,7 @@ from fairseq_coref.plugin.translation.inputs import InputOptions
 from fairseq_coref.plugin.translation.pretrained import files
 from fairseq_coref.plugin.translation.pretrained.model import ARCH, PREFIX
 from fairseq_coref.plugin.translation.vocabulary import Vocabulary
+from fairseq_coref.pretrained_loading import loading
 
 FORMAT_VERSION = 1
 SETTINGS, WEIGHTS = "translator.json", "translator.safetensors"
@@ -83,7 +84,7 @@ def _require_tokenizer(name: str, transformer: Any, source: HuggingFaceSubwords,
     parts = transformer.get_encoder().get_input_embeddings(), transformer.get_output_embeddings()
     fits = [len(part.weight) for part in parts] == [len(source), len(target)]
     if fits and name != source.name:
-        with files.loading(name):
+        with loading(name):
             pieces = AutoTokenizer.from_pretrained(name, trust_remote_code=False).get_vocab()
         fits = all(pieces.get(symbol, number) == number for number, symbol in enumerate(source.symbols))
     if not fits:

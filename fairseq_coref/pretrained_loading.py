@@ -1,0 +1,47 @@
+"""What resolvers and translators share in loading a model through transformers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from fairseq_coref.errors import InputError
+
+# Config entries that would make transformers fetch or run code, or that only say where the files once were.
+_UNKEPT_ENTRIES = ("implementation", "auto_map", "quantization", "kernel", "name_or_path", "dtype")
+
+
+def kept_entries(entries: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: kept_entries(value) if isinstance(value, dict) else value
+        for name, value in entries.items()
+        if not any(part in name for part in _UNKEPT_ENTRIES)
+    }
+
+
+@contextmanager
+def loading(name: str, role: str = "") -> Iterator[None]:
+    """Silence transformers' reports on unused weights, and turn its many kinds of failure into one line."""
+    try:
+        with quietly(keep_bars=not Path(name).is_dir()):  # a download keeps its bar
+            yield
+    except Exception as error:
+        what = "cannot load this folder" if Path(name).is_dir() else "no such folder, and no such model within reach"
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(f"{role}{name}: {what} ({reason})") from error
+
+
+@contextmanager
+def quietly(keep_bars: bool = False) -> Iterator[None]:
+    from transformers.utils import logging
+
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    if not keep_bars:
+        logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()

@@ -37,6 +37,7 @@ def shrink(command, arguments, mirror_address):
         "^fairseq-train": "--max-update 1 --num-workers 0",
         "^fairseq-train.* coref_translation": "--max-tokens 200",
         "^fairseq-train.* --arch transformer_coref": " ".join(map(str, kit.SIZES)),
+        "^fairseq-train.* --arch coref_(e2e|c2f)": "--lstm-dim 8 --scorer-dim 16",
         "^fairseq-generate": "--max-len-a 0 --max-len-b 4 --num-workers 0",
         "^fairseq-hydra-train": "++optimization.max_update=1 ++dataset.num_workers=0",
         "^fairseq-hydra-train.*/coref ": "++model.scorer_dim=16",

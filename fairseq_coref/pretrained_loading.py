@@ -26,7 +26,11 @@ def loading(name: str, role: str = "") -> Iterator[None]:
         with quietly(keep_bars=not Path(name).is_dir()):  # a download keeps its bar
             yield
     except Exception as error:
-        what = "cannot load this folder" if Path(name).is_dir() else "no such folder, and no such model within reach"
+        what = (
+            "cannot load this folder"
+            if Path(name).is_dir()
+            else "no such file or folder, and no such model within reach"
+        )
         reason = str(error).strip().partition("\n")[0]
         raise InputError(f"{role}{name}: {what} ({reason})") from error
 

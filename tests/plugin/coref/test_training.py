@@ -151,7 +151,7 @@ def test_a_stock_optimizer_and_schedule_work(stories, tiny_encoder, tmp_path):
     [
         ("--train-subset absent", "absent"),
         ("--valid-subset test", "test"),
-        ("--pretrained-encoder ./no/such/encoder", "./no/such/encoder: no such folder"),
+        ("--pretrained-encoder ./no/such/encoder", "./no/such/encoder: no such file or folder"),
         ("--segment-pieces 131", "--segment-pieces 131 is too long"),
         ("--spans-per-word 0", "--spans-per-word must be between"),
         ("--freeze-layers 3", "has 2 separate layers"),

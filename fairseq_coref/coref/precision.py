@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -17,6 +17,7 @@ PRECISIONS = tuple(_DTYPES)
 
 _HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
 _ONEDNN_PRODUCTS = 2**23  # in a smaller product, oneDNN's set-up costs more than it saves
+_PLAIN_ATTENTION_PIECES = 1024  # in a longer segment, the attention's square takes too much memory
 _INT8_FEATURES = 64  # a narrower layer costs little, and is often a score
 
 Network = TypeVar("Network", bound=nn.Module)
@@ -33,11 +34,13 @@ def in_precision(network: Network, device: torch.device, name: str) -> Network:
         return network
     if name == "fp16" or (name == "bf16" and not cpu_has_bf16()):
         log.warning("%s is likely to be far slower than fp32 on this CPU; int8 is faster", name)
+    if name == "bf16" and hasattr(network, "use_plain_attention"):
+        _use_plain_attention(network)
     for layer in network.modules():
         if type(layer) is nn.Linear:
             layer.__class__ = _CpuLinear
-            if name == "int8" and min(layer.weight.shape) >= _INT8_FEATURES:
-                layer.int8 = _quantize(layer)
+        if isinstance(layer, _CpuLinear) and name == "int8" and min(layer.weight.shape) >= _INT8_FEATURES:
+            layer.int8 = _quantize(layer)
     return network
 
 
@@ -60,6 +63,12 @@ def linear(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
     ):
         return torch.ops.mkldnn._linear_pointwise(values, weight.contiguous(), bias, "none", [], "")
     return functional.linear(values, weight, bias)
+
+
+def _use_plain_attention(network: Any) -> None:
+    """Without AMX instructions, torch's fused attention gains nothing from bf16, but plain products do."""
+    if network.cfg.segment_pieces <= _PLAIN_ATTENTION_PIECES and not torch.cpu._is_amx_tile_supported():
+        network.use_plain_attention()
 
 
 class _CpuLinear(nn.Linear):

@@ -8,7 +8,7 @@ from safetensors.torch import load_file, save_file
 
 from fairseq_coref.api.resolver import Resolver
 from fairseq_coref.errors import InputError
-from tests.encoders import WORDS, clusters_of, document
+from tests.encoders import WORDS, clusters_of, document, story
 from tests.fastcoref_kit import Plain, edit_config, save_fastcoref
 
 
@@ -22,6 +22,15 @@ def test_clusters_are_those_of_the_plain_model(tmp_path, family, pickled):
     expected = list(map(Plain(folder).clusters, texts))
     assert sum(len(cluster) for clusters in expected for cluster in clusters) >= 12
     assert [clusters_of(each) for each in Resolver.load(folder).resolve(documents)] == expected
+
+
+def test_bf16_finds_nearly_the_same_mentions(fastcoref_folder):
+    def mentions(precision):
+        (resolved,) = Resolver.load(fastcoref_folder, "cpu", precision).resolve([story(1, scenes=8)])
+        return {span for cluster in clusters_of(resolved) for span in cluster}
+
+    exact, fast = mentions("fp32"), mentions("bf16")
+    assert len(exact & fast) > 0.7 * len(exact | fast)
 
 
 def change_weights(**changes):

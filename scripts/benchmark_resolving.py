@@ -82,13 +82,15 @@ def measure(row: Row, corpus: list[Document], args: argparse.Namespace) -> Figur
         | {"clusters": [[(m.first_word, m.last_word) for m in entity.mentions] for entity in document.entities]}
         for document in documents
     ]
-    figures = run_worker(*((args.fastcoref_python, "peer") if row.is_peer else (sys.executable, "ours")), job)
+    python, worker = (args.fastcoref_python, "peer") if row.is_peer else (sys.executable, "ours")
+    figures = run_worker(python, worker, job)
     if job.get("model") and "clusters" in figures and not row.long_words:
         tally = Tally()
         for key, clusters in zip(documents, figures["clusters"], strict=True):
             response = key.with_entities([Entity([Mention.span(*span) for span in spans]) for spans in clusters])
             tally += count(key, response, Settings.official(key))
         figures["conll_f1"] = tally.conll
+        figures["mentions"] = sum(len(spans) for clusters in figures["clusters"] for spans in clusters)
     return {"title": row.title, "documents": len(documents)} | figures
 
 

@@ -81,7 +81,7 @@ def resolve(
         "encoder_seconds": encoder.seconds / job["repeats"],
         "floor_seconds": floor.seconds / job["repeats"] or None,
         "clusters": [
-            sorted([(m.first_word, m.last_word) for m in entity.mentions] for entity in document.entities)
+            sorted(sorted((m.first_word, m.last_word) for m in entity.mentions) for entity in document.entities)
             for document in resolved
         ],
     }
@@ -97,7 +97,9 @@ def train(network: SpanRanker, featurizer: Featurizer, documents: list[Document]
     optimizer = torch.optim.AdamW(weights, lr=1e-6, fused=True)
     blocks = 50 if network.encoder.transformer is None else 11  # the defaults of --max-train-segments
     examples = [featurizer(document).crop(0, blocks) for document in documents]
-    autocast = torch.autocast("cpu", torch.bfloat16, enabled=job.get("precision") == "bf16")
+    if in_bf16 := job.get("precision") == "bf16":
+        network.use_plain_attention()  # as --bf16-autocast does
+    autocast = torch.autocast("cpu", torch.bfloat16, enabled=in_bf16)
     total, floor = Stopwatch(job), Stopwatch(job)
     for number, example in enumerate([examples[0], *examples * job["repeats"]]):
         with total if number else Stopwatch(job):  # the first warms up

@@ -16,6 +16,7 @@ _COLUMNS = {
     "over_own_encoder": ("× own encoder", ".2f"),
     "speedup": ("Faster than fastcoref", ".2f"),
     "same_clusters": ("Same clusters", ""),
+    "mentions": ("Mentions", ",d"),
     "conll_f1": ("F1", ".2f"),
     "peak_gb": ("Peak GB", ".2f"),
     "parameters": ("Parameters", ",d"),
@@ -44,13 +45,11 @@ def add_ratios(results: dict[str, Figures]) -> None:
 
 
 def table(results: dict[str, Figures]) -> str:
-    columns = {key: each for key, each in _COLUMNS.items() if any(row.get(key) for row in results.values())}
+    filled = [{key: value for key, value in row.items() if value is not None} for row in results.values()]
+    columns = {key: each for key, each in _COLUMNS.items() if any(key in row for row in filled)}
     cells = [
-        [
-            row["title"],
-            *("" if row.get(key) is None else format(row[key], style) for key, (_, style) in columns.items()),
-        ]
-        for row in results.values()
+        [row["title"], *(format(row[key], style) if key in row else "" for key, (_, style) in columns.items())]
+        for row in filled
     ]
     headers = ["Work", *(header for header, _ in columns.values())]
     return tabulate(cells, headers, "pipe", disable_numparse=True, colalign=["left", *["right"] * len(columns)])
@@ -69,7 +68,7 @@ def plot(results: dict[str, Figures], path: Path) -> None:
     whole = time.barh(places, per_thousand_words("seconds"), color="#e69f00", label="head, or a whole update")
     time.barh(places, per_thousand_words("encoder_seconds"), color="#0072b2", label="encoder")
     time.plot(per_thousand_words("floor_seconds"), places, "k|", markersize=16, label="floor: the encoder alone")
-    time.bar_label(whole, fmt="%.2f", padding=3, backgroundcolor="white", zorder=1)
+    time.bar_label(whole, fmt="%.2f", padding=3)
     time.set_yticks(places, [row["title"] for row in rows], parse_math=False)
     time.invert_yaxis()
     time.set_xlabel("Seconds for 1,000 words")

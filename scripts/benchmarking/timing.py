@@ -8,7 +8,8 @@ from collections.abc import Callable
 from contextlib import redirect_stdout
 from typing import Any
 
-Job = Figures = dict[str, Any]
+Job = dict[str, Any]
+Figures = dict[str, Any]
 
 
 class Stopwatch:

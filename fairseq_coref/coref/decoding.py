@@ -79,7 +79,7 @@ def find_entities(chains: Chains, example: Example, featurizer: Featurizer, leas
     roots, alone, probabilities = chains.root.tolist(), may_stand_alone.tolist(), scores.tolist()
     for mention, row in spans.items():
         by_root.setdefault(roots[row], []).append(mention)
-    entities = [Entity(mentions) for mentions in by_root.values() if len(mentions) > 1 or alone[spans[mentions[0]]]]
+    entities = [Entity(sorted(chain)) for chain in by_root.values() if len(chain) > 1 or alone[spans[chain[0]]]]
     spans = {mention: spans[mention] for entity in entities for mention in entity.mentions}
     return Found(entities, {mention: probabilities[row] for mention, row in spans.items()}, spans)
 

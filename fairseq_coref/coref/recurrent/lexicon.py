@@ -44,7 +44,7 @@ class Lexicon:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Lexicon:
-        return cls(**state | {"tables": [WordTable(**table) for table in state["tables"]]})
+        return cls([WordTable(**table) for table in state["tables"]], state["cached_dim"], state["cached_layers"])
 
 
 def read_vectors(path: str, max_words: int) -> tuple[list[str], Vectors]:

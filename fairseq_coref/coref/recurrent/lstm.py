@@ -1,6 +1,7 @@
 """The bidirectional LSTM with coupled gates (thesis 4.1.1), and its highway stack (4.1.2)."""
 
 import warnings
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -53,7 +54,7 @@ class HighwayLstm(nn.Module):
             packed = states
         return packed
 
-    def _read(self, packed: Tensor, step_sentences: list[int], directions: list[CoupledDirection]) -> Tensor:
+    def _read(self, packed: Tensor, step_sentences: list[int], directions: list[Any]) -> Tensor:
         weights = [weight for direction in directions for weight in direction.as_plain_lstm(self.dropout.p)]
         starts = torch.stack([direction.start for direction in directions], dim=1)  # (output and cell, directions, dim)
         start = [each[:, None].repeat(1, step_sentences[0], 1) for each in starts]

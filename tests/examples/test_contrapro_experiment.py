@@ -1,0 +1,83 @@
+"""The parts of examples/contrapro around its trainings, which take too long for a test."""
+
+import importlib
+import json
+import random
+import subprocess
+import sys
+
+import pytest
+
+from fairseq_coref.augment.gender import NounLexicon
+from tests.augment.helpers import write_corpus
+from tests.launch import ROOT
+
+FOLDER = ROOT / "examples/contrapro"
+PAIRS = [
+    ("I see the dog.", "Ich sehe den Hund."),
+    ("I have a dog.", "Ich habe einen Hund."),
+    ("The dog is old.", "Der Hund ist alt."),
+    ("I want a lamp.", "Ich will eine Lampe."),
+    ("The lamp is new.", "Die Lampe ist neu."),
+    ("We sold the house.", "Wir verkauften das Haus."),
+    ("The house is red.", "Das Haus ist rot."),
+    ("I know the man.", "Ich kenne den Mann."),
+    ("Go away!", "Geh weg!"),
+    ("Come here!", "Komm her!"),
+]
+
+
+@pytest.fixture
+def script(monkeypatch):
+    monkeypatch.syspath_prepend(FOLDER)
+    return importlib.import_module
+
+
+def test_a_made_passage_has_the_pronoun_of_its_noun(script):
+    made = script("made_passages")
+    passages = made.make_passages([made.Pair(*pair) for pair in PAIRS], NounLexicon(PAIRS), 6, random.Random(1))
+    pronouns = {"dog": {"er", "ihn"}, "lamp": {"sie"}, "house": {"es"}}
+    nouns = [next(noun for noun in pronouns if noun in passage[0].english) for passage in passages]
+    assert nouns == ["dog", "lamp", "house"] * 2
+    for noun, passage in zip(nouns, passages, strict=True):
+        assert "it" in passage[-1].english.lower()
+        assert pronouns[noun] & set(passage[-1].german.lower().strip(".").split())
+
+
+def test_a_development_example_needs_a_noun_of_its_gender(script):
+    data = script("make_data")
+    talk = [PAIRS[3], ("It is old.", "Sie ist alt."), ("It is late.", "Es ist spät."), ("I took it.", "Ich nahm sie.")]
+    (example,) = data.contrastive_examples([data.Pair(*pair) for pair in talk], NounLexicon(PAIRS))
+    assert example.candidates == ["Sie ist alt.", "Er ist alt.", "Es ist alt."]
+    assert (example.source_context, example.target_context) == (["I want a lamp."], ["Ich will eine Lampe."])
+
+
+def test_the_report_has_every_finished_row(script, tmp_path, monkeypatch, capsys):
+    from fairseq_coref.cli import main
+
+    tags = {"category": "it:er", "distance": 1}
+    write_corpus(tmp_path / "contrapro", jsonl=[{"source": "a", "correct": "b", "incorrect": ["c"], "tags": tags}] * 2)
+    for name, scores in {"corpus": "", "untouched": "2121", "control": "1221"}.items():
+        (tmp_path / name).mkdir()
+        write_corpus(tmp_path / name / "test", de=["Die Lampe ist neu und rot."])
+        if scores:
+            write_corpus(tmp_path / name, scores=scores)
+            main(["contrapro", "-r", f"{tmp_path}/contrapro.jsonl", "-s", f"{tmp_path}/{name}.scores", "--json"])
+            (tmp_path / name / "contrapro.json").write_text(capsys.readouterr().out)
+    log = ["num. shared model params: 2,000,000 (num. trained: 500,000)"]
+    log.append(json.dumps({"train_num_updates": "30", "train_train_wall": "120"}))
+    write_corpus(tmp_path / "control/train", log=log, log_time=[{"wall": 240, "user": 110, "system": 10}])
+    monkeypatch.setattr(sys, "argv", ["report.py", str(tmp_path)])
+    script("report").main()
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in capsys.readouterr().out.splitlines()]
+    accuracy, cost = (row for row in rows if row[:1] == ["Control"])
+    assert accuracy[2:] == ["2", "50.0", "50.0", "", "", "", "50.0"]
+    assert cost[1:] == ["100.00", "100.00", "2.0M", "0.5M", "30", "2.0", "0.50"]
+    assert (tmp_path / "figure.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("flags, message", [(["nonsense"], "the rows are"), (["--all"], "or give --resolver")])
+def test_the_script_refuses_before_it_starts(tmp_path, flags, message):
+    (tmp_path / "mt/contrapro").mkdir(parents=True)
+    result = subprocess.run([FOLDER / "run.sh", tmp_path, tmp_path / "out", *flags], capture_output=True, text=True)
+    assert (result.returncode, message in result.stderr, (tmp_path / "out").exists()) == (2, True, False)

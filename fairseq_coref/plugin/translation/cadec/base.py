@@ -141,6 +141,11 @@ class _TargetEmbedding(nn.Module):
         self.projection = decoder.project_in_dim or nn.Identity()
         self.norm = decoder.layernorm_embedding or nn.Identity()
 
+    def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
+        """The official fairseq stores a placeholder with its sinusoids, and later ones do not."""
+        if hasattr(self.positions, "_float_tensor"):
+            state_dict.setdefault(f"{name}.positions._float_tensor", torch.zeros(1))
+
     def forward(self, pieces: Tensor, incremental_state: dict[str, Any] | None) -> Tensor:
         x = self.projection(self.scale * self.pieces(pieces if incremental_state is None else pieces[:, -1:]))
         if self.positions is not None:

@@ -45,6 +45,7 @@ def shrink(command, arguments, mirror_address):
         "^fairseq-hydra-train.* --config-name cadec": "model.cadec_layers=1",
         "^fairseq-coref prepare(?!.* --(subword|pretrained)).* --train ": "--vocab-size 200",
         "^fairseq-coref translate": "--beam 1",
+        "^fairseq-coref similarity": "--lines 2",
         "^fairseq-coref download": f"--mirror {mirror_address}",
         "^fairseq-coref experiment": "--seeds 1 --flags=--max-update=1",
     }

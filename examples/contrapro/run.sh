@@ -36,7 +36,7 @@ export MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=1000000000
 BASE=${BASE:-google-t5/t5-small} UPDATES=${UPDATES:-229} SHORT_UPDATES=${SHORT_UPDATES:-80} BF16=$(bf16_flag) PRECISION=fp32
 [[ -z $BF16 ]] || PRECISION=bf16
 ANNOTATE=(--annotate --annotate-no-pronouns --annotate-own-sentence --annotate-max-mentions 1)
-CONCATENATE=(--concatenate both --concatenate-size 1)
+CONCATENATE=(--concatenate both --concatenate-size 1 --concatenate-max-pieces 64 --lr 1e-3)
 ADAPTERS=(--arch pretrained_seq2seq --lora-rank 16 --lr 2e-3)
 
 # once FILE COMMAND...: keeps the command's output in OUT/FILE, and its time, unless an earlier run has.
@@ -68,8 +68,8 @@ train() {
     [[ -z $start ]] || flags+=(--finetune-from-model "$(model_of "$start")" --seed 2) updates=$SHORT_UPDATES
     case $1 in
     annotated) flags+=("${ANNOTATE[@]}") ;;
-    concatenated) flags+=("${CONCATENATE[@]}" --lr 1e-3) ;;
-    best) flags+=("${CONCATENATE[@]}" --lr 1e-3 "${ANNOTATE[@]}" --annotate-current-only) ;;
+    concatenated) flags+=("${CONCATENATE[@]}") ;;
+    best) flags+=("${CONCATENATE[@]}" --concatenate-linked-only "${ANNOTATE[@]}" --annotate-current-only) ;;
     labels) flags+=(--input-labels) ;;
     vectors) flags+=(--mention-vectors) ;;
     cadec*) flags=(--arch cadec --base-checkpoint "$(model_of "$start")" --context-size 1 --lr 1e-3 --seed 2) ;;

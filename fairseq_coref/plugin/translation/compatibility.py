@@ -20,6 +20,8 @@ _RESUMED_FLAGS = {
     "second_pass": "--arch",
     "concatenate": "--concatenate",
     "concatenate_size": "--concatenate-size",
+    "concatenate_max_pieces": "--concatenate-max-pieces",
+    "concatenate_linked_only": "--concatenate-linked-only",
     "context": "--context-size",
     "input_labels": "--input-labels",
     "output_labels": "--output-labels",
@@ -72,7 +74,8 @@ def require_same_inputs(first: InputOptions, other: InputOptions) -> None:
         labels = inputs.has_labels and (inputs.input_labels, inputs.output_labels, inputs.label_dim)
         context = inputs.window_context and (inputs.context, inputs.window_context)
         annotation = inputs.annotation, inputs.annotate_current_only, inputs.vector_dim
-        return inputs.second_pass, inputs.concatenate, inputs.source_context, annotation, labels, context
+        concatenation = inputs.concatenate, inputs.concatenate_max_pieces, inputs.concatenate_linked_only
+        return inputs.second_pass, concatenation, inputs.source_context, annotation, labels, context
 
     if reading(first) != reading(other):
         raise InputError("the models of an ensemble must be of one kind, with the same labels, annotation and context")
@@ -113,6 +116,8 @@ def refuse_contrary_flags(cfg: CorefTranslationConfig, asked: InputOptions, stor
         "--context-size": cfg.context_size not in (None, stored.context),
         "--concatenate": asked.concatenate not in ("none", stored.concatenate),
         "--concatenate-size": asked.concatenate_size not in (None, stored.source_context),
+        "--concatenate-max-pieces": asked.concatenate_max_pieces not in (None, stored.concatenate_max_pieces),
+        "--concatenate-linked-only": asked.concatenate_linked_only > stored.concatenate_linked_only,
         "--mention-vectors": bool(asked.vector_dim) > bool(stored.vector_dim),
         "--annotate-current-only": asked.annotate_current_only > stored.annotate_current_only,
         "--annotate": asked.annotation is not None and stored.annotation is None,

@@ -29,6 +29,8 @@ class CorefTranslationConfig(TranslationConfig):
     context_size: Optional[int] = flag(None, "earlier sentences to use (default: as many as were prepared)")
     concatenate: _Concatenation = flag("none", "put the earlier sentences in front of the source, or of both sides")
     concatenate_size: Optional[int] = flag(None, "earlier sentences to concatenate (default: --context-size)")
+    concatenate_max_pieces: Optional[int] = flag(None, "concatenate only as far as the source stays this short")
+    concatenate_linked_only: bool = flag(False, "concatenate only before a sentence that has a mention of a cluster")
     input_labels: bool = flag(False, "join cluster labels to the encoder's embeddings")
     output_labels: bool = flag(False, "join cluster labels to cadec's source memory")
     label_dim: Optional[int] = flag(None, f"clusters labelled in one window (default: {DEFAULT_LABEL_DIM})")
@@ -69,7 +71,13 @@ def check_flags(cfg: CorefTranslationConfig) -> None:
 def input_options(cfg: CorefTranslationConfig, folder: PreparedFolder) -> InputOptions:
     """The options that the flags ask for, on this data."""
     prepared_context = folder.context
-    for name in ("label_dim", "concatenate_size", "annotate_max_mentions", "annotate_max_pieces"):
+    for name in (
+        "label_dim",
+        "concatenate_size",
+        "concatenate_max_pieces",
+        "annotate_max_mentions",
+        "annotate_max_pieces",
+    ):
         if (value := getattr(cfg, name)) is not None and value < 1:
             raise InputError(f"--{name.replace('_', '-')} must be at least 1, not {value}")
     context = prepared_context if cfg.context_size is None else cfg.context_size
@@ -93,6 +101,8 @@ def input_options(cfg: CorefTranslationConfig, folder: PreparedFolder) -> InputO
         resolver_context=prepared_context,
         concatenate=str(cfg.concatenate),
         concatenate_size=cfg.concatenate_size,
+        concatenate_max_pieces=cfg.concatenate_max_pieces,
+        concatenate_linked_only=cfg.concatenate_linked_only,
         input_labels=cfg.input_labels,
         output_labels=cfg.output_labels,
         label_dim=cfg.label_dim or DEFAULT_LABEL_DIM,
@@ -108,6 +118,8 @@ def input_options(cfg: CorefTranslationConfig, folder: PreparedFolder) -> InputO
 def _check_combination(cfg: CorefTranslationConfig, context: int, folder: PreparedFolder) -> None:
     if str(cfg.concatenate) == "none" and (cfg.concatenate_size or cfg.annotate_current_only):
         raise InputError("--concatenate-size and --annotate-current-only need --concatenate")
+    if str(cfg.concatenate) == "none" and (cfg.concatenate_max_pieces or cfg.concatenate_linked_only):
+        raise InputError("--concatenate-max-pieces and --concatenate-linked-only need --concatenate")
     if (cfg.concatenate_size or 0) > context:
         raise InputError(f"--concatenate-size is {cfg.concatenate_size}, but the context has {context} sentences")
     if cfg.annotate_current_only and cfg.input_labels:

@@ -42,6 +42,8 @@ class InputOptions:
     resolver_context: int = 0  # earlier sentences in which clusters were sought
     concatenate: str = "none"  # or "source", or "both"
     concatenate_size: int | None = None  # earlier sentences to concatenate, if not all of `context`
+    concatenate_max_pieces: int | None = None  # of the plain source with its context; older sentences give way
+    concatenate_linked_only: bool = False  # a sentence that no cluster mentions is read alone
     second_pass: bool = False  # the model is a CADec
     input_labels: bool = False
     output_labels: bool = False
@@ -64,7 +66,7 @@ class InputOptions:
 
     @property
     def needs_clusters(self) -> bool:
-        return self.has_labels or self.annotation is not None or self.vector_dim > 0
+        return self.has_labels or self.annotation is not None or self.vector_dim > 0 or self.concatenate_linked_only
 
     @property
     def source_context(self) -> int:
@@ -159,13 +161,24 @@ class ExampleMaker:
 
     def annotated(self, window: Window) -> Window:
         """The window as far as the model reads it. A sentence alone keeps only the clusters that it mentions twice."""
-        window, read = window.narrowed(self.options.context), self.options.source_context
+        window = window.narrowed(self.options.context)
+        read = self._sentences_read(window)
         if self._annotation is None or not window.clusters:
             return window.narrowed(read)
         if self.options.annotate_current_only:
             current = annotate(window, self.vocabulary.markers, self._annotation, sentence_level=True)
             return Window((*window.narrowed(read).sentences[:-1], *current.sentences))
         return annotate(window, self.vocabulary.markers, self._annotation, sentence_level=not read).narrowed(read)
+
+    def _sentences_read(self, window: Window) -> int:
+        """How many earlier sentences reach the model whole."""
+        options, last = self.options, len(window.sentences) - 1
+        if options.concatenate_linked_only and not any(cluster[-1].sentence == last for cluster in window.clusters):
+            return 0
+        if options.concatenate_max_pieces is None:
+            return options.source_context
+        totals = np.cumsum([len(ids) for ids in reversed(window.sentences)])[1:]
+        return min(options.source_context, int((totals <= options.concatenate_max_pieces).sum()))
 
     def _ended(self, ids: Ids) -> Ids:
         return np.concatenate([ids, self._eos])

@@ -65,6 +65,24 @@ def test_annotation_may_quote_more_sentences_than_are_concatenated():
         assert example.source_context[0].ids.tolist() == both[example.id - 1].sentence.tolist()
 
 
+def test_concatenation_can_be_limited():
+    task, _, whole = build("t5", "--concatenate", "both")
+    split, limit = task.dataset("train").split, 2 * max(len(each.sentence) for each in whole)
+    _, _, short = build("t5", "--concatenate", "both", "--concatenate-max-pieces", limit)
+    _, _, linked = build("t5", "--concatenate", "both", "--concatenate-linked-only")
+    seen = set()
+    for example, cut, gated in zip(whole, short, linked, strict=True):
+        sizes = [len(source.ids) - 1 for source in (example.source, *reversed(example.source_context))]
+        fitting = sum(sum(sizes[:stop]) <= limit for stop in range(2, len(sizes) + 1))
+        assert len(cut.source_context) == len(cut.target_context) == fitting
+        window = split.window(example.id)
+        is_linked = any(each.sentence == len(window.sentences) - 1 for cluster in window.clusters for each in cluster)
+        assert len(gated.source_context) == len(gated.target_context) == is_linked * len(example.source_context)
+        if example.source_context:
+            seen |= {("is cut", fitting < len(example.source_context)), ("is linked", is_linked)}
+    assert len(seen) == 4
+
+
 @pytest.mark.parametrize(
     "family, flags, trained",
     [

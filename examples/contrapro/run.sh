@@ -33,7 +33,8 @@ source "$HERE/../../scripts/activate.sh"
 # Keep freed memory: glibc would hand each large tensor back to the kernel, and fault it in again for the next batch.
 export MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=1000000000
 
-BASE=${BASE:-google-t5/t5-small} UPDATES=${UPDATES:-229} SHORT_UPDATES=${SHORT_UPDATES:-80} BF16=$(bf16_flag) PRECISION=fp32
+UPDATES=${UPDATES:-229} CONCATENATION_UPDATES=${CONCATENATION_UPDATES:-80} OTHER_UPDATES=${OTHER_UPDATES:-50}
+BASE=${BASE:-google-t5/t5-small} BF16=$(bf16_flag) PRECISION=fp32
 [[ -z $BF16 ]] || PRECISION=bf16
 ANNOTATE=(--annotate --annotate-no-pronouns --annotate-own-sentence --annotate-max-mentions 1)
 CONCATENATE=(--concatenate both --concatenate-size 1 --concatenate-max-pieces 64 --lr 1e-3)
@@ -53,7 +54,7 @@ model_of() {
     [[ $1 == untouched ]] && echo "$BASE" || echo "$OUT/$1/checkpoint_last.pt"
 }
 
-# Two rows train for UPDATES, which is one epoch. The others go on from one of those, for SHORT_UPDATES.
+# Two rows train for UPDATES, which is one epoch. The others go on from one of those.
 start_of() {
     case $1 in
     untouched | control | annotated) ;;
@@ -65,7 +66,8 @@ start_of() {
 train() {
     local flags=("${ADAPTERS[@]}") start updates=$UPDATES
     start=$(start_of "$1")
-    [[ -z $start ]] || flags+=(--finetune-from-model "$(model_of "$start")" --seed 2) updates=$SHORT_UPDATES
+    [[ -z $start ]] || flags+=(--finetune-from-model "$(model_of "$start")" --seed 2) updates=$OTHER_UPDATES
+    [[ ! $1 =~ ^(concatenated|best)$ ]] || updates=$CONCATENATION_UPDATES
     case $1 in
     annotated) flags+=("${ANNOTATE[@]}") ;;
     concatenated) flags+=("${CONCATENATE[@]}") ;;

@@ -18,8 +18,8 @@ _SHUFFLING_SEED = 1
 def window_of(example: Example, context: int | None = None) -> Passage:
     """The example's sentence and at most `context` before it, with the set's own clusters."""
     clusters = [
-        [TextMention(*mention[:3], (mention[3], mention[4]) if mention[3:] else None) for mention in cluster]
-        for cluster in example.clusters or ()
+        [TextMention(number, start, end, (head[0], head[1]) if head else None) for number, start, end, *head in each]
+        for each in example.clusters or ()
     ]
     earlier = len(example.source_context)
     whole = Passage([*example.source_context, example.source], clusters)

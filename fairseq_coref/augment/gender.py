@@ -57,9 +57,9 @@ def translation_of_it(english: str, german: str) -> Pronoun | None:
     for word in _WORD.finditer(german):
         if word.group() == "Sie" and german[: word.start()].rstrip(' "„“')[-1:] not in ("", *".!?:"):
             continue  # the polite "you"
-        gender, rivals = _PRONOUNS.get(word.group()) or _PRONOUNS.get(word.group().lower(), (None, set()))
-        if gender and rivals.isdisjoint(words):
-            found.append(Pronoun(*word.span(), gender))
+        known = _PRONOUNS.get(word.group()) or _PRONOUNS.get(word.group().lower())
+        if known and known[1].isdisjoint(words):
+            found.append(Pronoun(*word.span(), gender=known[0]))
     return found[0] if len(found) == 1 else None
 
 

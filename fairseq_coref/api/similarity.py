@@ -1,7 +1,6 @@
 """The thesis's diagnostic (A.5): how close an encoder puts the same text, and unrelated texts, in two languages."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,16 +8,18 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cosine_similarity
 
+from fairseq_coref.augment.corpus import read_sentences
 from fairseq_coref.coref.adversary import mean_pool
 from fairseq_coref.coref.batch import collate, fill_batches
 from fairseq_coref.coref.checkpoint import Checkpoint
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.examples import Featurizer
+from fairseq_coref.coref.exported import is_exported
 from fairseq_coref.coref.network import SpanRanker
 from fairseq_coref.coref.pretrained import check_segment_length, fetch_encoder_files
 from fairseq_coref.coref.spec import ModelSpec
-from fairseq_coref.documents import Document, document_from_text, read_lines
-from fairseq_coref.errors import FormatError, InputError
+from fairseq_coref.documents import Document, document_from_text
+from fairseq_coref.errors import InputError
 
 _BATCH_PIECES = 4096
 
@@ -33,10 +34,8 @@ class Similarity(NamedTuple):
 def read_pairs(source: str, target: str, lines_per_document: int, max_documents: int) -> list[Pair]:
     """The first documents of two line-parallel files. Both files are read to the end, to check their lengths."""
     lines: list[tuple[str, str]] = []
-    for number, pair in enumerate(zip_longest(read_lines(source), read_lines(target)), start=1):
-        if None in pair:
-            short, long = (source, target) if pair[0] is None else (target, source)
-            raise FormatError(long, number, f"has no partner, as {short} ends before it")
+    for sentence in read_sentences(source, target, "sentences"):
+        pair = sentence.source, sentence.target
         if len(lines) < lines_per_document * max_documents and all(map(str.strip, pair)):
             lines.append(pair)
     groups = [lines[start : start + lines_per_document] for start in range(0, len(lines), lines_per_document)]
@@ -49,9 +48,10 @@ def read_pairs(source: str, target: str, lines_per_document: int, max_documents:
 def measure(model: str, pairs: Sequence[Pair], device: torch.device, segment_pieces: int) -> Similarity:
     """The mean cosine of pooled documents. The non-parallel partner of a document is the one half the corpus away.
 
-    `model` is a checkpoint, or else an encoder's name or folder, which reads segments of `segment_pieces`.
+    `model` is a checkpoint or an exported folder, or else an encoder's name or folder, which reads segments of
+    `segment_pieces`.
     """
-    if Path(model).is_file() or model.endswith(".pt"):
+    if Path(model).is_file() or model.endswith(".pt") or is_exported(Path(model)):
         network, featurizer = Checkpoint.read(model).restore()
     else:
         spec = ModelSpec("coref_bert", NetworkConfig(segment_pieces=segment_pieces), fetch_encoder_files(model))

@@ -10,7 +10,7 @@ from fairseq_coref.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("models", nargs="+", metavar="MODEL", help="a checkpoint, or an encoder's name or folder")
+    parser.add_argument("models", nargs="+", metavar="MODEL", help="a checkpoint, its export, or an encoder")
     parser.add_argument("--source", required=True, metavar="FILE", help="one sentence a line")
     parser.add_argument("--target", required=True, metavar="FILE", help="its translation, line by line")
     parser.add_argument("--lines", type=int, default=10, help="lines that make a document (default: %(default)s)")

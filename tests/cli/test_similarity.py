@@ -4,6 +4,7 @@ import pytest
 import torch
 from transformers import AutoModel, AutoTokenizer
 
+from fairseq_coref import export
 from tests.launch import run
 
 SOURCE = ["Ana saw a fox .", "She ran .", "Tom left .", "He said it ."]
@@ -18,7 +19,9 @@ def similarity(folder, source, target, *arguments, **options):
 
 
 def test_it_is_the_cosine_of_mean_pooled_pieces(tiny_encoder, trained, tmp_path):
-    rows = json.loads(similarity(tmp_path, SOURCE, TARGET, tiny_encoder, trained[0], "--json").stdout)["models"]
+    export(trained[0], tmp_path / "exported")
+    models = tiny_encoder, trained[0], tmp_path / "exported"
+    rows = json.loads(similarity(tmp_path, SOURCE, TARGET, *models, "--json").stdout)["models"]
     model, tokenizer = AutoModel.from_pretrained(tiny_encoder), AutoTokenizer.from_pretrained(tiny_encoder)
 
     def pool(lines):
@@ -29,7 +32,8 @@ def test_it_is_the_cosine_of_mean_pooled_pieces(tiny_encoder, trained, tmp_path)
     expected = {name: torch.cosine_similarity(pool(SOURCE), other).mean().item() for name, other in partners.items()}
     assert rows[str(tiny_encoder)] == pytest.approx(expected, abs=1e-5)
     assert rows[str(trained[0])] != pytest.approx(expected, abs=1e-3)
+    assert rows[str(tmp_path / "exported")] == pytest.approx(rows[str(trained[0])])
 
 
 def test_files_of_unequal_length_are_refused(tiny_encoder, tmp_path):
-    assert "source:4: has no partner" in similarity(tmp_path, SOURCE, TARGET[:3], tiny_encoder, check=False).error
+    assert "source:4: has no counterpart" in similarity(tmp_path, SOURCE, TARGET[:3], tiny_encoder, check=False).error

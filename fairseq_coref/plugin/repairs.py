@@ -81,6 +81,16 @@ def bf16_autocast(model: torch.nn.Module, enabled: bool) -> AbstractContextManag
     return torch.autocast(next(model.parameters()).device.type, dtype=torch.bfloat16)
 
 
+def with_bf16_autocast(criterion: Callable[..., Any], enabled: bool) -> Callable[..., Any]:
+    """The criterion for a task's `train_step`, which must leave the backward pass outside that context."""
+
+    def forward(model: torch.nn.Module, sample: Any) -> Any:
+        with bf16_autocast(model, enabled):
+            return criterion(model, sample)
+
+    return forward
+
+
 def _wrap(owner: Any, name: str, repair: Original) -> None:
     """Replace `owner.name` by `repair`, which gets the original as its first argument."""
     original = getattr(owner, name)

@@ -13,7 +13,7 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 from fairseq.tasks import FairseqTask, register_task
 from omegaconf import MISSING, DictConfig
 
-from fairseq_coref.coref.checkpoint import STATE_KEY, Checkpoint
+from fairseq_coref.coref.checkpoint import DATA_KEY, STATE_KEY, Checkpoint
 from fairseq_coref.coref.examples import GENRE_SLOTS, Featurizer
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.documents import ReadOptions
@@ -146,16 +146,17 @@ class CorefTask(FairseqTask):
     ) -> Any:
         self._turns = criterion.turns(update_num)
         sample = sample | {"turns": self._turns}
-        return super().train_step(sample, model, self._in_precision(criterion), optimizer, update_num, ignore_grad)
+        criterion = repairs.with_bf16_autocast(criterion, self.cfg.bf16_autocast)
+        return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
         optimizer.step(**({} if self._turns == {COREFERENCE} else {"groups": self._turns}))
 
     def valid_step(self, sample: Any, model: Any, criterion: Any) -> Any:
-        return super().valid_step(sample, model, self._in_precision(criterion))
+        return super().valid_step(sample, model, repairs.with_bf16_autocast(criterion, self.cfg.bf16_autocast))
 
     def state_dict(self) -> dict[str, Any]:
-        return {} if self.spec is None else {STATE_KEY: self.spec.to_state(), "coref_data": self._data_summary}
+        return {} if self.spec is None else {STATE_KEY: self.spec.to_state(), DATA_KEY: self._data_summary}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.spec = ModelSpec.from_state(state_dict[STATE_KEY])
@@ -209,13 +210,6 @@ class CorefTask(FairseqTask):
         assert self.spec is not None, "the model is built first"
         self.datasets[split] = CorefDataset(corpora, self.featurizer, self.spec.config.max_span_words)
         self.validation_corpora = [corpus.name for corpus in corpora]
-
-    def _in_precision(self, criterion: Any) -> Any:
-        def forward(model: Any, sample: Any) -> Any:
-            with repairs.bf16_autocast(model, self.cfg.bf16_autocast):
-                return criterion(model, sample)
-
-        return forward
 
 
 def _files(corpora: list[Corpus]) -> set[str]:

@@ -121,7 +121,7 @@ class CorefTranslationTask(FairseqTask):
     @cached_property
     def start_checkpoint(self) -> Checkpoint | None:
         """What a training resumes or fine-tunes. Models may look at it while they are built."""
-        return Checkpoint.read(self.run.start.path) if not self._is_restored and self.run.start else None
+        return read_model(self.run.start.path, self.stored) if not self._is_restored and self.run.start else None
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> nn.Module:
         if self.inputs.annotation is not None:
@@ -202,15 +202,10 @@ class CorefTranslationTask(FairseqTask):
     def train_step(self, sample: Batch, model: nn.Module, criterion: nn.Module, *args: Any, **kwargs: Any) -> Any:
         if "examples" in sample:  # a worker has run out of batches, and fairseq's filler is left from validation
             sample = to_device(self.collater(sample["examples"][:1]), sample["target"].device)
-
-        def forward(*arguments: Any) -> Any:
-            # On a CPU, the fused attention kernel's backward pass is slower in bf16 than the plain products.
-            is_cpu_bf16 = self.cfg.bf16_autocast and sample["target"].is_cpu
-            kernels = sdpa_kernel(SDPBackend.MATH) if is_cpu_bf16 else nullcontext()
-            with repairs.bf16_autocast(model, self.cfg.bf16_autocast), kernels:
-                return criterion(*arguments)
-
-        return super().train_step(sample, model, forward, *args, **kwargs)
+        forward = repairs.with_bf16_autocast(criterion, self.cfg.bf16_autocast)
+        # On a CPU, the fused attention kernel's backward pass is slower in bf16 than the plain products.
+        with sdpa_kernel(SDPBackend.MATH) if self.cfg.bf16_autocast and sample["target"].is_cpu else nullcontext():
+            return super().train_step(sample, model, forward, *args, **kwargs)
 
     def valid_step(self, sample: Batch, model: nn.Module, criterion: nn.Module) -> Any:
         with repairs.bf16_autocast(model, self.cfg.bf16_autocast):

@@ -35,6 +35,14 @@ def test_an_exported_folder_scores_like_its_checkpoint(method, family, unread, t
     assert scores(tmp_path / "out") == pytest.approx(scores(hub.model(method, family)), rel=1e-5)
     assert not unread or unread in (tmp_path / "out/README.md").read_text("utf-8")
     assert unread in caplog.text if unread else "transformers alone" not in caplog.text
+    assert len({path.stat().st_mode for path in (tmp_path / "out").iterdir()}) == 1
+
+
+def test_fine_tuning_starts_from_an_exported_folder(tmp_path):
+    export_translator(hub.model("annotated"), tmp_path / "out")
+    flags = ["--annotate", "--finetune-from-model", tmp_path / "out", *hub.METHODS["untouched"]]
+    hub.train("t5", tmp_path / "tuned", *flags)
+    assert scores(tmp_path / "tuned/checkpoint_last.pt") == pytest.approx(scores(hub.model("annotated")), rel=1e-5)
 
 
 def test_transformers_reads_annotated_text_from_an_export_as_we_do(tmp_path):

@@ -49,6 +49,8 @@ def export_folder(checkpoint: Checkpoint, folder: str | os.PathLike[str]) -> Non
         save_file(ours, scratch / folders.WEIGHTS)
         _write_settings(scratch / folders.SETTINGS, state, checkpoint.model_config, prefix)
         (scratch / "README.md").write_text(_card(state), encoding="utf-8")
+        for path in scratch.glob("*.safetensors"):  # safetensors lets only the owner read them
+            path.chmod((scratch / folders.SETTINGS).stat().st_mode)
     if unread := _unread_parts(state):
         log.warning("transformers alone will not use %s; Translator.load does", ", ".join(unread))
 
@@ -57,7 +59,7 @@ def _add_markers(transformer: Any, model: PretrainedSeq2Seq, folder: Path) -> Te
     """Give the tokenizer and the embedding the markers of `fairseq-coref annotate`. Returns the rows they displace."""
     from transformers import AddedToken, AutoTokenizer
 
-    tokenizer = AutoTokenizer.from_pretrained(folder)
+    tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     tokenizer.add_tokens([AddedToken(name, lstrip=True, normalized=False) for name in MARKER_NAMES])
     tokenizer.save_pretrained(folder)
     ids, rows = tokenizer.convert_tokens_to_ids(list(MARKER_NAMES)), model.network.source_embedding.weight

@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file
 
 from fairseq_coref.augment.huggingface import HuggingFaceSubwords, pretrained_subwords
+from fairseq_coref.coref.exported import read_weights
 from fairseq_coref.errors import InputError
 from fairseq_coref.hub import find_model
 from fairseq_coref.plugin.translation.checkpoints import Checkpoint, TaskState
@@ -59,11 +58,9 @@ def _exported(name: str, folder: Path) -> Checkpoint:
         if (version := settings["version"]) > FORMAT_VERSION:
             raise InputError(f"{name} has format {version}, and this release reads {FORMAT_VERSION}; upgrade it")
         state, model_config = TaskState.from_dict(settings["task_state"], name), settings["model_config"]
-        weights, prefix = load_file(folder / WEIGHTS), settings["prefix"]
-    except InputError:
-        raise
-    except (ValueError, LookupError, TypeError, SafetensorError) as error:
-        raise InputError(f"{name}: its {SETTINGS} or {WEIGHTS} is damaged; export the model again") from error
+        weights, prefix = read_weights(folder / WEIGHTS), settings["prefix"]
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise InputError(f"{name}: its {SETTINGS} is damaged; export the model again") from error
     transformer = files.fetch(str(folder))
     if state is not None and DISPLACED in weights:
         rows, displaced = len(state.vocabulary.source_subwords), weights.pop(DISPLACED)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -11,17 +12,20 @@ from typing import Any, overload
 import numpy as np
 import torch
 
+from fairseq_coref._importing import root_logger_kept
 from fairseq_coref.api._prose import Prose
 from fairseq_coref.api.resolver import Resolver, usable_device
 from fairseq_coref.augment import MAX_CONTEXT, Passage, PreparedFolder, Resolving, Window, make_windows
 from fairseq_coref.errors import InputError
-from fairseq_coref.plugin import repairs
-from fairseq_coref.plugin.translation.checkpoints import TaskState
-from fairseq_coref.plugin.translation.decoding import Decoding, Progress, best_ids
-from fairseq_coref.plugin.translation.inputs import Example, ExampleMaker, InputOptions, SentenceTooLongError
-from fairseq_coref.plugin.translation.loading import load_ensemble
-from fairseq_coref.plugin.translation.pretrained.export import export_folder
-from fairseq_coref.plugin.translation.pretrained.folders import read_model
+
+with root_logger_kept():
+    from fairseq_coref.plugin import repairs
+    from fairseq_coref.plugin.translation.checkpoints import TaskState
+    from fairseq_coref.plugin.translation.decoding import Decoding, Progress, best_ids
+    from fairseq_coref.plugin.translation.inputs import Example, ExampleMaker, InputOptions, SentenceTooLongError
+    from fairseq_coref.plugin.translation.loading import load_ensemble
+    from fairseq_coref.plugin.translation.pretrained.export import export_folder
+    from fairseq_coref.plugin.translation.pretrained.folders import read_model
 
 __all__ = ["Passage", "Translator", "export_translator"]
 
@@ -62,6 +66,8 @@ class Translator:
         """
         if beam < 1 or max_tokens < 1:
             raise InputError(f"the beam and max_tokens must be at least 1, not {beam} and {max_tokens}")
+        if not math.isfinite(length_penalty):
+            raise InputError(f"the length penalty must be a finite number, not {length_penalty}")
         if precision not in _PRECISIONS:
             raise InputError(f"the precision must be one of {', '.join(_PRECISIONS)}, not {precision!r}")
         place, paths = usable_device(device), [checkpoint] if isinstance(checkpoint, str | os.PathLike) else checkpoint

@@ -151,6 +151,7 @@ def test_half_precision_is_close(precision):
         (lambda: kit.translator("plain").translate_last([[]]), InputError, "passage 1 has no sentence"),
         (lambda: Translator.load(kit.model("stock")), InputError, "a stock checkpoint has no subwords"),
         (lambda: Translator.load(kit.model("plain").parent), InputError, "is a folder"),
+        (lambda: Translator.load("any.pt", length_penalty=float("nan")), InputError, "must be a finite number"),
         (lambda: Translator.load(kit.model("plain"), device="abacus"), InputError, "cannot use the device abacus"),
     ],
 )

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def add_resolving_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a checkpoint of fairseq-train --task coref")
+    parser.add_argument("model", metavar="MODEL", help="a checkpoint, an exported or F-coref folder, or a hub name")
     group = parser.add_argument_group("resolving")
     group.add_argument(
         "--predict-singletons",
@@ -63,7 +63,7 @@ def resolve(resolver: Resolver, documents: Iterable[Document], args: argparse.Na
         "window_words": args.window_words,
         "link_windows": not args.no_link_windows,
     }
-    resolved = resolver.resolve(documents, **{name: value for name, value in options.items() if value is not None})
+    resolved = resolver.resolve(documents, **options)
     total = sum(len(document.words) for document in documents) if isinstance(documents, list) else None
     has_mentions = False
     with tqdm(desc="resolving", total=total, unit=" words", disable=args.no_progress_bar, delay=1e-9) as progress:

@@ -6,9 +6,8 @@ The output's format comes from its name; without one, JSON lines go to standard 
 import argparse
 from itertools import islice
 
-from fairseq_coref.cli._reading import add_reading_arguments, read_options
+from fairseq_coref.cli._reading import add_reading_arguments, read_inputs
 from fairseq_coref.cli._resolving import add_resolving_arguments, check_output, load_resolver, resolve, write_resolved
-from fairseq_coref.documents import read_documents
 from fairseq_coref.errors import InputError
 
 
@@ -27,5 +26,5 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(
             f"--shard-id counts from 0 and must be below --num-shards {args.num_shards}, not {args.shard_id}"
         )
-    documents = (document for path in args.inputs for document in read_documents(path, read_options(args)))
+    documents = read_inputs(args.inputs, args)
     write_resolved(resolve(load_resolver(args), islice(documents, args.shard_id, None, args.num_shards), args), args)

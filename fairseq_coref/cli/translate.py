@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--docids", metavar="FILE", help="each line's document, in place of blank lines")
     clusters = parser.add_argument_group("clusters").add_mutually_exclusive_group()
-    clusters.add_argument("--resolver", metavar="MODEL", help="a checkpoint of fairseq-train --task coref")
+    clusters.add_argument("--resolver", metavar="MODEL", help="a resolver's checkpoint, folder or hub name")
     clusters.add_argument("--clusters", metavar="FILE", help="the input's coreference, in any format that we read")
 
     add = parser.add_argument_group("translating").add_argument

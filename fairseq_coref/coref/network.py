@@ -48,6 +48,6 @@ class SpanRanker(nn.Module):
         self.proposer.recompute = self.linker.recompute = True
 
     def use_plain_attention(self) -> None:
-        """For training in bf16 on a CPU, where the fused kernel takes twice as long."""
+        """For bf16 on a CPU, where the fused kernel takes twice as long."""
         if isinstance(self.encoder, TransformerEncoder):
             self.encoder.transformer.set_attn_implementation("eager")

@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 
 MAX_NESTING = 3  # as in "Tom's sister's friend's dog"; without a limit the text could grow exponentially
 _OPENERS = frozenset("\"'“„‘‚«»([:")
+_LIST_WORDS = frozenset({"and", "und", ","})
 _LONGEST_PRONOUN = 3  # in words; scripts without spaces are cut into characters
 
 
@@ -108,11 +109,7 @@ def _words_of(document: Document) -> tuple[str, list[Word]]:
         word.is_sentence_start |= before.text in _OPENERS and (before.text == ":" or not before.space)
     for entity in document.entities:  # a pronoun that opens a longer mention is a determiner, or the first of a list
         for mention in entity.mentions:
-            if mention.first_word < mention.last_word and words[mention.first_word + 1].lower not in (
-                "and",
-                "und",
-                ",",
-            ):
+            if mention.first_word < mention.last_word and words[mention.first_word + 1].lower not in _LIST_WORDS:
                 words[mention.first_word].modifies_next = True
     for word, parent in zip(words, parents or (), strict=False):
         if parent < word.index:

@@ -8,7 +8,7 @@ from torch.nn import functional
 from transformers.activations import get_activation
 
 from fairseq_coref.coref import shortlist
-from fairseq_coref.coref.antecedents import Links
+from fairseq_coref.coref.antecedents import Links, with_dummy
 from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.encoder import Words
 from fairseq_coref.coref.layers import Chunked, take
@@ -99,7 +99,7 @@ class StartEndLinker(nn.Module):
         keys = torch.cat([take(starts, span_start), take(ends, span_end)], dim=1).to(queries.dtype)
         count = len(keys) if self.training else self.cfg.max_antecedents
         antecedents, is_real, scores = shortlist.best(spans, queries, keys, count, known)
-        return Links(antecedents, is_real, functional.pad(scores, (1, 0)))
+        return Links(antecedents, is_real, with_dummy(scores))
 
 
 def band_products(starts: Tensor, ends: Tensor, width: int) -> Tensor:

@@ -79,7 +79,6 @@ class Search:
     def __init__(self, generator: SequenceGenerator, vocabulary: Vocabulary) -> None:
         self._generator, self._pad = generator, vocabulary.pad
         self._max_len_a, self._max_len_b = generator.max_len_a, generator.max_len_b
-        self.beam: int = generator.beam_size
 
     def __call__(self, encoded: Encoded) -> list[list[Hypothesis]]:
         """Each example's hypotheses, best first, without the context."""

@@ -12,6 +12,7 @@ from fairseq.logging import metrics
 from sacrebleu.metrics import BLEU
 from torch import nn
 
+from fairseq_coref.metrics.contrastive import prefers_correct
 from fairseq_coref.plugin.translation.batches import Batch, Collater, to_device
 from fairseq_coref.plugin.translation.config import CorefTranslationConfig, json_flag
 from fairseq_coref.plugin.translation.decoding import Decoding, best_ids
@@ -71,8 +72,8 @@ def _bleu_counts(translations: list[str], references: list[str], cfg: CorefTrans
 
 
 def _contrastive_counts(sums: Sequence[Sequence[float]]) -> dict[str, int]:
-    """`sums` are log-probabilities, the correct candidate's first. A tie is wrong."""
-    right = sum(all(correct > other for other in others) for correct, *others in sums)
+    """`sums` are log-probabilities, the correct candidate's first."""
+    right = sum(prefers_correct([-total for total in totals]) for totals in sums)
     return dict(zip(_CONTRASTIVE_COUNTS, [right, len(sums)], strict=True))
 
 

@@ -1,6 +1,6 @@
 """The third stage: which earlier span each span refers to (thesis 4.1.1 and 4.1.2)."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -60,9 +60,7 @@ class AntecedentScorer(Chunked):
         as_span, as_antecedent = linear(own, for_span, self.scorer.first.bias), linear(vectors, for_antecedent)
 
         def score(chunk: slice) -> Tensor:
-            others = take(vectors, antecedents[chunk])  # (rows, antecedents, dim)
-            products = others * own[chunk, None] if others.requires_grad else others.mul_(own[chunk, None])
-            hidden = linear(products, for_product)
+            hidden = _ProjectedProducts.apply(own[chunk], vectors, antecedents[chunk], for_product)
             hidden += linear(self.features(features[chunk]), for_features)
             hidden += take(as_antecedent, antecedents[chunk])
             hidden += as_span[chunk, None]
@@ -80,6 +78,28 @@ class AntecedentScorer(Chunked):
 
         expected = self.in_chunks(expect, own, antecedents.size(1) * vectors.size(1)) + shares[:, :1] * own
         return self.refine(own, expected)
+
+
+class _ProjectedProducts(torch.autograd.Function):
+    """`linear(own[:, None] * vectors[antecedents], weight)`, which keeps no (rows, antecedents, dim) for its gradient.
+
+    Those are the head's largest tensors, and making them again takes less time than finding memory for them.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, own: Tensor, vectors: Tensor, antecedents: Tensor, weight: Tensor) -> Tensor:
+        ctx.save_for_backward(own, vectors, antecedents, weight)
+        return linear(take(vectors, antecedents).mul_(own[:, None]), weight).detach()  # as no view, it may be added to
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, Tensor]:  # type: ignore[override]
+        own, vectors, antecedents, weight = ctx.saved_tensors
+        others = take(vectors, antecedents)
+        of_weight = gradient.flatten(0, 1).T @ (others * own[:, None]).flatten(0, 1)
+        of_products = linear(gradient, weight.T)
+        of_own = others.mul_(of_products).sum(1)
+        of_others = of_products.mul_(own[:, None]).flatten(0, 1)
+        return of_own, torch.zeros_like(vectors).index_add_(0, antecedents.flatten(), of_others), None, of_weight
 
 
 def with_dummy(scores: Tensor) -> Tensor:

@@ -1,8 +1,8 @@
 # English to German, sized for two CPU cores. make_data.py writes the files that are named here.
 seeds: [1, 2, 3]
 flags: >-
-  --pretrained-encoder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --freeze-embeddings
-  --encoder-attention-dropout 0 --max-antecedents 40 --spans-per-word 0.3 --batch-size 1 --lr 1e-3 --encoder-lr 2e-4
+  --pretrained-encoder distilbert/distilbert-base-multilingual-cased --freeze-embeddings
+  --encoder-attention-dropout 0 --max-antecedents 30 --spans-per-word 0.25 --batch-size 1
 evaluate: --singletons drop
 tests:
   German (119): de-test119.conll
@@ -15,45 +15,54 @@ settings:
   # Trained once. On German, this is the zero-shot row.
   source:
     once: true
-    flags: --train-subset en-train --valid-subset en-dev --max-epoch 2
+    flags: >-
+      --train-subset en-train --valid-subset en-dev --max-epoch 4 --validate-interval 2 --save-interval 2
+      --lr 5e-4 --encoder-lr 1e-4 --freeze-layers 2
     tests: [German (119), English]
 
   # The headline: 40 German documents, and the same number of updates with and without English before them.
   target-only:
-    flags: &german40 >-
-      --train-subset de-train40 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 20
-      --validate-interval 2 --save-interval 2
+    flags: >-
+      --train-subset de-train40 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 8
+      --validate-interval 2 --save-interval 2 --lr 5e-4 --encoder-lr 1e-4 --freeze-layers 2 --link-bias 2
     tests: [German (119), German (17)]
   fine-tuned:
     from: source
     control: target-only
     size: 40
-    flags: *german40
+    flags: >-
+      --train-subset de-train40 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 8
+      --validate-interval 2 --save-interval 2 --lr 2e-4 --encoder-lr 5e-5 --freeze-layers 2 --link-bias 1
     tests: [German (119), German (17)]
 
   # The gain against the size of the target corpus. Only 17 documents are unseen by all of these.
   target-only-10:
     flags: &german10 >-
-      --train-subset de-train10 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 40
+      --train-subset de-train10 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 12
+      --validate-interval 6 --save-interval 6 --lr 5e-4 --encoder-lr 1e-4 --freeze-layers 2 --link-bias 2
     tests: [German (17)]
   fine-tuned-10: {from: source, control: target-only-10, size: 10, flags: *german10, tests: [German (17)]}
   target-only-142:
     flags: &german142 >-
-      --train-subset de-train142 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 10
+      --train-subset de-train142 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 4
+      --validate-interval 2 --save-interval 2 --lr 5e-4 --encoder-lr 1e-4 --freeze-layers 2 --link-bias 2
     tests: [German (17)]
   fine-tuned-142: {from: source, control: target-only-142, size: 142, flags: *german142, tests: [German (17)]}
 
-  # The adversary, against a control with as many more updates of coreference. Both are chosen on English alone.
+  # The adversary, against a control with as many more updates of coreference: one in three of its own.
   more-english:
     from: source
-    flags: --train-subset en-train --valid-subset en-dev --max-epoch 1 --lr 2e-4 --encoder-lr 4e-5
+    flags: >-
+      --train-subset en-train --disable-validation --max-train-segments 2 --max-update 50
+      --lr 5e-5 --encoder-lr 1e-5 --freeze-layers 2
     tests: [German (119), English]
   adversarial:
     from: source
     control: more-english
     flags: >-
-      --train-subset en-train --valid-subset en-dev --max-epoch 1 --lr 2e-4 --encoder-lr 4e-5
-      --criterion adversarial_span_ranking --target-text de-raw.txt --generator-lr 1.2e-6
+      --train-subset en-train --disable-validation --max-train-segments 2 --max-update 150
+      --lr 5e-5 --encoder-lr 1e-5 --freeze-layers 2
+      --criterion adversarial_span_ranking --target-text de-raw.txt --discriminator-lr 2e-3 --generator-lr 1e-5
     tests: [German (119), English]
 
   joined:
@@ -61,4 +70,5 @@ settings:
     flags: >-
       --train-subset en-train,de-train40,es-train,ru-train --valid-subset en-dev,de-dev,es-dev,ru-dev
       --corpus-sampling temperature --best-checkpoint-metric without_singletons_f1 --max-train-segments 5 --max-epoch 4
+      --lr 5e-4 --encoder-lr 1e-4 --freeze-layers 2
     tests: [German (119), English, Spanish, Russian]

@@ -15,7 +15,9 @@ if [[ "${1:-}" == --all ]]; then
 fi
 
 python "$here/make_data.py" "$data" "$out/data"
-fairseq-coref experiment "$here/grid.yaml" "$out/data" "$out" --flags="$(bf16_flag) ${*@Q}" "${choice[@]}"
+bf16="$(bf16_flag)"
+fairseq-coref experiment "$here/grid.yaml" "$out/data" "$out" --flags="$bf16 ${*@Q}" \
+    --evaluate-flags="${bf16:+--precision bf16}" "${choice[@]}"
 cp "$out/data/de-test119.conll" "$out/test.conll"
 for setting in target-only fine-tuned; do
     ln -f "$out/$setting/seed1/checkpoint_best.pt" "$out/$setting.pt"

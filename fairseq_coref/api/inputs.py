@@ -39,7 +39,7 @@ def make_document(
         mentions: With `text` or `turns`, pairs of start and end character, the end exclusive. With `words`, pairs of
             first and last word, inclusive. Each becomes an entity of its own, for a resolver to cluster.
     """
-    if [text, words, turns].count(None) != 2:
+    if sum(each is not None for each in (text, words, turns)) != 1:
         raise InputError("give one of a text, words and turns")
     if language and not language_code(language):
         raise InputError(f"the language {language!r} is not a code such as en, de or zh")
@@ -47,10 +47,11 @@ def make_document(
         if speakers is not None:
             raise InputError("turns name their speakers already")
         text, speakers = _join_turns(turns)
+    mentions = () if mentions is None else mentions
     if words is not None:
-        document = _from_words(words, speakers, mentions or ())
+        document = _from_words(words, speakers, mentions)
     elif isinstance(text, str):
-        document = _from_text(text, speakers, mentions or (), language, turns is not None)
+        document = _from_text(text, speakers, mentions, language, turns is not None)
     else:
         raise InputError(f"a text must be a string, not {shorten(text)}")
     return replace(document, name=name, language=language, genre=genre)
@@ -73,7 +74,7 @@ def with_text(document: Document) -> Document:
 def _join_turns(turns: Iterable[tuple[str, str]]) -> tuple[str, list[tuple[int, int, str]]]:
     texts, ranges, start = [], [], 0
     for turn in turns:
-        if not _is_list(turn) or len(turn) != 2 or not all(isinstance(part, str) for part in turn):
+        if not is_list(turn) or len(turn) != 2 or not all(isinstance(part, str) for part in turn):
             raise InputError(f"a turn must be a speaker and a text, not {shorten(turn)}")
         texts.append(turn[1])
         ranges.append((start, start + len(turn[1]), turn[0]))
@@ -82,10 +83,11 @@ def _join_turns(turns: Iterable[tuple[str, str]]) -> tuple[str, list[tuple[int, 
 
 
 def _from_text(text: str, speakers: Any, mentions: Iterable[Any], language: str | None, are_turns: bool) -> Document:
+    _check_characters(text, "the text")
     given = [_checked_span(mention, len(text), "mention", "characters") for mention in mentions]
     ranges = []
-    for each in speakers or ():
-        if not _is_list(each) or len(each) != 3:
+    for each in () if speakers is None else speakers:
+        if not is_list(each) or len(each) != 3:
             raise InputError(f"the speakers of a text must be triples of start, end and name, not {shorten(each)}")
         ranges.append((_checked_span(each[:2], len(text), "speaker's range", "characters"), str(each[2])))
     cuts = {offset for span in [*given, *(span for span, _ in ranges)] for offset in span}
@@ -112,14 +114,15 @@ def _mention_of(span: CharSpan, char_spans: list[CharSpan]) -> Mention:
 def _from_words(given: Any, speakers: Any, mentions: Iterable[Any]) -> Document:
     from fairseq_coref.documents.tokenization import find_sentences
 
-    if not _is_list(given):
+    if not is_list(given):
         raise InputError(f"words must be a list of words or of sentences, not {shorten(given)}")
-    has_sentences = len(given) > 0 and all(map(_is_list, given))
+    has_sentences = len(given) > 0 and all(map(is_list, given))
     sentences = given if has_sentences else [given]
     words = [word for sentence in sentences for word in sentence]
     for index, word in enumerate(words):
         if not isinstance(word, str) or not word:
             raise InputError(f"word {index} must be a string that is not empty, not {shorten(word)}")
+        _check_characters(word, f"word {index}")
     spans = [_checked_span(mention, len(words) - 1, "mention", "words") for mention in mentions]
     starts = sorted(set(accumulate(map(len, sentences), initial=0)) - {len(words)})
     document = Document("", list(map(compose, words)), starts, _entities(Mention.span(*span) for span in spans))
@@ -132,12 +135,12 @@ def _from_words(given: Any, speakers: Any, mentions: Iterable[Any]) -> Document:
 
 
 def _word_speakers(speakers: Any, sentence_words: list[int] | None, num_words: int) -> list[str]:
-    if not _is_list(speakers):
+    if not is_list(speakers):
         raise InputError(f"speakers must be a list, not {shorten(speakers)}")
     if sentence_words is not None and len(speakers) == len(sentence_words):
         rows = zip(speakers, sentence_words, strict=True)
-        speakers = [name for each, size in rows for name in (each if _is_list(each) else [each] * size)]
-    if len(speakers) != num_words or any(map(_is_list, speakers)):
+        speakers = [name for each, size in rows for name in (each if is_list(each) else [each] * size)]
+    if len(speakers) != num_words or any(map(is_list, speakers)):
         raise InputError(f"{len(speakers)} speakers for {num_words} words; give one for each word or each sentence")
     return [NO_SPEAKER if name is None else str(name) for name in speakers]
 
@@ -152,9 +155,18 @@ def _checked_span(span: Any, limit: int, what: str, unit: str) -> tuple[int, int
     return start, end
 
 
+def _check_characters(text: str, what: str) -> None:
+    """No tokenizer reads half of a surrogate pair, such as a cut emoji leaves, and no file can hold one."""
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(f"{what} has half of a surrogate pair at {error.start}, which is not a character") from None
+
+
 def _entities(mentions: Iterable[Mention]) -> list[Entity]:
     return [Entity([mention]) for mention in sorted(set(mentions))]
 
 
-def _is_list(value: object) -> bool:
-    return isinstance(value, Sequence) and not isinstance(value, str | bytes)
+def is_list(value: object) -> bool:
+    """Arrays count: pandas gives a column of lists as those."""
+    return (isinstance(value, Sequence) and not isinstance(value, str | bytes)) or getattr(value, "ndim", 0) > 0

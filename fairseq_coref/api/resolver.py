@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
@@ -9,7 +10,7 @@ from typing import Any, overload
 
 import torch
 
-from fairseq_coref.api.inputs import Speakers, Words, make_document
+from fairseq_coref.api.inputs import Speakers, Words, is_list, make_document
 from fairseq_coref.api.results import Result
 from fairseq_coref.coref.checkpoint import Checkpoint
 from fairseq_coref.coref.precision import PRECISIONS, in_precision
@@ -20,7 +21,11 @@ from fairseq_coref.documents.builder import shorten
 from fairseq_coref.errors import InputError
 from fairseq_coref.hub import find_model
 
+log = logging.getLogger(__name__)
+
 Text = str | Document | Words
+
+_OPTIONS = [option.name for option in fields(Options) if option.name != "vectors"]  # no result holds vectors
 
 
 class Resolver:
@@ -29,7 +34,7 @@ class Resolver:
     def __init__(self, checkpoint: Checkpoint, device: torch.device, precision: str) -> None:
         network, featurizer = checkpoint.restore()
         self._predictor = Predictor(in_precision(network, device, precision), featurizer, device)
-        self._singletons = checkpoint.spec.singletons
+        self._singletons, self._genres = checkpoint.spec.singletons, checkpoint.spec.genres
         self.device, self.precision = device, precision
 
     @classmethod
@@ -82,6 +87,8 @@ class Resolver:
         Each of several texts is a string, a list of words or sentences, or a `Document`. The keywords up to `genre`
         are those of `make_document`, and `options` are those of `resolve`.
         """
+        if genre is not None and genre not in self._genres:
+            log.warning("the model knows no genre %r; its genres: %s", genre, ", ".join(self._genres) or "none")
         about: dict[str, Any] = {"language": language, "genre": genre}
         if text is None or isinstance(text, str):
             document = make_document(text, words=words, turns=turns, speakers=speakers, mentions=mentions, **about)
@@ -106,7 +113,7 @@ class Resolver:
             link_windows: If false, no entity crosses from one window to another.
             max_tokens: Subword pieces in a batch; by default, what suits the device.
         """
-        return (prediction.document for prediction in self._predict(documents, options))
+        return (prediction.document for prediction in self._predict(map(_as_document, documents), options))
 
     def resolve_for_translation(
         self, documents: Iterable[Document], pronouns: Collection[str], vectors: bool
@@ -118,9 +125,8 @@ class Resolver:
         return (Result(each.document, each.scores) for each in self._predict(documents, options))
 
     def _predict(self, documents: Iterable[Document], options: dict[str, Any]) -> Iterator[Prediction]:
-        known = [option.name for option in fields(Options)]
-        if unknown := sorted(options.keys() - known):
-            raise TypeError(f"{unknown[0]!r} is no option; there are {', '.join(known)}")
+        if unknown := sorted(options.keys() - _OPTIONS):
+            raise TypeError(f"{unknown[0]!r} is no option; there are {', '.join(_OPTIONS)}")
         given = {name: value for name, value in options.items() if value is not None}
         return self._predictor.predict(documents, Options(**{"singletons": self._singletons} | given))
 
@@ -132,13 +138,21 @@ def _with_layer_cache(checkpoint: Checkpoint, path: str) -> Checkpoint:
     return replace(checkpoint, spec=replace(checkpoint.spec, config=replace(config, layer_cache=path)))
 
 
-def _document(text: Text, number: int, about: dict[str, Any]) -> Document:
+def _as_document(document: object) -> Document:
+    if not isinstance(document, Document):
+        raise InputError(f"resolve takes Documents, not {shorten(document)}; for texts, call the resolver itself")
+    return document
+
+
+def _document(text: Any, number: int, about: dict[str, Any]) -> Document:
     if isinstance(text, Document):
         return replace(text, **{name: value for name, value in about.items() if value is not None})
     try:
-        if isinstance(text, str) or not isinstance(text, Sequence):
+        if isinstance(text, str):
             return make_document(text, name=f"text{number}", **about)
-        return make_document(words=text, name=f"text{number}", **about)
+        if is_list(text):
+            return make_document(words=text, name=f"text{number}", **about)
+        raise InputError(f"a text must be a string, a list of words or a Document, not {shorten(text)}")
     except InputError as error:
         raise InputError(f"text {number}: {error}") from error
 

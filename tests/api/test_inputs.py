@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from fairseq_coref import InputError, Result, make_document
@@ -45,6 +46,8 @@ def test_a_given_mention_may_cut_a_word():
         ({"text": "a b", "mentions": [(1, 2)]}, "covers no word"),
         ({"text": "a b", "mentions": ["a"]}, "two whole numbers"),
         ({"text": "a b", "speakers": ["A"]}, "triples"),
+        ({"text": "a \ud83d"}, "the text has half of a surrogate pair at 2"),
+        ({"words": ["a", "\ud83d"]}, "word 1 has half of a surrogate pair"),
         ({"turns": ["hi"]}, "a speaker and a text"),
         ({"words": ["a"], "language": "English"}, "not a code"),
     ],
@@ -52,3 +55,10 @@ def test_a_given_mention_may_cut_a_word():
 def test_faulty_input_is_named(arguments, message):
     with pytest.raises(InputError, match=message):
         make_document(**arguments)
+
+
+def test_arrays_serve_as_lists():
+    sentences = np.array([np.array(["I", "left"]), np.array(["Why"])], dtype=object)
+    document = make_document(words=sentences, speakers=np.array(["A", "B"]), mentions=np.array([[0, 0], [1, 2]]))
+    assert document == make_document(words=[["I", "left"], ["Why"]], speakers=["A", "B"], mentions=[(0, 0), (1, 2)])
+    assert Result(make_document("Ana left", mentions=np.array([[0, 3], [4, 8]]))).clusters == [["Ana"], ["left"]]

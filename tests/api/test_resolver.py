@@ -1,6 +1,7 @@
 import itertools
 import json
 
+import numpy as np
 import pytest
 import torch
 
@@ -34,8 +35,8 @@ def test_a_string_gives_entities_with_offsets_and_scores(resolver):
 def test_words_sentences_and_documents_give_the_same(resolver):
     document = make_document(TEXT)
     results = [resolver(words=document.words), resolver(words=document.sentences), resolver(document)]
-    results += resolver([TEXT, document.words, document.sentences, document])
-    assert [result.clusters for result in results] == [CLUSTERS] * 7
+    results += resolver([TEXT, document.words, np.array(document.words), document.sentences, document])
+    assert [result.clusters for result in results] == [CLUSTERS] * 8
 
 
 def test_every_text_of_a_list_gets_the_result_of_its_solo_run(resolver):
@@ -81,12 +82,22 @@ def test_options_reach_the_predictor(resolver):
         resolver(TEXT, singleton=True)
 
 
+def test_what_would_have_no_effect_is_named(resolver, caplog):
+    assert resolver(TEXT, genre="sonnet").clusters == CLUSTERS
+    assert "knows no genre 'sonnet'" in caplog.text
+    with pytest.raises(TypeError, match="'vectors' is no option"):
+        resolver(TEXT, vectors=True)
+    with pytest.raises(InputError, match="for texts, call the resolver itself"):
+        list(resolver.resolve([TEXT]))
+
+
 @pytest.mark.parametrize(
     "text, more, message",
     [
         (b"Ana", {}, "expected a text"),
         (3, {}, "expected a text"),
         (["Ana", 3.5], {}, "text 2: a text must be a string"),
+        (["Ana", None], {}, "text 2: a text must be a string"),
         (["Ana"], {"speakers": ["A"]}, "for one text"),
         (None, {}, "one of"),
     ],

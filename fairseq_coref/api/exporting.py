@@ -28,6 +28,7 @@ def export(
     folder: _Path,
     *,
     evaluate: _Path | Iterable[_Path] | Mapping[str, Iterable[Document]] = (),
+    match: str | None = None,
     languages: str | Iterable[str] = (),
     license: str | None = None,
     overwrite: bool = False,
@@ -35,7 +36,7 @@ def export(
     """Write a resolver, or a translator that rests on a pretrained one, as a folder in the Hugging Face hub's layout.
 
     The rest is for a resolver's model card: `evaluate` names corpus files to score it on, or maps names to documents;
-    `languages` are codes; `license` is one of the hub's identifiers, such as `mit`.
+    `match` is that of `score`; `languages` are codes; `license` is one of the hub's identifiers, such as `mit`.
     """
     languages = [languages] if isinstance(languages, str) else list(languages)
     if faulty := [language for language in languages if not language_code(language)]:
@@ -43,6 +44,8 @@ def export(
     if license is not None and not re.fullmatch(r"[\w.+-]+", license):
         raise InputError(f"the licence {license!r} is not an identifier such as mit or cc-by-4.0")
     corpora = _corpora(evaluate)
+    if match is not None and not corpora:
+        raise InputError(f"the match {match!r} needs a corpus to evaluate on")
     with atomic_folder(folder, overwrite) as scratch:
         try:
             checkpoint = Checkpoint.read(model)
@@ -54,7 +57,8 @@ def export(
 
             export_translator(error.path, scratch)
             return
-        given = {"languages": languages, "license": license and license.lower(), "scores": _scores(checkpoint, corpora)}
+        scores = _scores(checkpoint, corpora, {"match": match} if match else {})
+        given = {"languages": languages, "license": license and license.lower(), "scores": scores}
         facts = checkpoint.facts | {name: value for name, value in given.items() if value}
         _write_resolver(checkpoint, facts, scratch, Path(folder).resolve().name)
 
@@ -90,12 +94,14 @@ def read_corpora(paths: Iterable[_Path], options: ReadOptions) -> dict[str, Iter
     return corpora
 
 
-def _scores(checkpoint: Checkpoint, corpora: list[tuple[str, list[Document]]]) -> list[dict[str, Any]]:
+def _scores(
+    checkpoint: Checkpoint, corpora: list[tuple[str, list[Document]]], settings: dict[str, Any]
+) -> list[dict[str, Any]]:
     if not corpora:
         return []
     resolver, rows = Resolver(checkpoint, usable_device(None), "fp32"), []
     for name, keys in corpora:
-        report = score(keys, resolver.resolve(keys), missing_heads="tree")
+        report = score(keys, resolver.resolve(keys), missing_heads="tree", **settings)
         row = {"name": name, "documents": report["documents"], "conll": round(report["conll"], 2)}
         row |= {metric: round(report[metric]["f1"], 2) for metric in ("muc", "bcub", "ceafe", "lea")}
         rows.append(row | {"signature": report["signature"]})

@@ -8,6 +8,7 @@ import yaml
 
 from fairseq_coref import __version__
 from fairseq_coref.coref.spec import ModelSpec
+from fairseq_coref.documents.text import language_code
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#&!~$]")
 _SCORES = {"muc": "MUC", "bcub": "B³", "ceafe": "CEAF-e", "lea": "LEA"}
@@ -15,6 +16,7 @@ _SCORES = {"muc": "MUC", "bcub": "B³", "ceafe": "CEAF-e", "lea": "LEA"}
 
 def model_card(name: str, spec: ModelSpec, parameters: int, facts: Mapping[str, Any]) -> str:
     encoder = f" on the encoder {_plain(spec.encoder.name)}" if spec.encoder else ""
+    source = ", of the resolver that it started from, of that one's data" if "started_from" in facts else ""
     sections = [
         f"---\n{yaml.safe_dump(_header(name, spec, facts), sort_keys=False, allow_unicode=True)}---",
         f"# {_plain(name)}",
@@ -22,7 +24,7 @@ def model_card(name: str, spec: ModelSpec, parameters: int, facts: Mapping[str, 
         "## Use",
         "```python\nfrom fairseq_coref import Resolver\n\n"
         f"resolver = Resolver.load({name!r})  # this folder, or its name on the hub\n"
-        'print(resolver("Maria saw Tom. She waved.").clusters)\n```',
+        f"{_example(facts.get('languages'))}\n```",
         "## Training",
         *_training(facts),
         "## Scores",
@@ -31,10 +33,17 @@ def model_card(name: str, spec: ModelSpec, parameters: int, facts: Mapping[str, 
         f"- A mention has at most {spec.config.max_span_words} words.\n"
         f"- Entities of one mention are {'found' if spec.singletons else 'left out'}.\n"
         "- It follows the annotation rules of its training data, and errs more on other genres and languages.\n"
-        "- The licences of the training data and of the encoder may limit its use.",
+        f"- The licences of the training data{source} and of the encoder may limit its use.",
         f"Exported by `fairseq_coref` {__version__}.",
     ]
     return "\n\n".join(sections) + "\n"
+
+
+def _example(languages: Sequence[str] | None) -> str:
+    """An English sentence would show a model of other languages at its worst."""
+    if not languages or "en" in map(language_code, languages):
+        return 'print(resolver("Maria saw Tom. She waved.").clusters)'
+    return 'with open("story.txt", encoding="utf-8") as file:\n    print(resolver(file.read()).clusters)'
 
 
 def _header(name: str, spec: ModelSpec, facts: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ The folder holds safetensors, a config, the tokenizer and a model card. A resolv
 import argparse
 
 from fairseq_coref.documents import ReadOptions
+from fairseq_coref.metrics.settings import CHOICES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace the model's files in FOLDER; others stay")
     card = parser.add_argument_group("a resolver's model card")
     card.add_argument("--evaluate", nargs="+", default=[], metavar="DATA", help="corpus files or folders to score on")
+    card.add_argument("--match", choices=CHOICES["match"], help="of mentions (default: head for CoNLL-U, else exact)")
     card.add_argument("--license", metavar="ID", help="such as mit or cc-by-nc-4.0")
     card.add_argument("--language", nargs="+", default=[], metavar="CODE", help="default: those that its data stated")
     card.add_argument("--skip-faulty-brackets", action="store_true", help="leave out DATA's brackets without a partner")
@@ -27,6 +29,7 @@ def run(args: argparse.Namespace) -> None:
         args.model,
         args.folder,
         evaluate=corpora,
+        match=args.match,
         languages=args.language,
         license=args.license,
         overwrite=args.overwrite,

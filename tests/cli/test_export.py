@@ -59,6 +59,16 @@ def test_the_card_has_data_and_scores_but_no_local_path(exported, trained, stori
     assert trained[0].parent.name not in card + (exported / "config.json").read_text()
 
 
+def test_the_card_follows_the_match_and_the_language(exported, stories, tmp_path):
+    flags = ["--evaluate", stories / "dev.jsonl.gz", "--match", "head", "--language", "de"]
+    run("fairseq-coref", "export", exported, tmp_path / "out", *flags)
+    card = (tmp_path / "out" / "README.md").read_text()
+    assert "| match:head" in card
+    assert "Maria" not in card and "Maria" in (exported / "README.md").read_text()
+    with pytest.raises(InputError, match="needs a corpus"):
+        export(exported, tmp_path / "none", match="exact")
+
+
 def test_names_stay_text_in_the_card(trained, tmp_path):
     export(trained[0], tmp_path / "out", evaluate={"<b>a|b</b>\n# c": [story(1)]})
     assert r"| \<b\>a\|b\</b\> \# c | 1 |" in (tmp_path / "out" / "README.md").read_text()
@@ -114,7 +124,9 @@ def test_fine_tuning_from_the_folder_equals_that_from_the_checkpoint(exported, t
     assert not changed(weights(tmp_path / "a"), weights(tmp_path / "b"))
     assert changed(weights(tmp_path / "a"), weights(trained[0].parent, trained[0].name))
     export(tmp_path / "a" / "checkpoint_last.pt", tmp_path / "again")
-    assert "2 updates. It started from the resolver my-resolver." in (tmp_path / "again" / "README.md").read_text()
+    card = (tmp_path / "again" / "README.md").read_text()
+    assert "2 updates. It started from the resolver my-resolver." in card
+    assert "licences of the training data, of the resolver that it started from" in card
     failed = train_briefly(stories, tmp_path / "c", "--finetune-from-model", tmp_path / "none", check=False)
     assert "none: No such file" in failed.error
 

@@ -19,7 +19,7 @@ _TIE_BREAK = 0.01  # too little to outweigh a mention, even summed over a book
 
 def compare(keys: Sequence[Document], responses: Sequence[Document], settings: Settings) -> Iterator[Picture]:
     """Pictures of documents that are already paired. Gives the scorer's warnings at the end."""
-    advice = Advice("comparison", settings)
+    advice = Advice(keys[0].source.path if keys and keys[0].source else "comparison", settings)
     for key, response in zip(keys, responses, strict=True):
         alignment = align(checked(key), checked(response), settings)
         advice.note("key", alignment.key)

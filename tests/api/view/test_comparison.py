@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from fairseq_coref.api.view.comparison import compare
 from fairseq_coref.api.view.terminal import lines_of
-from fairseq_coref.documents import Document
+from fairseq_coref.documents import Document, read_documents
 from fairseq_coref.documents.text import align_words
 from fairseq_coref.metrics import Settings
 from fairseq_coref.metrics.alignment import align
@@ -70,3 +70,10 @@ def test_the_marks_are_the_errors_that_the_scorer_counts(key, response, settings
     faults = Counter(fault for each in picture.faults.values() for fault in each)
     for kind in ("missed", "extra", "split", "merged"):
         assert faults[kind] == getattr(errors, f"{kind}_entities")
+
+
+def test_a_warning_names_the_key(tmp_path, caplog):
+    (tmp_path / "key.jsonl").write_text('{"tokens": ["a"], "clusters": []}')
+    (key,) = read_documents(tmp_path / "key.jsonl")
+    shown(key, key)
+    assert "key.jsonl: the key has no mention" in caplog.text

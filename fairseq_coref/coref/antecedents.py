@@ -92,7 +92,7 @@ class _ProjectedProducts(torch.autograd.Function):
         return linear(take(vectors, antecedents).mul_(own[:, None]), weight).detach()  # as no view, it may be added to
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, Tensor]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, Tensor]:
         own, vectors, antecedents, weight = ctx.saved_tensors
         others = take(vectors, antecedents)
         of_weight = gradient.flatten(0, 1).T @ (others * own[:, None]).flatten(0, 1)

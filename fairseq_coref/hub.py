@@ -33,6 +33,12 @@ def find_model(model: str | os.PathLike[str], revision: str | None = None) -> Pa
         raise InputError(f"{model}: no such file or folder, and no such model within reach ({reason})") from error
 
 
+def public_name(model: str) -> str:
+    """A hub name as it is, but of a path only the last part: the rest means nothing to others, and may be private."""
+    path = Path(model)
+    return path.name if len(path.parts) != 2 or model.startswith((".", "/", "~")) or path.exists() else model
+
+
 def _snapshot(name: str, revision: str | None, cached_only: bool) -> Path:
     from huggingface_hub import snapshot_download
 

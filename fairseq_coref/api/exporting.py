@@ -9,15 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fairseq_coref._importing import root_logger_kept
 from fairseq_coref.api.functions import score
 from fairseq_coref.api.model_card import model_card
 from fairseq_coref.api.resolver import Resolver, usable_device
-from fairseq_coref.coref.checkpoint import Checkpoint, OtherModelError, public_name
+from fairseq_coref.coref.checkpoint import Checkpoint, OtherModelError
 from fairseq_coref.coref.exported import Contents, write_folder
 from fairseq_coref.documents import Document, ReadOptions, read_documents
-from fairseq_coref.documents.text import language_code
+from fairseq_coref.documents.text import checked_language_code
 from fairseq_coref.errors import InputError
+from fairseq_coref.hub import public_name
 from fairseq_coref.output import atomic_folder
 
 _Path = str | os.PathLike[str]
@@ -39,8 +39,8 @@ def export(
     `match` is that of `score`; `languages` are codes; `license` is one of the hub's identifiers, such as `mit`.
     """
     languages = [languages] if isinstance(languages, str) else list(languages)
-    if faulty := [language for language in languages if not language_code(language)]:
-        raise InputError(f"the language {faulty[0]!r} is not a code such as en, de or zh")
+    for language in languages:
+        checked_language_code(language)
     if license is not None and not re.fullmatch(r"[\w.+-]+", license):
         raise InputError(f"the licence {license!r} is not an identifier such as mit or cc-by-4.0")
     corpora = _corpora(evaluate)
@@ -52,8 +52,7 @@ def export(
         except OtherModelError as error:
             if corpora or languages or license:
                 raise InputError(f"{error}; only a resolver's card takes scores, languages and a licence") from None
-            with root_logger_kept():
-                from fairseq_coref.api.translator import export_translator
+            from fairseq_coref.api.translator import export_translator  # it imports fairseq
 
             export_translator(error.path, scratch)
             return

@@ -9,7 +9,7 @@ from typing import Any
 
 import fairseq_coref
 from fairseq_coref.api.results import Result
-from fairseq_coref.documents import Document, Entity, Mention, ReadOptions, read_documents, write_documents
+from fairseq_coref.documents import Document, ReadOptions, read_documents, write_documents
 from fairseq_coref.documents.builder import shorten
 from fairseq_coref.documents.formats import format_from_name
 from fairseq_coref.errors import InputError
@@ -78,8 +78,5 @@ def _documents(source: Annotated, with_guessed_heads: bool = True) -> Iterator[D
             yield each
         elif not isinstance(each, Result):
             raise InputError(f"expected results or documents, not {shorten(each)}")
-        elif with_guessed_heads:
-            yield each.document
         else:
-            headless = [Entity([Mention(m.word_ranges) for m in entity.mentions]) for entity in each.document.entities]
-            yield each.document.with_entities(headless)
+            yield each.document if with_guessed_heads else each.document.without_heads()

@@ -12,7 +12,7 @@ from typing import Any
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.documents.builder import compose, shorten
 from fairseq_coref.documents.document import NO_SPEAKER
-from fairseq_coref.documents.text import CharSpan, covering_words, language_code, segment
+from fairseq_coref.documents.text import CharSpan, checked_language_code, covering_words, segment
 from fairseq_coref.errors import InputError
 
 Words = Sequence[str] | Sequence[Sequence[str]]  # of a whole text, or of each sentence
@@ -41,8 +41,8 @@ def make_document(
     """
     if sum(each is not None for each in (text, words, turns)) != 1:
         raise InputError("give one of a text, words and turns")
-    if language and not language_code(language):
-        raise InputError(f"the language {language!r} is not a code such as en, de or zh")
+    if language:
+        checked_language_code(language)
     if turns is not None:
         if speakers is not None:
             raise InputError("turns name their speakers already")

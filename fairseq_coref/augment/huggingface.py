@@ -126,7 +126,9 @@ def pretrained_subwords(
 
     name = os.fspath(name)
     try:
-        config, tokenizer = AutoConfig.from_pretrained(name), AutoTokenizer.from_pretrained(name)
+        config, tokenizer = (
+            each.from_pretrained(name, trust_remote_code=False) for each in (AutoConfig, AutoTokenizer)
+        )
     except (OSError, ValueError, TypeError, ImportError) as error:
         reason = str(error).strip().partition("\n")[0]
         raise InputError(f"{name}: cannot load a Hugging Face model's tokenizer from here: {reason}") from error

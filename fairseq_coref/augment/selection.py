@@ -9,7 +9,7 @@ from fairseq_coref.augment.passage import Passage, TextMention
 from fairseq_coref.augment.pronouns import english_head, is_pronoun, is_third_person
 from fairseq_coref.errors import InputError
 
-ROLES = CONTEXT, PICKED, REST = range(3)  # what a stored sentence is for; these numbers are stored
+CONTEXT, PICKED, REST = range(3)  # what a stored sentence is for; these numbers are stored
 
 
 @dataclass(frozen=True, kw_only=True)

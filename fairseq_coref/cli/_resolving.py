@@ -87,7 +87,5 @@ def check_output(output: str | None, inputs: list[str]) -> None:
 
 def write_resolved(documents: Iterable[Document], args: argparse.Namespace) -> None:
     """Only CoNLL-U has a place for heads. Leaving out those that the model guessed is no loss to warn of."""
-    from fairseq_coref.coref.decoding import without_heads
-
     keeps_heads = args.gold_mentions or format_from_name(args.output or "") == "conllu"
-    write_documents(documents if keeps_heads else map(without_heads, documents), args.output)
+    write_documents(documents if keeps_heads else (each.without_heads() for each in documents), args.output)

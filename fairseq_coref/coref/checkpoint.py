@@ -22,10 +22,11 @@ from fairseq_coref.coref import exported
 from fairseq_coref.coref.architectures import ARCHITECTURES
 from fairseq_coref.coref.examples import Featurizer
 from fairseq_coref.coref.network import SpanRanker
+from fairseq_coref.coref.pretrained import check_segment_length
 from fairseq_coref.coref.spec import FORMAT_VERSION, ModelSpec
 from fairseq_coref.coref.start_end.fastcoref import is_fastcoref, read_fastcoref
 from fairseq_coref.errors import FormatError, InputError
-from fairseq_coref.hub import find_model
+from fairseq_coref.hub import find_model, public_name
 
 STATE_KEY = "coref"
 DATA_KEY = "coref_data"  # beside it: the corpora of the training, for a model card
@@ -104,6 +105,8 @@ class Checkpoint:
         try:
             with torch.random.fork_rng(devices=[]):
                 network, featurizer = spec.build_network(), spec.build_featurizer()
+            if network.encoder.transformer is not None:
+                check_segment_length(network.encoder.transformer, spec.config.segment_pieces)
         except Exception as error:  # tokenizers raises nothing narrower
             raise FormatError(self.path, None, f"its encoder cannot be built: {error}") from error
         expected = network.state_dict()
@@ -114,12 +117,6 @@ class Checkpoint:
                 raise FormatError(self.path, None, f"the weight {name} does not fit the network that it describes")
         network.load_state_dict(self.weights)
         return network, featurizer
-
-
-def public_name(model: str) -> str:
-    """A hub name as it is, but of a path only the last part: the rest means nothing to others, and may be private."""
-    path = Path(model)
-    return path.name if len(path.parts) != 2 or model.startswith((".", "/", "~")) or path.exists() else model
 
 
 def _spec_of(path: Path, state: dict[str, Any]) -> ModelSpec:

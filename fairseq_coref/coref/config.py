@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, get_type_hints
 
 from fairseq_coref.errors import InputError
 
@@ -39,12 +39,19 @@ class NetworkConfig:
     def __post_init__(self) -> None:
         for each in fields(self):
             value, (least, most) = getattr(self, each.name), each.metadata["range"]
+            if not _has_type(value, get_type_hints(type(self))[each.name]):
+                raise InputError(f"{flag_of(each.name)} cannot be {value!r}")
             if isinstance(value, int | float) and not least <= value <= most:
                 raise InputError(f"{flag_of(each.name)} must be between {least} and {most}, not {value}")
 
     def kept_spans(self, num_words: int) -> int:
         """How many spans of a document survive pruning. One-word spans cross nothing, so there are always enough."""
         return min(num_words, max(MIN_KEPT_SPANS, int(self.spans_per_word * num_words)))
+
+
+def _has_type(value: object, kind: Any) -> bool:
+    """A whole number passes for a float, as JSON does not keep them apart."""
+    return isinstance(value, kind) or (type(value) is int and isinstance(0.0, kind))
 
 
 def with_default(base: type[NetworkConfig], name: str, default: Any) -> Any:

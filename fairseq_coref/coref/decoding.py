@@ -87,8 +87,4 @@ def find_entities(chains: Chains, example: Example, featurizer: Featurizer, leas
 def attach(document: Document, entities: list[Entity]) -> Document:
     """The document with its predicted entities. A dependency tree knows their heads better than the attention does."""
     predicted = document.with_entities(entities)
-    return predicted if document.parents is None else without_heads(predicted)
-
-
-def without_heads(document: Document) -> Document:
-    return document.with_entities([Entity([Mention(m.word_ranges) for m in e.mentions]) for e in document.entities])
+    return predicted if document.parents is None else predicted.without_heads()

@@ -42,4 +42,6 @@ class ModelSpec:
         config = ARCHITECTURES[state["arch"]].config(**state["config"])
         encoder = EncoderFiles(**state["encoder"]) if state["encoder"] else None
         lexicon = Lexicon.from_state(state["lexicon"]) if state.get("lexicon") else None
+        if not isinstance(state["singletons"], bool):
+            raise TypeError(f"singletons cannot be {state['singletons']!r}")
         return cls(state["arch"], config, encoder, list(state["genres"]), state["singletons"], lexicon)

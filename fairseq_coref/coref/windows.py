@@ -93,7 +93,7 @@ class Memory:
         )
         alike = self._form_latest[:, torch.cat([traits.head_form, traits.last_form])].flatten()
         num_entities = min(self.count, 1 + int(_ENTITY_SHARE * len(spans.scores)))
-        weight = self._entity_size[: self.count].double() + self._entity_latest[: self.count] / (self.count + 1)
+        weight = self._entity_size[: self.count] * (self.count + 1) + self._entity_latest[: self.count]
         roots = weight.topk(num_entities).indices  # among entities of one size, the latest
         chosen = torch.cat([nearest, alike, roots, self._entity_latest[roots]]).unique()
         return chosen[chosen >= 0]

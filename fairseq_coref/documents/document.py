@@ -109,6 +109,10 @@ class Document:
         """The same text with other entities, such as a resolver's."""
         return replace(self, entities=entities)
 
+    def without_heads(self) -> Document:
+        """The same entities, with no stated head on any mention."""
+        return self.with_entities([Entity([Mention(m.word_ranges) for m in each.mentions]) for each in self.entities])
+
     def is_zero(self, mention: Mention) -> bool:
         """Whether the mention lies wholly on empty nodes."""
         return mention.first_word in self.empty_words and self.empty_words.issuperset(mention.word_indices)

@@ -36,9 +36,7 @@ def segment(text: str, language: str | None, cuts: Collection[int] = ()) -> tupl
     """The words' spans, none of which runs over an offset in `cuts`, and each sentence's first word."""
     from fairseq_coref.documents import tokenization  # slow to import, and most corpora come tokenised
 
-    if language and not language_code(language):
-        raise InputError(f"the language {language!r} is not a code such as en, de or zh")
-    char_spans = tokenization.find_words(text, language_code(language or ""))
+    char_spans = tokenization.find_words(text, checked_language_code(language) if language else None)
     if ordered := sorted(cuts):
         char_spans = [
             piece
@@ -52,6 +50,12 @@ def language_code(language: str) -> str | None:
     """`en` for `en-GB`; None for what is no code, such as `English`."""
     match = re.match(r"[a-z]{2,3}(?:$|(?=[-_]))", language.lower())
     return match[0] if match else None
+
+
+def checked_language_code(language: str) -> str:
+    if code := language_code(language):
+        return code
+    raise InputError(f"the language {language!r} is not a code such as en, de or zh")
 
 
 def align_words(text: str, words: list[str]) -> list[CharSpan] | None:

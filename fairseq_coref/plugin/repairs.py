@@ -37,6 +37,9 @@ _WORKER_ERROR = re.compile(r"^(?:fairseq_coref\.errors\.\w+|FileNotFoundError): 
 
 def install() -> None:
     torch.serialization.add_safe_globals([argparse.Namespace])  # checkpoints load with `weights_only`
+    if _is_command():  # twenty lines at every start, about how fairseq calls hydra
+        warnings.filterwarnings("ignore", category=UserWarning, module=r"hydra\.")
+        warnings.filterwarnings("ignore", r"\s*'config' is validated against ConfigStore")
     _wrap(sys, "excepthook", _print_input_errors_as_one_line)
     _wrap(utils, "import_user_module", _accept_imported_user_dir)
     _wrap(checkpoint_utils, "load_checkpoint", _leave_folders_to_our_tasks)
@@ -102,8 +105,12 @@ def _wrap(owner: Any, name: str, repair: Original) -> None:
     setattr(owner, name, repaired)
 
 
+def _is_command() -> bool:
+    return Path(sys.argv[0]).name.startswith("fairseq-")
+
+
 def _print_input_errors_as_one_line(original: Original, kind: type, error: BaseException, traceback: Any) -> None:
-    is_command = Path(sys.argv[0]).name.startswith("fairseq-")  # a user's own script keeps its tracebacks
+    is_command = _is_command()  # a user's own script keeps its tracebacks
     if is_command and (isinstance(error, InputError) or (isinstance(error, OSError) and error.filename)):
         print(f"error: {describe(error)}", file=sys.stderr)
     elif is_command and isinstance(error, ProcessRaisedException) and (ours := _WORKER_ERROR.search(str(error))):

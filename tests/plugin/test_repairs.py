@@ -34,3 +34,7 @@ def test_a_spawned_worker_s_error_is_one_line(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["fairseq-train"])
     sys.excepthook(type(error), error, None)
     assert capsys.readouterr().err == "error: train.conll:7: never closed\n"
+
+
+def test_training_starts_without_the_warnings_of_hydra(trained):
+    assert "hydra" not in trained[1].stderr.lower()

@@ -36,6 +36,7 @@ def test_an_exported_folder_scores_like_its_checkpoint(method, family, unread, t
     assert not unread or unread in (tmp_path / "out/README.md").read_text("utf-8")
     assert unread in caplog.text if unread else "transformers alone" not in caplog.text
     assert len({path.stat().st_mode for path in (tmp_path / "out").iterdir()}) == 1
+    assert '"name": "/' not in (tmp_path / "out/translator.json").read_text("utf-8")
 
 
 def test_fine_tuning_starts_from_an_exported_folder(tmp_path):

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from fairseq_coref.augment.annotation import MARKER_NAMES
 from fairseq_coref.errors import InputError
+from fairseq_coref.hub import public_name
 from fairseq_coref.output import atomic_folder
 from fairseq_coref.plugin.translation.checkpoints import Checkpoint, TaskState
 from fairseq_coref.plugin.translation.loading import load_ensemble
@@ -74,12 +75,15 @@ def _write_settings(path: Path, state: TaskState, model_config: dict[str, Any], 
     merged = {"_name": ARCH}
     if state.base_config is not None:
         state, model_config = replace(state, base_config=merged), {**model_config, "base_checkpoint": None}
-    settings = {
+    settings: dict[str, Any] = {
         "version": folders.FORMAT_VERSION,
         "prefix": prefix,
         "model_config": model_config if state.base_config else merged,
         "task_state": state.to_dict(),
     }
+    for content in settings["task_state"].values():
+        for part in (content["pretrained"], *content["subwords"]):
+            part["name"] = public_name(part["name"])
     path.write_text(json.dumps(settings, indent=1), encoding="utf-8")
 
 

@@ -65,10 +65,12 @@ def plot(results: dict[str, Figures], path: Path) -> None:
 
     figure = Figure(figsize=(10, 1.3 + 0.32 * len(rows)), layout="constrained")
     time, memory = figure.subplots(1, 2, sharey=True, width_ratios=[3, 1])
-    whole = time.barh(places, per_thousand_words("seconds"), color="#e69f00", label="head, or a whole update")
+    wholes, floors = per_thousand_words("seconds"), per_thousand_words("floor_seconds")
+    time.barh(places, wholes, color="#e69f00", label="head, or a whole update")
     time.barh(places, per_thousand_words("encoder_seconds"), color="#0072b2", label="encoder")
-    time.plot(per_thousand_words("floor_seconds"), places, "k|", markersize=16, label="floor: the encoder alone")
-    time.bar_label(whole, fmt="%.2f", padding=3)
+    time.plot(floors, places, "k|", markersize=16, label="floor: the encoder alone")
+    for place, whole, floor in zip(places, wholes, floors, strict=True):
+        time.annotate(f"{whole:.2f}", (max(whole, floor), place), (4, 0), textcoords="offset points", va="center")
     time.set_yticks(places, [row["title"] for row in rows], parse_math=False)
     time.invert_yaxis()
     time.set_xlabel("Seconds for 1,000 words")

@@ -51,7 +51,7 @@ cadec() {
     examine "$2"
 }
 
-python "$HERE/generate.py" "$TEXT" ${SHORT:+--train 3000 --test 200 --repeats 0}
+python "$HERE/generate.py" "$TEXT" ${SHORT:+--train 3000 --repeats 0}
 logged "$OUT/prepare.log" fairseq-coref prepare "$DATA" -s en -t de --vocab-size 600 \
     --train "$TEXT/train" --valid "$TEXT/valid" --test "$TEXT/test"
 

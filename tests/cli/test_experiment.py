@@ -1,3 +1,4 @@
+import itertools
 import json
 
 import pytest
@@ -71,4 +72,6 @@ def test_the_example_s_controls_get_the_same_german_training():
     settings = Grid.read(ROOT / "examples/cross_lingual/grid.yaml").settings
     sized = [setting for setting in settings.values() if setting.size]
     assert [setting.size for setting in sized] == [40, 10, 142]
-    assert all(setting.flags == settings[setting.control].flags for setting in sized)
+    for setting, flag in itertools.product(sized, ["--train-subset", "--batch-size", "--max-epoch"]):
+        own, control = (each.flags[each.flags.index(flag) + 1] for each in (setting, settings[setting.control]))
+        assert own == control

@@ -15,7 +15,8 @@ def load(path):
 
 def assert_same_weights(one, other):
     assert one.keys() == other.keys()
-    assert [name for name in one if not torch.equal(one[name], other[name])] == []
+    weights = [name for name in one if not name.endswith("_float_tensor")]  # the official fairseq never fills these
+    assert [name for name in weights if not torch.equal(one[name], other[name])] == []
 
 
 def test_without_options_training_is_stock_fairseqs(tmp_path):

@@ -1,5 +1,6 @@
 """The third stage: which earlier span each span refers to (thesis 4.1.1 and 4.1.2)."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import torch
@@ -9,7 +10,7 @@ from torch.nn import functional
 from fairseq_coref.coref import shortlist
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.features import DISTANCE_BINS, PairFeatures
-from fairseq_coref.coref.layers import Chunked, Gate, Prior, Scorer, product_dtype, take
+from fairseq_coref.coref.layers import Chunked, Gate, Prior, Scorer, product_dtype, row_chunks, take
 from fairseq_coref.coref.precision import linear
 from fairseq_coref.coref.spans import Spans
 
@@ -66,7 +67,7 @@ class AntecedentScorer(Chunked):
             hidden += as_span[chunk, None]
             return self.scorer.finish(hidden)
 
-        return self.in_chunks(score, own, antecedents.size(1) * max(vectors.size(1), self.cfg.scorer_dim))
+        return self.in_chunks(score, own, 2 * antecedents.size(1) * self.cfg.scorer_dim)
 
     def _refine(self, vectors: Tensor, antecedents: Tensor, scores: Tensor) -> Tensor:
         """Mix each row's span with its expected antecedent. The dummy antecedent stands for the span itself."""
@@ -83,23 +84,39 @@ class AntecedentScorer(Chunked):
 class _ProjectedProducts(torch.autograd.Function):
     """`linear(own[:, None] * vectors[antecedents], weight)`, which keeps no (rows, antecedents, dim) for its gradient.
 
-    Those are the head's largest tensors, and making them again takes less time than finding memory for them.
+    Those are the head's largest tensors, and making them again, a few rows at a time, takes less time than finding
+    memory for them.
     """
 
     @staticmethod
     def forward(ctx: Any, own: Tensor, vectors: Tensor, antecedents: Tensor, weight: Tensor) -> Tensor:
         ctx.save_for_backward(own, vectors, antecedents, weight)
-        return linear(take(vectors, antecedents).mul_(own[:, None]), weight).detach()  # as no view, it may be added to
+        projected = own.new_empty(*antecedents.shape, len(weight))
+        for rows, others in _gathered(vectors, antecedents):
+            projected[rows] = linear(others.mul_(own[rows, None]), weight)
+        return projected
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, Tensor]:
         own, vectors, antecedents, weight = ctx.saved_tensors
-        others = take(vectors, antecedents)
-        of_weight = gradient.flatten(0, 1).T @ (others * own[:, None]).flatten(0, 1)
-        of_products = linear(gradient, weight.T)
-        of_own = others.mul_(of_products).sum(1)
-        of_others = of_products.mul_(own[:, None]).flatten(0, 1)
-        return of_own, torch.zeros_like(vectors).index_add_(0, antecedents.flatten(), of_others), None, of_weight
+        of_own, of_vectors, of_weight = torch.empty_like(own), torch.zeros_like(vectors), torch.zeros_like(weight)
+        transposed = weight.T.contiguous()
+        for rows, others in _gathered(vectors, antecedents):
+            of_weight.addmm_(gradient[rows].flatten(0, 1).T, (others * own[rows, None]).flatten(0, 1))
+            of_products = linear(gradient[rows], transposed)
+            of_own[rows] = others.mul_(of_products).sum(1)
+            of_vectors.index_add_(0, antecedents[rows].flatten(), of_products.mul_(own[rows, None]).flatten(0, 1))
+        return of_own, of_vectors, None, of_weight
+
+
+def _gathered(vectors: Tensor, antecedents: Tensor) -> Iterator[tuple[slice, Tensor]]:
+    """`vectors[antecedents]` in chunks, each of which overwrites the last."""
+    chunks = row_chunks(len(antecedents), 3 * antecedents.size(1) * vectors.size(1), vectors.device)
+    room = vectors.new_empty(antecedents[chunks[0]].numel(), vectors.size(1))
+    for rows in chunks:
+        indices = antecedents[rows].flatten()
+        others = torch.index_select(vectors, 0, indices, out=room[: len(indices)])
+        yield rows, others.unflatten(0, (-1, antecedents.size(1)))
 
 
 def with_dummy(scores: Tensor) -> Tensor:

@@ -16,6 +16,7 @@ _DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16,
 PRECISIONS = tuple(_DTYPES)
 
 _HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+_IS_INTEL = "Intel" in getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "")  # older torch does not tell
 _ONEDNN_PRODUCTS = 2**23  # in a smaller product, oneDNN's set-up costs more than it saves
 _PLAIN_ATTENTION_PIECES = 1024  # in a longer segment, the attention's square takes too much memory
 _INT8_FEATURES = 64  # a narrower layer costs little, and is often a score
@@ -53,9 +54,10 @@ def cpu_has_bf16() -> bool:
 
 
 def linear(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`functional.linear`, but by oneDNN for fp32 inference on x86. Torch picks MKL, which is half as fast on AMD."""
+    """`functional.linear`, but by oneDNN for fp32 inference on AMD, where MKL, torch's choice, is half as fast."""
     if (
         _HAS_ONEDNN
+        and not _IS_INTEL
         and values.is_cpu
         and values.dtype == weight.dtype == torch.float32
         and values.numel() * len(weight) >= _ONEDNN_PRODUCTS

@@ -17,7 +17,8 @@ from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.errors import InputError
 
 WINDOW_WORDS = 5000
-_CPU_BATCH_PIECES = 2048  # more would leave the cache
+_CPU_BATCH_PIECES = 8192  # enough segments to sort into groups with little padding
+_CPU_GROUP_PIECES = 2048  # in a call of the encoder; more would leave the cache
 _ACCELERATOR_BATCH_PIECES = 16384
 
 
@@ -116,7 +117,10 @@ class Predictor:
         )
 
     def _collate(self, examples: list[Example], options: Options) -> Batch:
-        return collate(examples, self.featurizer, self._max_pieces(options)).to(self.device)
+        group_pieces = self._max_pieces(options)
+        if self.device.type == "cpu":
+            group_pieces = min(group_pieces, _CPU_GROUP_PIECES)
+        return collate(examples, self.featurizer, group_pieces).to(self.device)
 
     def _max_pieces(self, options: Options) -> int:
         return options.max_tokens or (_CPU_BATCH_PIECES if self.device.type == "cpu" else _ACCELERATOR_BATCH_PIECES)

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 _TAKEN = torch.iinfo(torch.int32).max  # a span's priority is this, or its rank from the bottom, or 0 once dropped
-_ROUNDS_PER_CHECK = 8  # asking whether we are done makes a GPU wait, so ask seldom
+_CPU_ROUNDS, _GPU_ROUNDS = 2, 8  # between two checks whether we are done; each makes a GPU wait
 
 
 @torch.no_grad()
@@ -32,7 +32,7 @@ def prune(band: Tensor, word_document: Tensor, kept_spans: list[int]) -> tuple[T
     document_start = torch.searchsorted(word_document, torch.arange(len(kept_spans), device=band.device)) * max_width
     span_document = word_document.repeat_interleave(max_width)
     while True:
-        for _ in range(_ROUNDS_PER_CHECK):
+        for _ in range(_CPU_ROUNDS if band.is_cpu else _GPU_ROUNDS):
             rival = best_crossing(priority)
             priority = torch.where(priority > rival, _TAKEN, priority * (rival != _TAKEN))
         ranked = priority.T.flatten()[ranking]

@@ -11,6 +11,11 @@ from fairseq_coref.errors import InputError
 CPU = torch.device("cpu")
 
 
+@pytest.fixture(autouse=True)
+def _with_onednn_on_any_x86(monkeypatch):
+    monkeypatch.setattr(precision, "_IS_INTEL", False)
+
+
 def network():
     torch.manual_seed(0)
     return nn.Sequential(nn.Linear(64, 128), nn.GELU(), nn.Dropout(), nn.Linear(128, 64, bias=False), nn.Linear(64, 1))

@@ -20,55 +20,74 @@ settings:
       --lr 5e-4 --encoder-lr 1e-4 --freeze-layers 2
     tests: [German (119), English]
 
-  # The headline: 40 German documents, and the same number of updates with and without English before them.
+  # The headline: 40 German documents. Alone they need twice the updates to converge.
   target-only:
     flags: >-
-      --train-subset de-train40 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 8
-      --validate-interval 2 --save-interval 2 --lr 5e-4 --encoder-lr 1e-4 --freeze-layers 2 --link-bias 2
+      --train-subset de-train40 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 12
+      --validate-interval 3 --save-interval 3 --lr 5e-4 --encoder-lr 1e-4 --freeze-layers 2 --link-bias 2
     tests: [German (119), German (17)]
   fine-tuned:
     from: source
     control: target-only
     size: 40
     flags: >-
-      --train-subset de-train40 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 8
+      --train-subset de-train40 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 6
       --validate-interval 2 --save-interval 2 --lr 2e-4 --encoder-lr 5e-5 --freeze-layers 2 --link-bias 1
     tests: [German (119), German (17)]
 
-  # The gain against the size of the target corpus. Only 17 documents are unseen by all of these.
+  # The gain against the size of the target corpus, with equal updates. Only 17 documents are unseen by all of these.
   target-only-10:
-    flags: &german10 >-
+    once: true
+    flags: >-
       --train-subset de-train10 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 12
       --validate-interval 6 --save-interval 6 --lr 5e-4 --encoder-lr 1e-4 --freeze-layers 2 --link-bias 2
     tests: [German (17)]
-  fine-tuned-10: {from: source, control: target-only-10, size: 10, flags: *german10, tests: [German (17)]}
-  target-only-142:
-    flags: &german142 >-
-      --train-subset de-train142 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 4
-      --validate-interval 2 --save-interval 2 --lr 5e-4 --encoder-lr 1e-4 --freeze-layers 2 --link-bias 2
+  fine-tuned-10:
+    once: true
+    from: source
+    control: target-only-10
+    size: 10
+    flags: >-
+      --train-subset de-train10 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 12
+      --validate-interval 6 --save-interval 6 --lr 2e-4 --encoder-lr 5e-5 --freeze-layers 2 --link-bias 1
     tests: [German (17)]
-  fine-tuned-142: {from: source, control: target-only-142, size: 142, flags: *german142, tests: [German (17)]}
+  target-only-142:
+    once: true
+    flags: >-
+      --train-subset de-train142 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 2
+      --lr 5e-4 --encoder-lr 1e-4 --freeze-layers 2 --link-bias 2
+    tests: [German (17)]
+  fine-tuned-142:
+    once: true
+    from: source
+    control: target-only-142
+    size: 142
+    flags: >-
+      --train-subset de-train142 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 2
+      --lr 2e-4 --encoder-lr 5e-5 --freeze-layers 2 --link-bias 1
+    tests: [German (17)]
 
   # The adversary, against a control with as many more updates of coreference: one in three of its own.
   more-english:
     from: source
     flags: >-
-      --train-subset en-train --disable-validation --max-train-segments 2 --max-update 50
+      --train-subset en-train --disable-validation --max-train-segments 2 --max-update 40
       --lr 5e-5 --encoder-lr 1e-5 --freeze-layers 2
     tests: [German (119), English]
   adversarial:
     from: source
     control: more-english
     flags: >-
-      --train-subset en-train --disable-validation --max-train-segments 2 --max-update 150
+      --train-subset en-train --disable-validation --max-train-segments 2 --max-update 120
       --lr 5e-5 --encoder-lr 1e-5 --freeze-layers 2
       --criterion adversarial_span_ranking --target-text de-raw.txt --discriminator-lr 2e-3 --generator-lr 1e-5
     tests: [German (119), English]
 
   joined:
     once: true
+    from: source
     flags: >-
       --train-subset en-train,de-train40,es-train,ru-train --valid-subset en-dev,de-dev,es-dev,ru-dev
-      --corpus-sampling temperature --best-checkpoint-metric without_singletons_f1 --max-train-segments 5 --max-epoch 4
-      --lr 5e-4 --encoder-lr 1e-4 --freeze-layers 2
+      --corpus-sampling uniform --best-checkpoint-metric without_singletons_f1 --max-train-segments 2 --max-update 200
+      --lr 2e-4 --encoder-lr 5e-5 --freeze-layers 2
     tests: [German (119), English, Spanish, Russian]

@@ -20,7 +20,7 @@ settings:
       --lr 5e-4 --encoder-lr 1e-4 --freeze-layers 2
     tests: [German (119), English]
 
-  # The headline: 40 German documents. Alone they need twice the updates to converge.
+  # The headline: 40 German documents, and the same number of updates with and without English before them.
   target-only:
     flags: >-
       --train-subset de-train40 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 12
@@ -31,8 +31,8 @@ settings:
     control: target-only
     size: 40
     flags: >-
-      --train-subset de-train40 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 6
-      --validate-interval 2 --save-interval 2 --lr 2e-4 --encoder-lr 5e-5 --freeze-layers 2 --link-bias 1
+      --train-subset de-train40 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 12
+      --validate-interval 3 --save-interval 3 --lr 2e-4 --encoder-lr 5e-5 --freeze-layers 2 --link-bias 1
     tests: [German (119), German (17)]
 
   # The gain against the size of the target corpus, with equal updates. Only 17 documents are unseen by all of these.

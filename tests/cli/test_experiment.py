@@ -68,10 +68,10 @@ def test_a_faulty_grid_gets_one_line(content, message, tmp_path, capsys):
     assert not (tmp_path / "out").exists()
 
 
-def test_the_example_s_controls_get_at_least_as_much_german_training():
+def test_the_example_s_controls_get_the_same_german_training():
     settings = Grid.read(ROOT / "examples/cross_lingual/grid.yaml").settings
     sized = [setting for setting in settings.values() if setting.size]
     assert [setting.size for setting in sized] == [40, 10, 142]
     for setting, flag in itertools.product(sized, ["--train-subset", "--batch-size", "--max-epoch"]):
         own, control = (each.flags[each.flags.index(flag) + 1] for each in (setting, settings[setting.control]))
-        assert int(own) <= int(control) if flag == "--max-epoch" else own == control
+        assert own == control

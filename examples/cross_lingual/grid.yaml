@@ -34,6 +34,14 @@ settings:
       --train-subset de-train40 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 12
       --validate-interval 3 --save-interval 3 --lr 2e-4 --encoder-lr 5e-5 --freeze-layers 2 --link-bias 1
     tests: [German (119), German (17)]
+  # Half the updates, which dev prefers by a little.
+  fine-tuned-short:
+    from: source
+    control: target-only
+    flags: >-
+      --train-subset de-train40 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 6
+      --validate-interval 2 --save-interval 2 --lr 2e-4 --encoder-lr 5e-5 --freeze-layers 2 --link-bias 1
+    tests: [German (119), German (17)]
 
   # The gain against the size of the target corpus, with equal updates. Only 17 documents are unseen by all of these.
   target-only-10:

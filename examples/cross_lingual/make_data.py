@@ -2,11 +2,13 @@
 
 import sys
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 
 from fairseq_coref.documents import read_documents, read_lines, write_documents
 from fairseq_coref.documents.splitting import make_splits
 
+PARALLEL_LINES = 300  # for the diagnostic
 SHARES = {"train": Fraction(7, 10), "dev": Fraction(1, 10), "test": Fraction(2, 10)}
 
 
@@ -29,6 +31,9 @@ def main(data: Path, out: Path) -> None:
 
     (news,) = (data / "mt/wmt-news").glob("train.de*")
     (out / "de-raw.txt").write_text("\n".join(read_lines(news)), encoding="utf-8")
+    for language in ("en", "de"):
+        lines = islice(read_lines(data / f"mt/wmt-news/dev.{language}"), PARALLEL_LINES)
+        (out / f"parallel.{language}").write_text("\n".join(lines), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 # German coreference from 40 documents, alone and after English. Leaves OUT/target-only.pt, OUT/fine-tuned.pt and their
 # test file OUT/test.conll.
 #   usage: run.sh DATA OUT [--all] [more flags for fairseq-train]
-# DATA holds coref/{ontogum,pcc,corefud} and mt/wmt-news. --all runs every setting and seed of grid.yaml.
+# DATA holds coref/{ontogum,pcc,corefud} and mt/wmt-news. --all runs every setting and seed of grid.yaml,
+# and the similarity diagnostic.
 set -euo pipefail
 [[ $# -ge 2 ]] || { echo "usage: $0 DATA OUT [--all] [flags for fairseq-train]" >&2; exit 2; }
 source "$(dirname "$0")/../../scripts/activate.sh"
@@ -22,3 +23,7 @@ cp "$out/data/de-test119.conll" "$out/test.conll"
 for setting in target-only fine-tuned; do
     ln -f "$out/$setting/seed1/checkpoint_best.pt" "$out/$setting.pt"
 done
+if [[ ${#choice[@]} -eq 0 ]]; then
+    fairseq-coref similarity distilbert/distilbert-base-multilingual-cased "$out"/{source,adversarial}/seed1/checkpoint_best.pt \
+        --source "$out/data/parallel.en" --target "$out/data/parallel.de" | tee "$out/similarity.txt"
+fi

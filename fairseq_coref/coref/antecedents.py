@@ -11,7 +11,7 @@ from fairseq_coref.coref import shortlist
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.features import DISTANCE_BINS, PairFeatures
 from fairseq_coref.coref.layers import Chunked, Gate, Prior, Scorer, product_dtype, row_chunks, take
-from fairseq_coref.coref.precision import linear
+from fairseq_coref.coref.precision import add_linear, linear
 from fairseq_coref.coref.spans import Spans
 
 
@@ -61,8 +61,8 @@ class AntecedentScorer(Chunked):
         as_span, as_antecedent = linear(own, for_span, self.scorer.first.bias), linear(vectors, for_antecedent)
 
         def score(chunk: slice) -> Tensor:
-            hidden = _ProjectedProducts.apply(own[chunk], vectors, antecedents[chunk], for_product)
-            hidden += linear(self.features(features[chunk]), for_features)
+            hidden = linear(self.features(features[chunk]), for_features)
+            hidden = _AddProducts.apply(hidden, own[chunk], vectors, antecedents[chunk], for_product)
             hidden += take(as_antecedent, antecedents[chunk])
             hidden += as_span[chunk, None]
             return self.scorer.finish(hidden)
@@ -81,23 +81,23 @@ class AntecedentScorer(Chunked):
         return self.refine(own, expected)
 
 
-class _ProjectedProducts(torch.autograd.Function):
-    """`linear(own[:, None] * vectors[antecedents], weight)`, which keeps no (rows, antecedents, dim) for its gradient.
+class _AddProducts(torch.autograd.Function):
+    """`sums += linear(own[:, None] * vectors[antecedents], weight)`, without keeping the products for the gradient.
 
     Those are the head's largest tensors, and making them again, a few rows at a time, takes less time than finding
     memory for them.
     """
 
     @staticmethod
-    def forward(ctx: Any, own: Tensor, vectors: Tensor, antecedents: Tensor, weight: Tensor) -> Tensor:
+    def forward(ctx: Any, sums: Tensor, own: Tensor, vectors: Tensor, antecedents: Tensor, weight: Tensor) -> Tensor:
         ctx.save_for_backward(own, vectors, antecedents, weight)
-        projected = own.new_empty(*antecedents.shape, len(weight))
+        ctx.mark_dirty(sums)
         for rows, others in _gathered(vectors, antecedents):
-            projected[rows] = linear(others.mul_(own[rows, None]), weight)
-        return projected
+            add_linear(sums[rows], others.mul_(own[rows, None]), weight)
+        return sums
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, Tensor]:
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor, None, Tensor]:
         own, vectors, antecedents, weight = ctx.saved_tensors
         of_own, of_vectors, of_weight = torch.empty_like(own), torch.zeros_like(vectors), torch.zeros_like(weight)
         transposed = weight.T.contiguous()
@@ -106,7 +106,7 @@ class _ProjectedProducts(torch.autograd.Function):
             of_products = linear(gradient[rows], transposed)
             of_own[rows] = others.mul_(of_products).sum(1)
             of_vectors.index_add_(0, antecedents[rows].flatten(), of_products.mul_(own[rows, None]).flatten(0, 1))
-        return of_own, of_vectors, None, of_weight
+        return gradient, of_own, of_vectors, None, of_weight
 
 
 def _gathered(vectors: Tensor, antecedents: Tensor) -> Iterator[tuple[slice, Tensor]]:

@@ -55,16 +55,28 @@ def cpu_has_bf16() -> bool:
 
 def linear(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`functional.linear`, but by oneDNN for fp32 inference on AMD, where MKL, torch's choice, is half as fast."""
-    if (
+    if _wants_onednn(values, weight):
+        return torch.ops.mkldnn._linear_pointwise(values, weight.contiguous(), bias, "none", [], "")
+    return functional.linear(values, weight, bias)
+
+
+def add_linear(sums: Tensor, values: Tensor, weight: Tensor) -> None:
+    """`sums += linear(values, weight)`, where possible without a tensor in between. `sums` is contiguous."""
+    if _wants_onednn(values, weight):
+        sums += linear(values, weight)
+    else:
+        sums.view(-1, len(weight)).addmm_(values.flatten(0, -2), weight.T)
+
+
+def _wants_onednn(values: Tensor, weight: Tensor) -> bool:
+    return (
         _HAS_ONEDNN
         and not _IS_INTEL
         and values.is_cpu
         and values.dtype == weight.dtype == torch.float32
         and values.numel() * len(weight) >= _ONEDNN_PRODUCTS
         and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
-    ):
-        return torch.ops.mkldnn._linear_pointwise(values, weight.contiguous(), bias, "none", [], "")
-    return functional.linear(values, weight, bias)
+    )
 
 
 def _use_plain_attention(network: Any) -> None:

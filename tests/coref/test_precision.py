@@ -40,6 +40,15 @@ def test_the_fast_product_leaves_gradients_to_torch():
     assert (weight.grad == 256).all()
 
 
+@pytest.mark.parametrize("is_intel", [True, False])
+@torch.no_grad()
+def test_a_product_is_added_in_place_by_either_library(is_intel, monkeypatch):
+    monkeypatch.setattr(precision, "_IS_INTEL", is_intel)
+    sums = torch.ones(32, 16, 128)
+    precision.add_linear(sums[8:], torch.ones(24, 16, 256), torch.ones(128, 256))
+    assert (sums[:8] == 1).all() and (sums[8:] == 257).all()
+
+
 def test_a_cpu_without_bf16_is_pointed_to_int8(monkeypatch, caplog):
     monkeypatch.setattr(precision, "cpu_has_bf16", lambda: False)
     in_precision(network(), CPU, "bf16")

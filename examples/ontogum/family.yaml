@@ -23,7 +23,3 @@ settings:
     flags: >-
       --pretrained-encoder sentence-transformers/all-MiniLM-L6-v2 --segment-pieces 256
       --freeze-embeddings --encoder-attention-dropout 0 --encoder-lr 2e-4 --max-antecedents 40 --max-epoch 1
-  bert-L12-128:
-    flags: >-
-      --pretrained-encoder sentence-transformers/all-MiniLM-L12-v2 --segment-pieces 128 --max-train-segments 22
-      --freeze-embeddings --encoder-attention-dropout 0 --encoder-lr 2e-4 --max-antecedents 40 --max-epoch 1

@@ -9,9 +9,9 @@ from torch.nn import functional
 
 from fairseq_coref.coref import shortlist
 from fairseq_coref.coref.config import NetworkConfig
-from fairseq_coref.coref.features import DISTANCE_BINS, PairFeatures
-from fairseq_coref.coref.layers import Chunked, Gate, Prior, Scorer, product_dtype, row_chunks, take
-from fairseq_coref.coref.precision import add_linear, linear
+from fairseq_coref.coref.features import DISTANCE_BINS, FeatureValues, PairFeatures
+from fairseq_coref.coref.kernels import add_linear, linear
+from fairseq_coref.coref.layers import Chunked, Gate, Prior, Scorer, product_dtype, row_chunks, sum_rows, take
 from fairseq_coref.coref.spans import Spans
 
 
@@ -40,7 +40,7 @@ class AntecedentScorer(Chunked):
         """The first `known` spans were linked in earlier windows of a book, and are only candidates."""
         vectors = spans.vectors.to(product_dtype(spans.vectors))
         antecedents, is_real, fixed = self._shortlist(spans, vectors, known)
-        features = self.features.describe(spans, antecedents)
+        features = self.features(spans, antecedents)
         scores = with_dummy(fixed + self._score_pairs(vectors, antecedents, features))
         for _ in range(self.cfg.refinements):
             vectors = torch.cat([vectors[:known], self._refine(vectors, antecedents, scores)])
@@ -54,14 +54,16 @@ class AntecedentScorer(Chunked):
         queries = self.coarse(self.dropout(vectors[known:])) * vectors.size(1) ** -0.5
         return shortlist.best(spans, queries, vectors, self.cfg.max_antecedents, known, self.distance_prior())
 
-    def _score_pairs(self, vectors: Tensor, antecedents: Tensor, features: Tensor) -> Tensor:
+    def _score_pairs(self, vectors: Tensor, antecedents: Tensor, features: FeatureValues) -> Tensor:
         """The fine scores (rows, antecedents). Only the product of two spans is multiplied once for each pair."""
         for_span, for_antecedent, for_product, for_features = self.scorer.part_weights()
         own = vectors[-len(antecedents) :]
         as_span, as_antecedent = linear(own, for_span, self.scorer.first.bias), linear(vectors, for_antecedent)
+        by_genre, by_value = self.features.products(for_features)
+        as_span = as_span + take(by_genre, features.genre)
 
         def score(chunk: slice) -> Tensor:
-            hidden = linear(self.features(features[chunk]), for_features)
+            hidden = sum_rows(by_value, features.of_pairs[chunk])
             hidden = _AddProducts.apply(hidden, own[chunk], vectors, antecedents[chunk], for_product)
             hidden += take(as_antecedent, antecedents[chunk])
             hidden += as_span[chunk, None]
@@ -100,10 +102,9 @@ class _AddProducts(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor, None, Tensor]:
         own, vectors, antecedents, weight = ctx.saved_tensors
         of_own, of_vectors, of_weight = torch.empty_like(own), torch.zeros_like(vectors), torch.zeros_like(weight)
-        transposed = weight.T.contiguous()
         for rows, others in _gathered(vectors, antecedents):
-            of_weight.addmm_(gradient[rows].flatten(0, 1).T, (others * own[rows, None]).flatten(0, 1))
-            of_products = linear(gradient[rows], transposed)
+            add_linear(of_weight, gradient[rows].flatten(0, 1).T, (others * own[rows, None]).flatten(0, 1).T)
+            of_products = linear(gradient[rows], weight.T)
             of_own[rows] = others.mul_(of_products).sum(1)
             of_vectors.index_add_(0, antecedents[rows].flatten(), of_products.mul_(own[rows, None]).flatten(0, 1))
         return gradient, of_own, of_vectors, None, of_weight

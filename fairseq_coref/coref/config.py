@@ -37,9 +37,10 @@ class NetworkConfig:
     link_bias: float = setting(0.0, "added to every link's score when resolving; more gives more recall", -100, 100)
 
     def __post_init__(self) -> None:
+        types = get_type_hints(type(self))
         for each in fields(self):
             value, (least, most) = getattr(self, each.name), each.metadata["range"]
-            if not _has_type(value, get_type_hints(type(self))[each.name]):
+            if not _has_type(value, types[each.name]):
                 raise InputError(f"{flag_of(each.name)} cannot be {value!r}")
             if isinstance(value, int | float) and not least <= value <= most:
                 raise InputError(f"{flag_of(each.name)} must be between {least} and {most}, not {value}")

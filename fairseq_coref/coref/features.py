@@ -1,9 +1,12 @@
 """What a pair of spans is told besides their vectors."""
 
 from functools import cache
+from itertools import accumulate
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.examples import GENRE_SLOTS
@@ -25,6 +28,13 @@ def _edges(device: torch.device) -> Tensor:
     return torch.tensor(DISTANCE_EDGES, device=device)
 
 
+class FeatureValues(NamedTuple):
+    """Rows of the two tables of `PairFeatures.products`."""
+
+    genre: Tensor  # (rows)
+    of_pairs: Tensor  # (rows, antecedents, features)
+
+
 class PairFeatures(nn.Module):
     """Same speaker, genre, distance in spans and in segments, and optionally which words the two spans share."""
 
@@ -35,9 +45,10 @@ class PairFeatures(nn.Module):
         sizes += [SEGMENT_DISTANCES] * cfg.segment_distance + [WORD_MATCHES] * cfg.word_match
         self.embeddings = nn.ModuleList(nn.Embedding(size, cfg.feature_dim) for size in sizes)
         self.dim = len(sizes) * cfg.feature_dim
+        self._first_rows = [0, *accumulate([sizes[0], *sizes[2:-1]])]  # of each feature but the genre
 
-    def describe(self, spans: Spans, antecedents: Tensor) -> Tensor:
-        """The value of each feature (rows, antecedents, features), for as many of the last spans as there are rows."""
+    def forward(self, spans: Spans, antecedents: Tensor) -> FeatureValues:
+        """For as many of the last spans as `antecedents` has rows."""
         traits, rows = spans.traits, slice(len(spans.scores) - len(antecedents), None)
 
         def difference(values: Tensor) -> Tensor:
@@ -52,17 +63,17 @@ class PairFeatures(nn.Module):
                 genre
                 * (torch.rand(len(spans.document_spans), device=genre.device) >= self.cfg.dropout)[traits.document]
             )
-        values = [
-            same(traits.speaker),
-            genre[rows, None].expand_as(antecedents),
-            distance_bins(difference(traits.position)),
-        ]
+        values = [same(traits.speaker), distance_bins(difference(traits.position))]
         if self.cfg.segment_distance:
             values.append(difference(traits.block).clamp(0, SEGMENT_DISTANCES - 1))
         if self.cfg.word_match:
             matched = [traits.first_form, traits.last_form, traits.head_form, traits.width]
             values.append(torch.stack([same(each) << bit for bit, each in enumerate(matched)]).sum(0))
-        return torch.stack(values, dim=-1)
+        of_pairs = [value + first for value, first in zip(values, self._first_rows, strict=True)]
+        return FeatureValues(genre[rows], torch.stack(of_pairs, dim=-1))
 
-    def forward(self, values: Tensor) -> Tensor:
-        return torch.cat([embed(value) for embed, value in zip(self.embeddings, values.unbind(-1), strict=True)], -1)
+    def products(self, weight: Tensor) -> tuple[Tensor, Tensor]:
+        """Each value's embedding times its part of a layer's `weight`: a table of genres, and one of all else."""
+        parts = weight.split(self.cfg.feature_dim, dim=1)
+        speaker, genre, *others = map(functional.linear, (each.weight for each in self.embeddings), parts)
+        return genre, torch.cat([speaker, *others])

@@ -94,6 +94,11 @@ def take(table: Tensor, indices: Tensor) -> Tensor:
     return table.index_select(0, indices.flatten()).unflatten(0, indices.shape)
 
 
+def sum_rows(table: Tensor, indices: Tensor) -> Tensor:
+    """`table[indices].sum(-2)` as one product, which is far faster for a short table. No index repeats in a sum."""
+    return table.new_zeros(*indices.shape[:-1], len(table)).scatter_(-1, indices, 1) @ table
+
+
 def product_dtype(values: Tensor) -> torch.dtype:
     """The type that autocast gives a product of `values`. Casting once saves a cast in every chunk."""
     device = values.device.type

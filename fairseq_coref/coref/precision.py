@@ -5,9 +5,9 @@ import warnings
 from typing import Any, TypeVar
 
 import torch
-from torch import Tensor, nn
-from torch.nn import functional
+from torch import nn
 
+from fairseq_coref.coref.kernels import HAS_ONEDNN, Linear, use_fast_layers
 from fairseq_coref.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -15,9 +15,6 @@ log = logging.getLogger(__name__)
 _DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16, "int8": torch.float32}
 PRECISIONS = tuple(_DTYPES)
 
-_HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
-_IS_INTEL = hasattr(torch.cpu, "get_capabilities") and "Intel" in torch.cpu.get_capabilities().get("cpu_name", "")
-_ONEDNN_PRODUCTS = 2**23  # in a smaller product, oneDNN's set-up costs more than it saves
 _PLAIN_ATTENTION_PIECES = 1024  # in a longer segment, the attention's square takes too much memory
 _INT8_FEATURES = 64  # a narrower layer costs little, and is often a score
 
@@ -37,10 +34,9 @@ def in_precision(network: Network, device: torch.device, name: str) -> Network:
         log.warning("%s is likely to be far slower than fp32 on this CPU; int8 is faster", name)
     if name == "bf16" and hasattr(network, "use_plain_attention"):
         _use_plain_attention(network)
+    use_fast_layers(network)
     for layer in network.modules():
-        if type(layer) is nn.Linear:
-            layer.__class__ = _CpuLinear
-        if isinstance(layer, _CpuLinear) and name == "int8" and min(layer.weight.shape) >= _INT8_FEATURES:
+        if isinstance(layer, Linear) and name == "int8" and min(layer.weight.shape) >= _INT8_FEATURES:
             layer.int8 = _quantize(layer)
     return network
 
@@ -48,53 +44,15 @@ def in_precision(network: Network, device: torch.device, name: str) -> Network:
 def cpu_has_bf16() -> bool:
     if not torch.backends.mkldnn.is_available():
         return False
-    if _HAS_ONEDNN:  # on older x86 processors oneDNN would only emulate it
+    if HAS_ONEDNN:  # on older x86 processors oneDNN would only emulate it
         return torch.cpu._is_avx512_bf16_supported()
     return torch.ops.mkldnn._is_mkldnn_bf16_supported()
-
-
-def linear(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`functional.linear`, but by oneDNN for fp32 inference on AMD, where MKL, torch's choice, is half as fast."""
-    if _wants_onednn(values, weight):
-        return torch.ops.mkldnn._linear_pointwise(values, weight.contiguous(), bias, "none", [], "")
-    return functional.linear(values, weight, bias)
-
-
-def add_linear(sums: Tensor, values: Tensor, weight: Tensor) -> None:
-    """`sums += linear(values, weight)`, where possible without a tensor in between. `sums` is contiguous."""
-    if _wants_onednn(values, weight):
-        sums += linear(values, weight)
-    else:
-        sums.view(-1, len(weight)).addmm_(values.flatten(0, -2), weight.T)
-
-
-def _wants_onednn(values: Tensor, weight: Tensor) -> bool:
-    return (
-        _HAS_ONEDNN
-        and not _IS_INTEL
-        and values.is_cpu
-        and values.dtype == weight.dtype == torch.float32
-        and values.numel() * len(weight) >= _ONEDNN_PRODUCTS
-        and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
-    )
 
 
 def _use_plain_attention(network: Any) -> None:
     """Without AMX instructions, torch's fused attention gains nothing from bf16, but plain products do."""
     if network.cfg.segment_pieces <= _PLAIN_ATTENTION_PIECES and not torch.cpu._is_amx_tile_supported():
         network.use_plain_attention()
-
-
-class _CpuLinear(nn.Linear):
-    """It keeps its float weights, as some callers multiply by a part of them."""
-
-    int8: torch.ScriptObject | None = None
-
-    def forward(self, values: Tensor) -> Tensor:
-        if self.int8 is None:
-            return linear(values, self.weight, self.bias)
-        # Without VNNI instructions, sums of products of 8 bits overflow, so the inputs get 7.
-        return torch.ops.quantized.linear_dynamic(values, self.int8, not torch.cpu._is_vnni_supported())
 
 
 def _quantize(layer: nn.Linear) -> torch.ScriptObject:

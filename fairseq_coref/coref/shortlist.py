@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from fairseq_coref.coref.features import DISTANCE_EDGES, distance_bins
+from fairseq_coref.coref.kernels import linear
 from fairseq_coref.coref.layers import take
-from fairseq_coref.coref.precision import linear
 from fairseq_coref.coref.spans import Spans
 
 _COARSE_ROWS = 256  # spans that are compared with all earlier ones at a time

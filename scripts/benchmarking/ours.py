@@ -14,6 +14,7 @@ from fairseq_coref.coref.checkpoint import Checkpoint
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.encoder import TransformerEncoder, segment_groups
 from fairseq_coref.coref.examples import Example, Featurizer
+from fairseq_coref.coref.kernels import use_fast_layers
 from fairseq_coref.coref.network import SpanRanker
 from fairseq_coref.coref.precision import in_precision
 from fairseq_coref.coref.prediction import Options, Predictor
@@ -54,7 +55,7 @@ def resolve(
     """From words to clusters, tokenisation included. The floor is the encoder as transformers runs it."""
     transformer, plain = _trained_transformer(network), None
     if job.get("floor") and transformer:
-        plain = copy.deepcopy(transformer, {id(weight): weight for weight in transformer.parameters()}).eval()
+        plain = _plain_copy(transformer).eval()
     predictor = Predictor(in_precision(network, CPU, job.get("precision", "fp32")), featurizer, CPU)
     list(predictor.predict([_beginning(documents[0])], options))
     total, encoder, floor = Stopwatch(job), Stopwatch(job), Stopwatch(job)
@@ -93,12 +94,15 @@ def train(network: SpanRanker, featurizer: Featurizer, documents: list[Document]
         pretrained.freeze(transformer, embeddings=True, layers=0)
     elif network.encoder.transformer is not None:
         network.encoder.transformer.requires_grad_(False)
-    weights = [weight for weight in network.train().parameters() if weight.requires_grad]
+    network.train()
+    if in_bf16 := job.get("precision") == "bf16":
+        network.use_plain_attention()  # as --bf16-autocast does
+    plain = _plain_copy(transformer) if transformer and job.get("floor") else None
+    use_fast_layers(network)
+    weights = [weight for weight in network.parameters() if weight.requires_grad]
     optimizer = torch.optim.AdamW(weights, lr=1e-6, fused=True)
     blocks = 50 if network.encoder.transformer is None else 11  # the defaults of --max-train-segments
     examples = [featurizer(document).crop(0, blocks) for document in documents]
-    if in_bf16 := job.get("precision") == "bf16":
-        network.use_plain_attention()  # as --bf16-autocast does
     autocast = torch.autocast("cpu", torch.bfloat16, enabled=in_bf16)
     total, floor = Stopwatch(job), Stopwatch(job)
     for number, example in enumerate([examples[0], *examples * job["repeats"]]):
@@ -112,17 +116,22 @@ def train(network: SpanRanker, featurizer: Featurizer, documents: list[Document]
             both.backward()
             torch.nn.utils.clip_grad_norm_(weights, 1.0)
             optimizer.step()
-        if transformer and job.get("floor"):
+        if plain is not None:
             optimizer.zero_grad()
             with floor if number else Stopwatch(job):
                 with autocast:
-                    states = [transformer(**inputs).last_hidden_state for inputs in segment_groups(batch)]
+                    states = [plain(**inputs).last_hidden_state for inputs in segment_groups(batch)]
                 torch.autograd.backward(states, [each.detach() for each in states])
     return {
         "words": sum(map(_count_words, examples)),
         "seconds": total.seconds / job["repeats"],
         "floor_seconds": floor.seconds / job["repeats"] or None,
     }
+
+
+def _plain_copy(transformer: Any) -> Any:
+    """It shares the weights, and keeps torch's own layers when the network gets ours."""
+    return copy.deepcopy(transformer, {id(weight): weight for weight in transformer.parameters()})
 
 
 def _count_words(example: Example) -> int:

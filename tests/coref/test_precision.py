@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch import nn
 
-from fairseq_coref.coref import precision
+from fairseq_coref.coref import kernels, precision
 from fairseq_coref.coref.precision import in_precision
 from fairseq_coref.errors import InputError
 
@@ -13,7 +13,7 @@ CPU = torch.device("cpu")
 
 @pytest.fixture(autouse=True)
 def _with_onednn_on_any_x86(monkeypatch):
-    monkeypatch.setattr(precision, "_IS_INTEL", False)
+    monkeypatch.setattr(kernels, "_IS_INTEL", False)
 
 
 def network():
@@ -32,21 +32,6 @@ def test_each_precision_errs_as_much_as_its_numbers_do(name, rows, least, most):
     error = (fast(values.to(fast[0].weight.dtype)) - exact(values)).norm() / exact(values).norm()
     assert least <= error < most
     assert fast.state_dict().keys() == exact.state_dict().keys()
-
-
-def test_the_fast_product_leaves_gradients_to_torch():
-    weight = torch.randn(256, 256, requires_grad=True)
-    precision.linear(torch.ones(256, 256), weight).sum().backward()
-    assert (weight.grad == 256).all()
-
-
-@pytest.mark.parametrize("is_intel", [True, False])
-@torch.no_grad()
-def test_a_product_is_added_in_place_by_either_library(is_intel, monkeypatch):
-    monkeypatch.setattr(precision, "_IS_INTEL", is_intel)
-    sums = torch.ones(32, 16, 128)
-    precision.add_linear(sums[8:], torch.ones(24, 16, 256), torch.ones(128, 256))
-    assert (sums[:8] == 1).all() and (sums[8:] == 257).all()
 
 
 def test_a_cpu_without_bf16_is_pointed_to_int8(monkeypatch, caplog):

@@ -13,6 +13,7 @@ from fairseq_coref.coref.architectures import ARCHITECTURES
 from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.checkpoint import Checkpoint
 from fairseq_coref.coref.config import NetworkConfig, flag_of
+from fairseq_coref.coref.kernels import use_fast_layers
 from fairseq_coref.coref.network import Ranking, SpanRanker
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.errors import InputError
@@ -55,11 +56,13 @@ class CorefModel(BaseFairseqModel):
             model = cls(*cls._from_checkpoint(cfg, task.starting_checkpoint))
         else:
             model = cls(*cls.start_anew(cfg, ARCHITECTURES[cls.arch].config(**cls._given_settings(cfg))))
+            if model.network.encoder.transformer is not None:
+                pretrained.check_segment_length(model.network.encoder.transformer, model.spec.config.segment_pieces)
         if model.network.encoder.transformer is not None:
-            pretrained.check_segment_length(model.network.encoder.transformer, model.spec.config.segment_pieces)
             model.prepare_transformer(cfg)
         if cfg.gradient_checkpointing:
             model.network.enable_gradient_checkpointing()
+        use_fast_layers(model.network)
         return model
 
     @classmethod

@@ -6,7 +6,7 @@ It is the checkpoint's `task_state`, made of strings, numbers and containers, so
 import os
 import pickle
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -58,14 +58,20 @@ class TaskState:
         vocabulary = Vocabulary(folder.source_subwords, folder.target_subwords)
         return cls((folder.source_lang, folder.target_lang), vocabulary, inputs, resolving=folder.resolving)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, rename: Callable[[str], str] = str) -> dict[str, Any]:
+        """`rename` gives what is kept of the name or path of a pretrained model."""
+
+        def renamed(part: dict[str, Any]) -> dict[str, Any]:
+            return part | {"name": rename(part["name"])} if "name" in part else part
+
+        subwords = self.vocabulary.source_subwords, self.vocabulary.target_subwords
         content = {
             "version": FORMAT_VERSION,
             "languages": list(self.languages),
-            "subwords": [self.vocabulary.source_subwords.state(), self.vocabulary.target_subwords.state()],
+            "subwords": [renamed(each.state()) for each in subwords],
             "inputs": asdict(self.inputs),
             "base_config": self.base_config,
-            "pretrained": self.pretrained and asdict(self.pretrained),
+            "pretrained": self.pretrained and renamed(asdict(self.pretrained)),
             "resolving": self.resolving.to_dict(),
         }
         return {_KEY: content}

@@ -79,11 +79,8 @@ def _write_settings(path: Path, state: TaskState, model_config: dict[str, Any], 
         "version": folders.FORMAT_VERSION,
         "prefix": prefix,
         "model_config": model_config if state.base_config else merged,
-        "task_state": state.to_dict(),
+        "task_state": state.to_dict(rename=public_name),
     }
-    for content in settings["task_state"].values():
-        for part in (content["pretrained"], *content["subwords"]):
-            part["name"] = public_name(part["name"])
     path.write_text(json.dumps(settings, indent=1), encoding="utf-8")
 
 

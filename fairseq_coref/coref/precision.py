@@ -2,11 +2,13 @@
 
 import logging
 import warnings
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 from torch import nn
 
+from fairseq_coref.coref.attention import use_block_attention
+from fairseq_coref.coref.encoder import TransformerEncoder
 from fairseq_coref.coref.kernels import HAS_ONEDNN, Linear, use_fast_layers
 from fairseq_coref.errors import InputError
 
@@ -15,7 +17,6 @@ log = logging.getLogger(__name__)
 _DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16, "int8": torch.float32}
 PRECISIONS = tuple(_DTYPES)
 
-_PLAIN_ATTENTION_PIECES = 1024  # in a longer segment, the attention's square takes too much memory
 _INT8_FEATURES = 64  # a narrower layer costs little, and is often a score
 
 Network = TypeVar("Network", bound=nn.Module)
@@ -32,8 +33,10 @@ def in_precision(network: Network, device: torch.device, name: str) -> Network:
         return network
     if name == "fp16" or (name == "bf16" and not cpu_has_bf16()):
         log.warning("%s is likely to be far slower than fp32 on this CPU; int8 is faster", name)
-    if name == "bf16" and hasattr(network, "use_plain_attention"):
-        _use_plain_attention(network)
+    if name == "bf16" and not torch.cpu._is_amx_tile_supported():
+        for part in network.modules():
+            if isinstance(part, TransformerEncoder):
+                use_block_attention(part.transformer)
     use_fast_layers(network)
     for layer in network.modules():
         if isinstance(layer, Linear) and name == "int8" and min(layer.weight.shape) >= _INT8_FEATURES:
@@ -47,12 +50,6 @@ def cpu_has_bf16() -> bool:
     if HAS_ONEDNN:  # on older x86 processors oneDNN would only emulate it
         return torch.cpu._is_avx512_bf16_supported()
     return torch.ops.mkldnn._is_mkldnn_bf16_supported()
-
-
-def _use_plain_attention(network: Any) -> None:
-    """Without AMX instructions, torch's fused attention gains nothing from bf16, but plain products do."""
-    if network.cfg.segment_pieces <= _PLAIN_ATTENTION_PIECES and not torch.cpu._is_amx_tile_supported():
-        network.use_plain_attention()
 
 
 def _quantize(layer: nn.Linear) -> torch.ScriptObject:

@@ -75,5 +75,5 @@ class PairFeatures(nn.Module):
     def products(self, weight: Tensor) -> tuple[Tensor, Tensor]:
         """Each value's embedding times its part of a layer's `weight`: a table of genres, and one of all else."""
         parts = weight.split(self.cfg.feature_dim, dim=1)
-        speaker, genre, *others = map(functional.linear, (each.weight for each in self.embeddings), parts)
+        speaker, genre, *others = map(functional.linear, self.embeddings.parameters(), parts)
         return genre, torch.cat([speaker, *others])

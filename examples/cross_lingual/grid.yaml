@@ -12,43 +12,45 @@ tests:
   Russian: ru-test.conllu
 
 settings:
-  # Trained once. On German, this is the zero-shot row.
-  source:
+  # The English model is trained once, in two stages: the second weighs links more. On German, it is the zero-shot row.
+  source-start:
     once: true
     flags: >-
-      --train-subset en-train --valid-subset en-dev --max-epoch 4 --validate-interval 2 --save-interval 2
-      --lr 5e-4 --encoder-lr 1e-4 --freeze-layers 2
+      --train-subset en-train --valid-subset en-dev --max-train-segments 2 --max-epoch 10
+      --validate-interval 10 --save-interval 10 --lr 3e-4 --encoder-lr 7e-5 --freeze-layers 2
+    tests: [German (119), English]
+  source:
+    once: true
+    from: source-start
+    flags: >-
+      --train-subset en-train --valid-subset en-dev --max-train-segments 2 --max-epoch 7 --mention-loss-weight 0.2
+      --validate-interval 7 --save-interval 7 --lr 3e-4 --encoder-lr 7e-5 --freeze-layers 2
     tests: [German (119), English]
 
   # The headline: 40 German documents, and the same number of updates with and without English before them.
   target-only:
     flags: >-
-      --train-subset de-train40 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 12
-      --validate-interval 3 --save-interval 3 --lr 5e-4 --encoder-lr 1e-4 --freeze-layers 2 --link-bias 2
+      --train-subset de-train40 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1
+      --max-epoch 10 --validate-interval 5 --save-interval 5 --mention-loss-weight 0.2
+      --lr 5e-4 --encoder-lr 1e-4 --link-bias 4
     tests: [German (119), German (17)]
   fine-tuned:
     from: source
     control: target-only
     size: 40
     flags: >-
-      --train-subset de-train40 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 12
-      --validate-interval 3 --save-interval 3 --lr 2e-4 --encoder-lr 5e-5 --freeze-layers 2 --link-bias 1
-    tests: [German (119), German (17)]
-  # Half the updates, which dev prefers by a little.
-  fine-tuned-short:
-    from: source
-    control: target-only
-    flags: >-
-      --train-subset de-train40 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 6
-      --validate-interval 2 --save-interval 2 --lr 2e-4 --encoder-lr 5e-5 --freeze-layers 2 --link-bias 1
+      --train-subset de-train40 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1
+      --max-epoch 10 --validate-interval 5 --save-interval 5 --mention-loss-weight 0.2
+      --lr 2e-4 --encoder-lr 5e-5 --dropout 0.5 --encoder-dropout 0.2 --link-bias 1.5
     tests: [German (119), German (17)]
 
   # The gain against the size of the target corpus, with equal updates. Only 17 documents are unseen by all of these.
   target-only-10:
     once: true
     flags: >-
-      --train-subset de-train10 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 12
-      --validate-interval 6 --save-interval 6 --lr 5e-4 --encoder-lr 1e-4 --freeze-layers 2 --link-bias 2
+      --train-subset de-train10 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1
+      --max-epoch 12 --validate-interval 12 --save-interval 12 --mention-loss-weight 0.2
+      --lr 5e-4 --encoder-lr 1e-4 --link-bias 4
     tests: [German (17)]
   fine-tuned-10:
     once: true
@@ -56,14 +58,16 @@ settings:
     control: target-only-10
     size: 10
     flags: >-
-      --train-subset de-train10 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 12
-      --validate-interval 6 --save-interval 6 --lr 2e-4 --encoder-lr 5e-5 --freeze-layers 2 --link-bias 1
+      --train-subset de-train10 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1
+      --max-epoch 12 --validate-interval 12 --save-interval 12 --mention-loss-weight 0.2
+      --lr 2e-4 --encoder-lr 5e-5 --dropout 0.5 --encoder-dropout 0.2 --link-bias 1.5
     tests: [German (17)]
   target-only-142:
     once: true
     flags: >-
-      --train-subset de-train142 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 2
-      --lr 5e-4 --encoder-lr 1e-4 --freeze-layers 2 --link-bias 2
+      --train-subset de-train142 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1
+      --max-epoch 2 --validate-interval 2 --save-interval 2 --mention-loss-weight 0.2
+      --lr 5e-4 --encoder-lr 1e-4 --link-bias 4
     tests: [German (17)]
   fine-tuned-142:
     once: true
@@ -71,8 +75,9 @@ settings:
     control: target-only-142
     size: 142
     flags: >-
-      --train-subset de-train142 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1 --max-epoch 2
-      --lr 2e-4 --encoder-lr 5e-5 --freeze-layers 2 --link-bias 1
+      --train-subset de-train142 --valid-subset de-dev --best-checkpoint-metric without_singletons_f1
+      --max-epoch 2 --validate-interval 2 --save-interval 2 --mention-loss-weight 0.2
+      --lr 2e-4 --encoder-lr 5e-5 --dropout 0.5 --encoder-dropout 0.2 --link-bias 1.5
     tests: [German (17)]
 
   # The adversary, against a control with as many more updates of coreference: one in three of its own.

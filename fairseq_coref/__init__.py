@@ -18,7 +18,7 @@ _HOMES = {  # __init__.pyi says the same to type checkers
     "Resolver": "api.resolver",
     "Result": "api.results",
     "Translator": "api.translator",
-    "export": "api.exporting",
+    "export": "api.export.folders",
     "make_document": "api.inputs",
     "read": "api.functions",
     "score": "api.functions",

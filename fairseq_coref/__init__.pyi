@@ -1,4 +1,4 @@
-from fairseq_coref.api.exporting import export as export
+from fairseq_coref.api.export.folders import export as export
 from fairseq_coref.api.functions import read as read
 from fairseq_coref.api.functions import score as score
 from fairseq_coref.api.functions import translate as translate

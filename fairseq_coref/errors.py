@@ -19,6 +19,18 @@ class FormatError(InputError):
         return f"{place}: {self.cause}"
 
 
+class SentenceTooLongError(InputError):
+    """Documents and sentences count from 1."""
+
+    def __init__(self, document: int, sentence: int, subwords: int, limit: int) -> None:
+        super().__init__(document, sentence, subwords, limit)
+        self.document, self.sentence = document, sentence
+        self.cause = f"has {subwords:,} subwords, but the model takes {limit:,}; split it into sentences"
+
+    def __str__(self) -> str:
+        return f"sentence {self.sentence} of document {self.document} {self.cause}"
+
+
 def describe(error: InputError | OSError) -> str:
     """The one line that a command prints for `error`."""
     if isinstance(error, OSError) and error.filename and error.strerror:

@@ -74,7 +74,7 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, nargs="+", default=[30_000, 300_000], metavar="N")
     args = parser.parse_args()
 
-    print(f"{'pairs':>9}  {'subwords':8}  {'clusters':8}  {'peak MB':>7}  {'CPU seconds':>11}")
+    print(f"{'pairs':>9}  {'tokenizer':8}  {'clusters':8}  {'peak MB':>7}  {'CPU seconds':>11}")
     for pairs in args.pairs:
         with tempfile.TemporaryDirectory() as scratch:
             corpus, first, second = (Path(scratch, name) for name in ("corpus", "first", "second"))

@@ -21,6 +21,7 @@ from typing import Any
 import numpy as np
 import torch
 
+import fairseq_coref.plugin  # noqa: F401
 from fairseq_coref.api.preparation import SubwordOptions, prepare
 from fairseq_coref.augment import read_passages
 from fairseq_coref.errors import InputError, describe
@@ -52,8 +53,6 @@ def build_trainer(folder: Path, flags: list[Any]) -> Any:
     from fairseq import options, tasks
     from fairseq.dataclass.utils import convert_namespace_to_omegaconf
     from fairseq.trainer import Trainer
-
-    import fairseq_coref.plugin  # noqa: F401
 
     common = "--task coref_translation --criterion label_smoothed_cross_entropy --label-smoothing 0.1"
     common += " --optimizer adam --lr 1e-6 --disable-validation --distributed-world-size 1"

@@ -16,7 +16,7 @@ import atheris
 
 with atheris.instrument_imports(include=["fairseq_coref.documents"]):
     from fairseq_coref.documents import Document, ReadOptions, read_documents, tokenization, write_documents
-    from fairseq_coref.documents.formats import CORPUS_FORMATS
+    from fairseq_coref.documents.formats.detection import CORPUS_FORMATS
     from fairseq_coref.errors import FormatError
 
 

@@ -49,21 +49,21 @@ def save_encoder(folder, family="bert", dropout=0.1):
 
 
 def _tokenizer(family):
-    def numbered(pieces):
-        return {piece: number for number, piece in enumerate(dict.fromkeys(pieces))}
+    def numbered(subwords):
+        return {subword: number for number, subword in enumerate(dict.fromkeys(subwords))}
 
     if family == "roberta":
-        pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *sorted(ByteLevel.alphabet()), "Ġs", "Ġsa", "Ġsaw"]
-        return transformers.RobertaTokenizer(vocab=numbered(pieces), merges=[("Ġ", "s"), ("Ġs", "a"), ("Ġsa", "w")])
+        subwords = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *sorted(ByteLevel.alphabet()), "Ġs", "Ġsa", "Ġsaw"]
+        return transformers.RobertaTokenizer(vocab=numbered(subwords), merges=[("Ġ", "s"), ("Ġs", "a"), ("Ġsa", "w")])
     unigrams = [("▁", -3.0), *((f"▁{word}", -1.0) for word in WORDS), *((letter, -4.0) for letter in LETTERS)]
     if family == "xlm-roberta":
         specials = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
-        return transformers.XLMRobertaTokenizer(vocab=[*((piece, 0.0) for piece in specials), *unigrams])
+        return transformers.XLMRobertaTokenizer(vocab=[*((subword, 0.0) for subword in specials), *unigrams])
     specials = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
     if family == "deberta-v2":
-        return transformers.DebertaV2Tokenizer(vocab=[*((piece, 0.0) for piece in specials), *unigrams])
-    pieces = [*specials, *WORDS, *LETTERS, *(f"##{letter}" for letter in LETTERS)]
-    return transformers.BertTokenizer(vocab=numbered(pieces), do_lower_case=False)
+        return transformers.DebertaV2Tokenizer(vocab=[*((subword, 0.0) for subword in specials), *unigrams])
+    subwords = [*specials, *WORDS, *LETTERS, *(f"##{letter}" for letter in LETTERS)]
+    return transformers.BertTokenizer(vocab=numbered(subwords), do_lower_case=False)
 
 
 def document(sentences, clusters=(), name="doc", **more):

@@ -76,7 +76,7 @@ class Plain:
     def clusters(self, words):
         """As fastcoref cuts segments and spans. A span of words stays in its first cluster."""
         encoding = self.tokenizer(words, is_split_into_words=True)
-        ids, piece_word = torch.tensor(encoding.input_ids), encoding.word_ids()
+        ids, subword_word = torch.tensor(encoding.input_ids), encoding.word_ids()
         states = torch.cat([self.encoder(segment[None]).last_hidden_state[0] for segment in ids.split(SEGMENT)])
         candidates = [(first, last) for first in range(len(ids)) for last in range(first, min(first + WIDTH, len(ids)))]
         spans, links = self.scores(states, states, candidates, int(SHARE * len(ids)))
@@ -87,7 +87,7 @@ class Plain:
         linked = {root[span] for span in spans if root[span] != span}
         cluster_of = {}
         for first, last in spans:
-            if root[first, last] in linked and None not in (place := (piece_word[first], piece_word[last])):
+            if root[first, last] in linked and None not in (place := (subword_word[first], subword_word[last])):
                 cluster_of.setdefault(place, root[first, last])
         clusters = (sorted(place for place in cluster_of if cluster_of[place] == each) for each in linked)
         return sorted(cluster for cluster in clusters if len(cluster) > 1)

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import product
 
-from fairseq_coref.api.download import craft, tne
-from fairseq_coref.api.download.benchmarks import GAP, WINOBIAS, WINOGENDER
-from fairseq_coref.api.download.contrapro import HOME, SUBTITLES
-from fairseq_coref.api.download.corpora import GERDRACOR, GUM, LITBANK, LITBANK_FOLDS
+from fairseq_coref.tools.download import craft, tne
+from fairseq_coref.tools.download.benchmarks import GAP, WINOBIAS, WINOGENDER
+from fairseq_coref.tools.download.contrapro import HOME, SUBTITLES
+from fairseq_coref.tools.download.corpora import GERDRACOR, GUM, LITBANK, LITBANK_FOLDS
 
 FILM = ["The lamp fell.", "It broke.", "Look.", "A dog.", "So big!", "It barks."]
 FILM_DE = ["Die Lampe fiel.", "Sie zerbrach.", "Schau.", "Ein Hund.", "So groß!", "Er bellt."]

@@ -45,17 +45,17 @@ def _sentencepiece():
 
 
 def _tokenizer(family, folder):
-    model, pieces = _sentencepiece()
+    model, subwords = _sentencepiece()
     if family == "marian":
-        symbols = ["</s>", "<unk>", ">>deu<<", ">>nld<<", *(piece for piece, _ in pieces), "<pad>"]
+        symbols = ["</s>", "<unk>", ">>deu<<", ">>nld<<", *(subword for subword, _ in subwords), "<pad>"]
         (folder / "both.spm").write_bytes(model)
-        (folder / "pieces.json").write_text(json.dumps({symbol: number for number, symbol in enumerate(symbols)}))
-        return transformers.MarianTokenizer(*(str(folder / name) for name in ("both.spm", "both.spm", "pieces.json")))
+        (folder / "subwords.json").write_text(json.dumps({symbol: number for number, symbol in enumerate(symbols)}))
+        return transformers.MarianTokenizer(*(str(folder / name) for name in ("both.spm", "both.spm", "subwords.json")))
     if family.endswith("t5"):
-        return transformers.T5Tokenizer(vocab=[("<pad>", 0.0), ("</s>", 0.0), ("<unk>", 0.0), *pieces], extra_ids=0)
-    vocabulary = [(symbol, 0.0) for symbol in ("<s>", "<pad>", "</s>", "<unk>")] + pieces
+        return transformers.T5Tokenizer(vocab=[("<pad>", 0.0), ("</s>", 0.0), ("<unk>", 0.0), *subwords], extra_ids=0)
+    vocabulary = [(symbol, 0.0) for symbol in ("<s>", "<pad>", "</s>", "<unk>")] + subwords
     if family == "nllb":
-        letters = [piece for piece, _ in vocabulary if len(piece) == 1 or piece.startswith("<")]
+        letters = [subword for subword, _ in vocabulary if len(subword) == 1 or subword.startswith("<")]
         symbols = [*letters, "er", "▁d", *TAGS[family]]
         numbers, merges = {symbol: number for number, symbol in enumerate(symbols)}, [("e", "r"), ("▁", "d")]
         return transformers.NllbTokenizer(vocab=numbers, merges=merges, extra_special_tokens=list(TAGS[family]))
@@ -97,8 +97,8 @@ def folder(family):
 @functools.cache
 def data(family):
     path, splits = kit.SCRATCH / "hub" / f"{family}-data", {name: [kit.RAW / name] for name in ("valid", "test")}
-    subwords, contrastive = SubwordOptions(pretrained=folder(family)), {"choices": kit.RAW / "valid.contrastive.jsonl"}
-    prepare(path, "en", "de", {"train": [kit.RAW / "valid"], **splits}, contrastive=contrastive, subwords=subwords)
+    tokenizer, contrastive = SubwordOptions(pretrained=folder(family)), {"choices": kit.RAW / "valid.contrastive.jsonl"}
+    prepare(path, "en", "de", {"train": [kit.RAW / "valid"], **splits}, contrastive=contrastive, tokenizer=tokenizer)
     return path
 
 
@@ -130,7 +130,7 @@ class Reference:
 
     @torch.no_grad()
     def log_probs(self, source, target):
-        """Of each piece and EOS. The language tag is given, so it does not count."""
+        """Of each subword and EOS. The language tag is given, so it does not count."""
         batch = self.tokenizer(self.prefix + source, text_target=target, return_tensors="pt")
         options = {}
         if self.family == "mbart50":  # it generates from EOS and the tag
@@ -138,13 +138,13 @@ class Reference:
         scores = self.model(**batch, **options).logits.log_softmax(-1).gather(-1, batch["labels"][..., None])
         return scores[0, batch["labels"][0] != (self.tag or -1), 0].tolist()
 
-    def greedy(self, source, pieces):
+    def greedy(self, source, subwords):
         start = {"decoder_start_token_id" if self.family == "mbart" else "forced_bos_token_id": self.tag or None}
         banned = [self.tokenizer.pad_token_id, *(self.model.generation_config.suppress_tokens or ())]
         (ids,) = self.model.generate(
             **self.tokenizer(self.prefix + source, return_tensors="pt"),
             **{"num_beams": 1, "forced_eos_token_id": None, "suppress_tokens": banned, **start},
-            max_new_tokens=pieces + bool(start.get("forced_bos_token_id")),
+            max_new_tokens=subwords + bool(start.get("forced_bos_token_id")),
         )
         silent = set(self.tokenizer.all_special_ids) - {self.tokenizer.unk_token_id}
         known = [number for number in ids.tolist() if number < len(self.tokenizer) and number not in silent]

@@ -148,7 +148,7 @@ def test_a_translator_trains_and_translates(name, on_device, tmp_path):
     else:
         flags = kit.arguments(name, tmp_path)
     waits = on_device(train, *flags, "--train-subset", "test", "--max-tokens-valid", 4000)
-    if name == "cadec":  # it samples its drafts in the forward pass, a piece at a time
+    if name == "cadec":  # it samples its drafts in the forward pass, a subword at a time
         del waits["base.py"]
     assert waits.total() <= (11 if name == "cadec" else 2)
     on_device(translate, tmp_path / "checkpoint_last.pt", kit.documents(clusters=True)[:1])

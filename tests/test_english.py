@@ -4,8 +4,8 @@ import pytest
 import spacy
 
 from fairseq_coref import Resolver
-from fairseq_coref.coref.checkpoint import Checkpoint
-from fairseq_coref.hub import READY_MODELS
+from fairseq_coref.coref.storage.checkpoint import Checkpoint
+from fairseq_coref.pretrained.names import READY_MODELS
 from tests.launch import ROOT, USER_DIR, run
 
 TEXT = "Maria bought a bicycle from Tom. She rode it to the lake, and he followed her in his car."

@@ -6,7 +6,7 @@ import huggingface_hub
 import pytest
 
 from fairseq_coref import InputError, Resolver, export
-from fairseq_coref.hub import find_model
+from fairseq_coref.pretrained.names import find_model
 from tests.training import train
 
 
@@ -63,7 +63,7 @@ def test_weights_in_shards_are_fetched(hub):
 
 
 def test_a_ready_model_yields_only_to_a_model_of_its_name(hub, tmp_path, monkeypatch):
-    monkeypatch.setattr("fairseq_coref.hub.READY_MODELS", hub.folder)
+    monkeypatch.setattr("fairseq_coref.pretrained.names.READY_MODELS", hub.folder)
     for file in (hub.folder / "en" / "config.json", tmp_path / "en" / "train.conll"):
         file.parent.mkdir(parents=True)
         file.touch()

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from made_passages import Pair, make_passages
 
-from fairseq_coref.augment.corpus import group_documents, read_sentences
+from fairseq_coref.augment.corpus.sentences import group_documents, read_sentences
 from fairseq_coref.augment.gender import GENDERS, NEUTER, NounLexicon, translation_of_it
-from fairseq_coref.metrics.contrastive_sets import Example, format_example
+from fairseq_coref.contrastive.sets import ContrastiveExample, format_example
 
 HELD_OUT_EVERY = 4  # of the TED passages, in runs of 50, since neighbours come from one talk
 MAX_WORDS = 25
@@ -40,7 +40,7 @@ def detokenised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def contrastive_examples(document: list[Pair], lexicon: NounLexicon) -> Iterator[Example]:
+def contrastive_examples(document: list[Pair], lexicon: NounLexicon) -> Iterator[ContrastiveExample]:
     """Sentences whose subject "it" is er, sie or es, with a noun of that gender there or in the two before."""
     for number, (english, german) in enumerate(document):
         pronoun = translation_of_it(english, german)
@@ -54,10 +54,12 @@ def contrastive_examples(document: list[Pair], lexicon: NounLexicon) -> Iterator
             others = [each for gender, each in NOMINATIVES.items() if gender != pronoun.gender]
             wrong = [before + (other.capitalize() if word.istitle() else other) + after for other in others]
             tags = {"category": f"it:{word.lower()}"}
-            yield Example(english, [german, *wrong], [each.english for each in context], [context[-1].german], tags)
+            yield ContrastiveExample(
+                english, [german, *wrong], [each.english for each in context], [context[-1].german], tags
+            )
 
 
-def balanced(examples: Iterable[Example], each: int, rng: random.Random) -> list[Example]:
+def balanced(examples: Iterable[ContrastiveExample], each: int, rng: random.Random) -> list[ContrastiveExample]:
     groups = defaultdict(list)
     for example in examples:
         groups[example.tags["category"]].append(example)

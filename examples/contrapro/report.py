@@ -10,10 +10,10 @@ import sacrebleu
 from matplotlib.figure import Figure
 from tabulate import tabulate
 
+from fairseq_coref.contrastive.accuracy import compare, prefers_correct
+from fairseq_coref.contrastive.outputs import read_costs
+from fairseq_coref.contrastive.sets import read_examples
 from fairseq_coref.documents.lines import read_lines
-from fairseq_coref.metrics.contrastive import compare, prefers_correct
-from fairseq_coref.metrics.contrastive_outputs import read_costs
-from fairseq_coref.metrics.contrastive_sets import read_examples
 
 TITLES = {
     "untouched": "Untouched",

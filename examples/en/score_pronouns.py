@@ -8,7 +8,7 @@ import numpy as np
 from make_data import OPEN_GENRES
 
 from fairseq_coref import Resolver, Result, read, score
-from fairseq_coref.api.calibration import Key
+from fairseq_coref.api.export.calibration import Key
 from fairseq_coref.api.pronouns import grammar_of
 from fairseq_coref.api.results import FoundMention
 from fairseq_coref.documents import Document, Mention

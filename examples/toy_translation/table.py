@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 
-from fairseq_coref.metrics.contrastive import break_down, has_expected_words, prefers_correct
-from fairseq_coref.metrics.contrastive_outputs import read_costs
-from fairseq_coref.metrics.contrastive_sets import Example, read_examples
+from fairseq_coref.contrastive.accuracy import break_down, has_expected_words, prefers_correct
+from fairseq_coref.contrastive.outputs import read_costs
+from fairseq_coref.contrastive.sets import ContrastiveExample, read_examples
 
 CASES = ("alone", "distractor", "swapped", "same sentence")
 SOLVED, NEAR_CHANCE = (95, 100), (0, 50)  # percent; chance is 33
@@ -23,14 +23,14 @@ swapped:        the same texts, but the clusters point to the other noun, so the
 same sentence:  the antecedent is in the pronoun's sentence (no goal)"""
 
 
-def last_sentences(log: Path, examples: Sequence[Example]) -> list[str]:
+def last_sentences(log: Path, examples: Sequence[ContrastiveExample]) -> list[str]:
     """Each document's last translation, from the `D-` lines of fairseq-generate."""
     lines = re.findall(r"^D-(\d+)\t\S+\t(.*)$", log.read_text(encoding="utf-8"), re.MULTILINE)
     translations = {int(number): text for number, text in lines}
     return [translations[end - 1] for end in accumulate(len(example.source_context) + 1 for example in examples)]
 
 
-def percentages(folder: Path, examples: Sequence[Example]) -> dict[str, list[float]]:
+def percentages(folder: Path, examples: Sequence[ContrastiveExample]) -> dict[str, list[float]]:
     contrastive = list(map(prefers_correct, read_costs(folder / "scores", examples)))
     generated = list(map(has_expected_words, examples, last_sentences(folder / "generate.txt", examples)))
     tests = [break_down(examples, outcomes)["category"] for outcomes in (contrastive, generated)]

@@ -11,7 +11,7 @@ import fairseq_coref
 from fairseq_coref.api.results import Result
 from fairseq_coref.documents import Document, ReadOptions, read_documents, write_documents
 from fairseq_coref.documents.builder import shorten
-from fairseq_coref.documents.formats import format_from_name
+from fairseq_coref.documents.formats.detection import format_from_name
 from fairseq_coref.errors import InputError
 from fairseq_coref.metrics import Settings, in_key_order
 from fairseq_coref.metrics.breakdown import Breakdown

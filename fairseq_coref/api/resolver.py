@@ -15,14 +15,15 @@ from fairseq_coref.api.confidence import Confidence
 from fairseq_coref.api.dialogue import respect_speakers
 from fairseq_coref.api.inputs import Speakers, Words, is_list, make_document
 from fairseq_coref.api.results import Result
-from fairseq_coref.coref.checkpoint import Checkpoint
-from fairseq_coref.coref.precision import PRECISIONS, in_precision
+from fairseq_coref.coref.precision import in_precision
 from fairseq_coref.coref.prediction import Options, Prediction, Predictor
 from fairseq_coref.coref.pronouns import Findings, resolve_for_translation
+from fairseq_coref.coref.storage.checkpoint import Checkpoint
+from fairseq_coref.devices import check_precision, default_precision, usable_device
 from fairseq_coref.documents import Document
 from fairseq_coref.documents.builder import shorten
 from fairseq_coref.errors import InputError
-from fairseq_coref.hub import DEFAULT_RESOLVER, find_model
+from fairseq_coref.pretrained.names import DEFAULT_RESOLVER, find_model
 
 log = logging.getLogger(__name__)
 
@@ -59,8 +60,7 @@ class Resolver:
         was trained on cached layers: the file that has those of the texts to come. `encoder` is a folder with the
         base encoder of a ready model, in place of its download.
         """
-        if precision not in (None, *PRECISIONS):
-            raise InputError(f"the precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
+        check_precision(precision or "fp32")
         place = usable_device(device)
         checkpoint = Checkpoint.read(find_model(path, revision), encoder)
         if layer_cache is not None:
@@ -118,7 +118,7 @@ class Resolver:
             link_bias: Added to the score of every link, so that more are made; by default the model's own.
             window_words: A longer document is resolved in windows of about this size.
             link_windows: If false, no entity crosses from one window to another.
-            max_tokens: Subword pieces in a batch; by default, what suits the device.
+            max_tokens: Subwords in a batch; by default, what suits the device.
         """
         return (prediction.document for prediction in self.predict(map(_as_document, documents), options))
 
@@ -176,17 +176,3 @@ def _document(text: Any, number: int, about: dict[str, Any]) -> Document:
         raise InputError(f"a text must be a string, a list of words or a Document, not {shorten(text)}")
     except InputError as error:
         raise InputError(f"text {number}: {error}") from error
-
-
-def usable_device(name: str | torch.device | None) -> torch.device:
-    if name is None:
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    try:
-        return torch.zeros(1, device=name).device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise InputError(f"cannot use the device {name}: {str(error).splitlines()[0]}") from error
-
-
-def default_precision(device: torch.device) -> str:
-    """bf16 cannot overflow, as fp16 can. On a CPU it is faster only on some, so results would vary with the machine."""
-    return "bf16" if device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8 else "fp32"

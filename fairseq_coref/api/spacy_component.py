@@ -13,7 +13,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, SpanGroup
 from spacy.util import load_config, minibatch
 
-from fairseq_coref.hub import DEFAULT_RESOLVER, public_name
+from fairseq_coref.pretrained.names import DEFAULT_RESOLVER, public_name
 
 if TYPE_CHECKING:
     from fairseq_coref.api.resolver import Resolver
@@ -69,7 +69,7 @@ class CorefComponent:
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """The saved pipeline holds the model, so it loads where the first one's files are not."""
-        from fairseq_coref.api.exporting import export
+        from fairseq_coref.api.export.folders import export
 
         export(self._model, path, overwrite=True)
         config, entry = _saved_config(Path(path))

@@ -16,23 +16,23 @@ import numpy as np
 import torch
 
 from fairseq_coref._importing import root_logger_kept
-from fairseq_coref.api._mending import Draft, Mender
-from fairseq_coref.api._prose import Prose
-from fairseq_coref.api.resolver import Resolver, usable_device
+from fairseq_coref.api.resolver import Resolver
 from fairseq_coref.augment import MAX_CONTEXT, Passage, PreparedFolder, Resolving, Window, make_windows
-from fairseq_coref.augment.masking import Masked
 from fairseq_coref.augment.resolution import Encoder
-from fairseq_coref.errors import InputError
+from fairseq_coref.augment.subwords.masking import Masked
+from fairseq_coref.devices import FLOAT_PRECISIONS, bf16_autocast, check_precision, usable_device
+from fairseq_coref.documents.prose import Prose
+from fairseq_coref.errors import InputError, SentenceTooLongError
+from fairseq_coref.translation.mending import Draft, Mender
 
 with root_logger_kept():
-    from fairseq_coref.plugin import repairs
-    from fairseq_coref.plugin.translation.checkpoints import TaskState
-    from fairseq_coref.plugin.translation.compatibility import require_same_resolver
-    from fairseq_coref.plugin.translation.decoding import Decoding, Progress, best_ids
-    from fairseq_coref.plugin.translation.inputs import Example, ExampleMaker, InputOptions, SentenceTooLongError
-    from fairseq_coref.plugin.translation.loading import load_ensemble
-    from fairseq_coref.plugin.translation.pretrained.export import export_folder
-    from fairseq_coref.plugin.translation.pretrained.folders import read_model
+    from fairseq_coref.translation.compatibility import require_same_resolver
+    from fairseq_coref.translation.decoding import Decoding, Progress, best_ids
+    from fairseq_coref.translation.examples import ExampleMaker, SentenceExample
+    from fairseq_coref.translation.export import export_folder
+    from fairseq_coref.translation.folders import read_model
+    from fairseq_coref.translation.loading import build_decoding, load_ensemble
+    from fairseq_coref.translation.spec import TranslatorSpec
 
 __all__ = ["Passage", "Translator", "export_translator"]
 
@@ -41,16 +41,15 @@ log = logging.getLogger(__name__)
 _Path = str | os.PathLike[str]
 Report = Callable[[int, int, str], object]
 
-_PRECISIONS = ("fp32", "fp16", "bf16")
 _SENTENCES_AT_ONCE = 2048  # enough to fill batches of similar length; more would only take memory
-_MAX_LENGTH = {"max_len_a": 2, "max_len_b": 20}  # in pieces: a * source + b
+_MAX_LENGTH = {"max_len_a": 2, "max_len_b": 20}  # in subwords: a * source + b
 _MORE_ROOM = 4  # times that, for a second try
 
 
 class _Job(NamedTuple):
     place: tuple[int, int]  # the document and the sentence, from 1
     text: str
-    example: Example
+    example: SentenceExample
 
 
 def _log_fault(document: int, sentence: int, fault: str) -> None:
@@ -60,14 +59,14 @@ def _log_fault(document: int, sentence: int, fault: str) -> None:
 class Translator:
     """A translation model, or an ensemble of them, ready for raw text. Get one from `Translator.load`."""
 
-    def __init__(self, state: TaskState, decoding: Decoding, resolver: Any, bf16: bool) -> None:
-        self._state, self._decoding, self._resolver, self._bf16 = state, decoding, resolver, bf16
-        self._maker = ExampleMaker(state.inputs, state.vocabulary)
-        self._masker, self._lock = state.masker, threading.RLock()
+    def __init__(self, spec: TranslatorSpec, decoding: Decoding, resolver: Any, bf16: bool) -> None:
+        self._spec, self._decoding, self._resolver, self._bf16 = spec, decoding, resolver, bf16
+        self._maker = ExampleMaker(spec.inputs, spec.vocabulary)
+        self._masker, self._lock = spec.masker, threading.RLock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy gets a lock of its own."""
-        return type(self), (self._state, self._decoding, self._resolver, self._bf16)
+        return type(self), (self._spec, self._decoding, self._resolver, self._bf16)
 
     @classmethod
     def load(
@@ -88,44 +87,43 @@ class Translator:
         `languages` tells a Hugging Face model its source and target: by default its own, or English and German.
         `resolver` is a `Resolver` or the path of one, for models that read clusters. `data` is a prepared folder; only
         a stock fairseq checkpoint needs it, for its subwords. `precision` is fp32, fp16 or bf16. `max_tokens` bounds
-        the pieces that go through the model at once.
+        the subwords that go through the model at once.
         """
         if beam < 1 or max_tokens < 1:
             raise InputError(f"the beam and max_tokens must be at least 1, not {beam} and {max_tokens}")
         if not math.isfinite(length_penalty):
             raise InputError(f"the length penalty must be a finite number, not {length_penalty}")
-        if precision not in _PRECISIONS:
-            raise InputError(f"the precision must be one of {', '.join(_PRECISIONS)}, not {precision!r}")
+        check_precision(precision, FLOAT_PRECISIONS)
         place, paths = usable_device(device), [checkpoint] if isinstance(checkpoint, str | os.PathLike) else checkpoint
-        prepared = None if data is None else TaskState.of_folder(PreparedFolder(data), InputOptions())
-        task, models = load_ensemble((read_model(path, prepared or languages) for path in paths), prepared)
-        if languages is not None and tuple(languages) != task.stored.languages:
-            raise InputError(f"the model translates {' to '.join(task.stored.languages)}, not {' to '.join(languages)}")
+        prepared = None if data is None else TranslatorSpec.of_folder(PreparedFolder(data))
+        spec, models = load_ensemble((read_model(path, prepared or languages) for path in paths), prepared)
+        if languages is not None and tuple(languages) != spec.languages:
+            raise InputError(f"the model translates {' to '.join(spec.languages)}, not {' to '.join(languages)}")
         for model in models:
             model.to(place, torch.float16 if precision == "fp16" else torch.float32).make_generation_fast_()
-        if not task.inputs.needs_clusters:
+        if not spec.inputs.needs_clusters:
             resolver = None
         elif isinstance(resolver, str | os.PathLike):
             resolver = Resolver.load(resolver, device=device, precision=precision)
-        if task.inputs.vector_dim and isinstance(resolver, Resolver):
-            require_same_resolver(task.stored, resolver.signature(), "the given one")
-        decoding = task.build_decoding(models, {"beam": beam, "lenpen": length_penalty, **_MAX_LENGTH}, max_tokens)
-        return cls(task.stored, decoding, resolver, bf16=precision == "bf16")
+        if spec.inputs.vector_dim and isinstance(resolver, Resolver):
+            require_same_resolver(spec, resolver.signature(), "the given one")
+        decoding = build_decoding(spec, models, {"beam": beam, "lenpen": length_penalty, **_MAX_LENGTH}, max_tokens)
+        return cls(spec, decoding, resolver, bf16=precision == "bf16")
 
     @property
     def languages(self) -> tuple[str, str]:
         """The source and the target language."""
-        return self._state.languages
+        return self._spec.languages
 
     @property
     def context(self) -> int:
         """How many earlier sentences can influence a translation."""
-        return self._state.inputs.window_context
+        return self._spec.inputs.window_context
 
     @property
     def target_context(self) -> int:
         """How many earlier translations the model reads."""
-        return self._state.inputs.target_context
+        return self._spec.inputs.target_context
 
     @property
     def uses_target_context(self) -> bool:
@@ -134,17 +132,17 @@ class Translator:
     @property
     def needs_clusters(self) -> bool:
         """If so, give `load` a resolver, or give each passage its clusters."""
-        return self._state.inputs.needs_clusters
+        return self._spec.inputs.needs_clusters
 
     @property
     def resolver_name(self) -> str | None:
         """The resolver that made the training data's clusters, if one did."""
-        return self._state.resolver
+        return self._spec.resolver
 
     @property
     def resolving(self) -> Resolving:
         """What is asked of the resolver: the same as for the training data."""
-        return replace(self._state.resolving, vectors=self._state.inputs.vector_dim > 0)
+        return replace(self._spec.resolving, vectors=self._spec.inputs.vector_dim > 0)
 
     @overload
     def __call__(self, text: str) -> str: ...  # type: ignore[overload-overlap]
@@ -207,12 +205,12 @@ class Translator:
     ) -> list[list[float]]:
         """Each candidate's negative log-probability as the translation of its passage's last sentence.
 
-        Scores are natural logarithms summed over pieces, EOS included; lower is better. A passage's `target_contexts`
+        Scores are natural logarithms summed over subwords, EOS included; lower is better. A passage's `target_contexts`
         are the translations of its nearest earlier sentences, oldest first. Those that are missing are translated
         one by one, without context. A CADec's draft is its base's translation, and never sees a candidate.
         """
         scores = []
-        for jobs in self._last_jobs(passages, self._state.vocabulary.source_subwords, target_contexts, candidates):
+        for jobs in self._last_jobs(passages, self._spec.vocabulary.source_tokenizer, target_contexts, candidates):
             with self._running() as decoding:
                 sums = decoding.log_probabilities([job.example for job in jobs])
             scores += [[-total for total in totals] for totals in sums]
@@ -221,14 +219,14 @@ class Translator:
     @contextmanager
     def _running(self) -> Iterator[Decoding]:
         """Threads take turns, since a search keeps its state in the generator and in hooks on the model."""
-        with self._lock, repairs.bf16_autocast(self._decoding.models[0], self._bf16):
+        with self._lock, bf16_autocast(self._decoding.models[0], self._bf16):
             yield self._decoding
 
     def _translate(
         self, documents: Sequence[Sequence[_Job]], progress: Progress | None, report: Report
     ) -> Iterator[list[str]]:
         jobs = [job for document in documents for job in document]
-        mend = Mender(self._masker, self._state.speller, self._drafts_alone)
+        mend = Mender(self._masker, self._spec.speller, self._drafts_alone)
         translations = mend([job.text for job in jobs], self._drafts([job.example for job in jobs], progress))
         for job, translation in zip(jobs, translations, strict=True):
             for fault in translation.faults:
@@ -237,7 +235,7 @@ class Translator:
         for document in documents:
             yield list(islice(texts, len(document)))
 
-    def _drafts(self, examples: Sequence[Example], progress: Progress | None = None) -> list[Draft]:
+    def _drafts(self, examples: Sequence[SentenceExample], progress: Progress | None = None) -> list[Draft]:
         readable = [example for example in examples if len(example.sentence) > 1]
         with self._running() as decoding:
             results = decoding.translate(readable, progress)
@@ -249,8 +247,8 @@ class Translator:
         return [drafts.get(example.id, Draft((), 0)) for example in examples]
 
     def _drafts_alone(self, sentences: Sequence[Masked], has_more_room: bool) -> list[Draft]:
-        subwords, room = self._state.vocabulary.source_subwords, _MORE_ROOM if has_more_room else 1
-        windows = (Window((np.array(each.encode(subwords).ids, dtype=np.int64),)) for each in sentences)
+        tokenizer, room = self._spec.vocabulary.source_tokenizer, _MORE_ROOM if has_more_room else 1
+        windows = (Window((np.array(each.encode(tokenizer).ids, dtype=np.int64),)) for each in sentences)
         return self._drafts([replace(self._maker(id, window), room=room) for id, window in enumerate(windows)])
 
     def _last_jobs(
@@ -295,11 +293,11 @@ class Translator:
 
     def _example(
         self, id: int, window: Window, place: tuple[int, int], context: Sequence[str] = (), choices: Sequence[str] = ()
-    ) -> Example:
+    ) -> SentenceExample:
         """`place` is the document and the sentence, for an error."""
-        inputs, subwords = self._state.inputs, self._state.vocabulary.target_subwords
+        inputs, tokenizer = self._spec.inputs, self._spec.vocabulary.target_tokenizer
         translations, targets = (
-            [np.array(subwords.encode(text).ids, dtype=np.int64) for text in texts] for texts in (context, choices)
+            [np.array(tokenizer.encode(text).ids, dtype=np.int64) for text in texts] for texts in (context, choices)
         )
         checks = [(distance, ids, inputs.max_source_positions) for distance, ids in enumerate(window.sentences[::-1])]
         checks += [(0, ids, inputs.max_target_positions) for ids in targets]

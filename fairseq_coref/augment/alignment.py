@@ -1,4 +1,4 @@
-"""From character offsets to pieces."""
+"""From character offsets to subwords."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fairseq_coref.augment.passage import Passage, TextMention
-from fairseq_coref.augment.subwords import Pieces
-from fairseq_coref.augment.window import PieceMention, Vector, Window, ordered_clusters
+from fairseq_coref.augment.subwords.models import Subwords
+from fairseq_coref.augment.window import SubwordMention, Vector, Window, ordered_clusters
 
 _HEAD_WORD = re.compile(r"(?<!\w)(?<!\w['’])\w+")  # not the s of "Kim's"
 
@@ -24,16 +24,16 @@ class AlignedMention(NamedTuple):
     end_char: int
     head_start_char: int
     head_end_char: int
-    start_piece: int
-    stop_piece: int
-    head_start_piece: int
-    head_stop_piece: int
+    start_subword: int
+    stop_subword: int
+    head_start_subword: int
+    head_stop_subword: int
 
 
-def align(window: Passage, pieces: Sequence[Pieces]) -> list[AlignedMention]:
-    """The mentions of every cluster that has two. A mention takes each piece that shares a character with it.
+def align(window: Passage, subwords: Sequence[Subwords]) -> list[AlignedMention]:
+    """The mentions of every cluster that has two. A mention takes each subword that shares a character with it.
 
-    One that has no piece, such as a zero-width space, is left out, as is one with the same pieces as another of its
+    One that has no subword, such as a zero-width space, is left out, as is one with the same subwords as another of its
     cluster.
     """
     aligned: list[AlignedMention] = []
@@ -41,7 +41,7 @@ def align(window: Passage, pieces: Sequence[Pieces]) -> list[AlignedMention]:
         number = aligned[-1].cluster + 1 if aligned else 0
         rows: dict[tuple[int, int, int], AlignedMention] = {}
         for mention in cluster:
-            text, spans = window.sentences[mention.sentence], pieces[mention.sentence].char_spans
+            text, spans = window.sentences[mention.sentence], subwords[mention.sentence].char_spans
             chars, head_chars = (mention.start_char, mention.end_char), _head_chars(mention, text)
             start, stop = _covering(spans, *chars)
             head_start, head_stop = _covering(spans, *head_chars)
@@ -70,11 +70,11 @@ def build_window(
     vectors: Iterable[Vector] = (),
 ) -> Window:
     """Join sentences and their `AlignedMention` rows. Training and translation both get their windows from here."""
-    clusters: dict[int, list[PieceMention]] = {}
+    clusters: dict[int, list[SubwordMention]] = {}
     places = []
     for cluster, distance, start_char, end_char, _, _, start, stop, head_start, head_stop in mentions:
         sentence = len(ids) - 1 - distance
-        mention = PieceMention(sentence, start, stop, head_start, head_stop, texts[sentence][start_char:end_char])
+        mention = SubwordMention(sentence, start, stop, head_start, head_stop, texts[sentence][start_char:end_char])
         clusters.setdefault(cluster, []).append(mention)
         places.append((sentence, start, stop))
     sentences = tuple(np.asarray(each, dtype=np.int64) for each in ids)

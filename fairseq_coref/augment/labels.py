@@ -1,4 +1,4 @@
-"""Cluster labels (Hetzer 2022, 6.2.1): for each piece, the clusters that it belongs to."""
+"""Cluster labels (Hetzer 2022, 6.2.1): for each subword, the clusters that it belongs to."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from fairseq_coref.augment.window import Window
 def cluster_labels(
     window: Window, dimensions: int, rng: np.random.Generator | None = None, sentence_level: bool = False
 ) -> list[NDArray[np.bool_]]:
-    """A multi-hot (pieces, dimensions) array for each sentence of the window.
+    """A multi-hot (subwords, dimensions) array for each sentence of the window.
 
     Clusters take dimensions in the order of their first mentions, or by one permutation from `rng`. If there are more
     clusters than dimensions, those mentioned last keep their labels and the others get none. With `sentence_level`,
@@ -24,5 +24,5 @@ def cluster_labels(
     labels = [np.zeros((len(sentence), dimensions), dtype=np.bool_) for sentence in window.sentences]
     for dimension, cluster in zip(order, clusters, strict=False):
         for mention in cluster:
-            labels[mention.sentence][mention.start_piece : mention.stop_piece, dimension] = True
+            labels[mention.sentence][mention.start_subword : mention.stop_subword, dimension] = True
     return labels

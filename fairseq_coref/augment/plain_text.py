@@ -1,4 +1,4 @@
-"""Inline annotation of plain text, for other toolkits: the same algorithm, with characters for pieces."""
+"""Inline annotation of plain text, for other toolkits: the same algorithm, with characters for subwords."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fairseq_coref.augment.alignment import align, build_window
 from fairseq_coref.augment.annotation import MARKER_NAMES, AnnotationOptions, Markers, annotate
 from fairseq_coref.augment.passage import Passage
-from fairseq_coref.augment.subwords import Pieces
+from fairseq_coref.augment.subwords.models import Subwords
 
 _MARKERS = Markers(-1, -2, -3, -4)
 _START, _SPLIT, _SEPARATOR, _END = MARKER_NAMES
@@ -20,10 +20,10 @@ def annotate_text(window: Passage, options: AnnotationOptions, sentence_level: b
 
     A marker's name in the text itself has its brackets escaped as in Moses, so every marker in the result is ours.
     """
-    pieces = [
-        Pieces(list(map(ord, text)), [(char, char + 1) for char in range(len(text))]) for text in window.sentences
+    subwords = [
+        Subwords(list(map(ord, text)), [(char, char + 1) for char in range(len(text))]) for text in window.sentences
     ]
-    plain = build_window([each.ids for each in pieces], window.sentences, align(window, pieces))
+    plain = build_window([each.ids for each in subwords], window.sentences, align(window, subwords))
     return [_render(sentence.tolist()) for sentence in annotate(plain, _MARKERS, options, sentence_level).sentences]
 
 

@@ -11,7 +11,7 @@ from fairseq_coref import documents
 from fairseq_coref.augment.alignment import align, aligned_vectors, build_window
 from fairseq_coref.augment.linking import Candidates, link_pronouns, with_relatives
 from fairseq_coref.augment.passage import Passage, WordPlace, text_clusters, text_mention
-from fairseq_coref.augment.subwords import Pieces
+from fairseq_coref.augment.subwords.models import Subwords
 from fairseq_coref.augment.window import Vector, Window
 from fairseq_coref.documents import Document, Mention
 from fairseq_coref.errors import InputError
@@ -21,7 +21,7 @@ _WORD = re.compile(r"\w+")
 
 
 class Encoder(Protocol):
-    def encode(self, text: str, /) -> Pieces: ...
+    def encode(self, text: str, /) -> Subwords: ...
 
 
 class Resolver(Protocol):
@@ -73,7 +73,7 @@ PLAINLY = Resolving()
 
 def make_windows(
     passages: Iterable[Passage],
-    subwords: Encoder,
+    tokenizer: Encoder,
     context: int,
     resolver: Resolver | None = None,
     language: str = "en",
@@ -81,7 +81,7 @@ def make_windows(
     resolving: Resolving = PLAINLY,
 ) -> Iterator[list[Window]]:
     """For each passage, the window of every sentence, or of the last alone: what `prepare` would store for them."""
-    encode = lru_cache(_RECENT_SENTENCES)(subwords.encode)
+    encode = lru_cache(_RECENT_SENTENCES)(tokenizer.encode)
     grouped, again = tee(
         list(passage.windows(context, max(0, len(passage.sentences) - 1) if last_only else 0)) for passage in passages
     )
@@ -90,9 +90,9 @@ def make_windows(
     for group in grouped:
         encoded = []
         for window in islice(resolved, len(group)):
-            pieces = [encode(sentence) for sentence in window.sentences]
-            mentions = align(window, pieces)
-            ids = [each.ids for each in pieces]
+            subwords = [encode(sentence) for sentence in window.sentences]
+            mentions = align(window, subwords)
+            ids = [each.ids for each in subwords]
             encoded.append(build_window(ids, window.sentences, mentions, aligned_vectors(window, mentions)))
         yield encoded
 

@@ -1,4 +1,4 @@
-"""The context window: a sentence and the ones before it, as pieces, with the clusters among them."""
+"""The context window: a sentence and the ones before it, as subwords, with the clusters among them."""
 
 from __future__ import annotations
 
@@ -11,35 +11,35 @@ from numpy.typing import NDArray
 
 MAX_CONTEXT = 3
 
-PieceIds = NDArray[np.int64]
+SubwordIds = NDArray[np.int64]
 Vector = NDArray[np.float16]
 
 
-class PieceMention(NamedTuple):
-    """A run of pieces in one sentence of a window. Stops are exclusive."""
+class SubwordMention(NamedTuple):
+    """A run of subwords in one sentence of a window. Stops are exclusive."""
 
     sentence: int  # an index into `Window.sentences`
-    start_piece: int
-    stop_piece: int
-    head_start_piece: int
-    head_stop_piece: int
+    start_subword: int
+    stop_subword: int
+    head_start_subword: int
+    head_stop_subword: int
     text: str
 
 
-Cluster = tuple[PieceMention, ...]
+Cluster = tuple[SubwordMention, ...]
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Window:
     """Sentences, oldest first and without EOS; the last is the one to translate."""
 
-    sentences: tuple[PieceIds, ...]
+    sentences: tuple[SubwordIds, ...]
     clusters: tuple[Cluster, ...] = ()
-    vectors: Mapping[tuple[int, int, int], Vector] = field(default_factory=dict)  # by sentence, start and stop piece
+    vectors: Mapping[tuple[int, int, int], Vector] = field(default_factory=dict)  # by sentence, start and stop subword
 
-    def vector(self, mention: PieceMention) -> Vector:
+    def vector(self, mention: SubwordMention) -> Vector:
         """The resolver's vector for a mention, in a window that was made with them."""
-        return self.vectors[mention.sentence, mention.start_piece, mention.stop_piece]
+        return self.vectors[mention.sentence, mention.start_subword, mention.stop_subword]
 
     def narrowed(self, context: int) -> Window:
         """The same window with at most `context` earlier sentences."""
@@ -62,7 +62,7 @@ class Window:
         return Window(self.sentences[dropped:], ordered_clusters(clusters), vectors)
 
 
-def ordered_clusters(clusters: Iterable[Iterable[PieceMention]]) -> tuple[Cluster, ...]:
+def ordered_clusters(clusters: Iterable[Iterable[SubwordMention]]) -> tuple[Cluster, ...]:
     """Mentions and clusters in text order. A lone mention links nothing, so it is left out."""
     ordered = (tuple(sorted(cluster)) for cluster in clusters)
     return tuple(sorted(cluster for cluster in ordered if len(cluster) > 1))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fairseq_coref.documents import Document, ReadOptions
 from fairseq_coref.documents.folders import files_to_read
-from fairseq_coref.documents.formats import CORPUS_FORMATS
+from fairseq_coref.documents.formats.detection import CORPUS_FORMATS
 from fairseq_coref.documents.reading import is_folder, read_all
 from fairseq_coref.errors import InputError
 from fairseq_coref.output import refuse_overwriting_inputs

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from fairseq_coref.cli._reading import protect_inputs
+from fairseq_coref.devices import PRECISIONS
 from fairseq_coref.documents import Document, ReadOptions, write_documents
-from fairseq_coref.documents.formats import format_from_name
+from fairseq_coref.documents.formats.detection import format_from_name
 from fairseq_coref.documents.writing import choose_format
 from fairseq_coref.errors import InputError
 
@@ -47,10 +48,8 @@ def add_resolving_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--no-link-windows", action="store_true", help="let no entity cross from window to window")
     group.add_argument("--layer-cache", metavar="FILE", help="for coref_c2f, the HDF5 file with the input's layers")
     group.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
-    group.add_argument(
-        "--precision", choices=["fp32", "fp16", "bf16", "int8"], help="default: bf16 on a GPU that has it, else fp32"
-    )
-    group.add_argument("--max-tokens", type=int, metavar="N", help="subword pieces in a batch (default: by device)")
+    group.add_argument("--precision", choices=PRECISIONS, help="default: bf16 on a GPU that has it, else fp32")
+    group.add_argument("--max-tokens", type=int, metavar="N", help="subwords in a batch (default: by device)")
     group.add_argument("--no-progress-bar", action="store_true")
 
 

@@ -30,7 +30,7 @@ _SETTING_HELP = {
 
 
 @dataclass(frozen=True)
-class Corpus:
+class ScoredCorpus:
     """Annotations of the same documents, in any order."""
 
     name: str
@@ -72,7 +72,7 @@ def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
     report.add_argument("--json", action="store_true", help="print one JSON object instead of tables")
 
 
-def report_on(corpora: Sequence[Corpus], args: argparse.Namespace) -> Report:
+def report_on(corpora: Sequence[ScoredCorpus], args: argparse.Namespace) -> Report:
     corpora = [_paired(corpus, args.allow_other_words) for corpus in corpora]
     if args.corpus_per_file:
         corpora = [part for corpus in corpora for part in _split_by_file(corpus)]
@@ -93,22 +93,22 @@ def settings_for(key: Document, args: argparse.Namespace) -> Settings:
     return replace(Settings.official(key), **{name: value for name in CHOICES if (value := getattr(args, name))})
 
 
-def _paired(corpus: Corpus, allow_other_words: bool) -> Corpus:
+def _paired(corpus: ScoredCorpus, allow_other_words: bool) -> ScoredCorpus:
     """The same corpus, with every list in the order of the keys."""
     if not corpus.keys:
         raise InputError(f"{corpus.name}: has no document to score")
     ordered = partial(in_key_order, corpus.keys, allow_other_words=allow_other_words)
     responses = ordered(corpus.responses)
     baselines = None if corpus.baselines is None else ordered(corpus.baselines, role="baseline")
-    return Corpus(corpus.name, corpus.keys, responses, baselines)
+    return ScoredCorpus(corpus.name, corpus.keys, responses, baselines)
 
 
-def _split_by_file(corpus: Corpus) -> list[Corpus]:
+def _split_by_file(corpus: ScoredCorpus) -> list[ScoredCorpus]:
     indices = defaultdict(list)
     for index, key in enumerate(corpus.keys):
         indices[key.source.path if key.source else corpus.name].append(index)
     return [
-        Corpus(
+        ScoredCorpus(
             path,
             [corpus.keys[index] for index in chosen],
             [corpus.responses[index] for index in chosen],

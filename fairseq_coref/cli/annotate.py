@@ -9,16 +9,26 @@ import sys
 from collections.abc import Iterable, Iterator
 from itertools import groupby, tee
 from pathlib import Path
+from typing import Any
 
-from fairseq_coref.api._model_files import model_files
 from fairseq_coref.augment import MAX_CONTEXT, AnnotationOptions
-from fairseq_coref.augment.chunks import cut_into_chunks
-from fairseq_coref.augment.cluster_files import attach_clusters
-from fairseq_coref.augment.corpus import BOUNDARIES, Sentence, detect_boundaries, read_sentences, refuse_eos_marks
+from fairseq_coref.augment.corpus.chunks import cut_into_chunks
+from fairseq_coref.augment.corpus.cluster_files import attach_clusters
+from fairseq_coref.augment.corpus.sentences import (
+    BOUNDARIES,
+    Sentence,
+    detect_boundaries,
+    read_sentences,
+    refuse_eos_marks,
+)
+from fairseq_coref.augment.options import flags_of
 from fairseq_coref.augment.plain_text import annotate_text
 from fairseq_coref.augment.resolution import resolve_windows
 from fairseq_coref.errors import InputError
 from fairseq_coref.output import atomic_path, refuse_overwriting_inputs
+from fairseq_coref.pretrained.names import model_files
+
+_FLAGS = [flag for flag in flags_of(AnnotationOptions) if flag.field != "max_pieces"]  # here, characters count
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,11 +55,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--clusters", metavar="FILE", help="the same text as CoNLL, CoNLL-U or JSON lines")
 
     add = parser.add_argument_group("what to insert").add_argument
-    add("--heads", action="store_true", help="only a mention's head word")
-    add("--no-pronouns", action="store_true", help="no pronouns")
-    add("--reversed", action="store_true", help="the latest mention first")
-    add("--own-sentence", action="store_true", help="also earlier mentions from the same sentence")
-    add("--max-mentions", type=int, metavar="N", help="at most the N nearest before each mention")
+    for flag in _FLAGS:
+        kind: dict[str, Any] = {"action": "store_true"} if flag.unset is False else {"type": int, "metavar": "N"}
+        add(flag.spelled, dest=flag.field, help=flag.meaning, **kind)
     add(
         "--max-chars", type=int, metavar="N", help="only as many as keep a sentence to N characters, a marker being one"
     )
@@ -90,11 +98,7 @@ def _annotated_lines(sentences: Iterable[Sentence], args: argparse.Namespace) ->
 
         resolver = Resolver.load(args.resolver, device=args.device)
     options = AnnotationOptions(
-        heads_only=args.heads,
-        drop_pronouns=args.no_pronouns,
-        reverse=args.reversed,
-        own_sentence=args.own_sentence,
-        max_mentions=args.max_mentions,
+        **{flag.field: getattr(args, flag.field) for flag in _FLAGS},
         max_pieces=args.max_chars,
     )
     sentences, again = tee(sentences)

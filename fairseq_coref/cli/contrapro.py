@@ -12,17 +12,18 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from fairseq_coref import __version__
-from fairseq_coref.api._antecedents import resolved, tagged, window_of, with_window
-from fairseq_coref.api._contrastive import Conditions, Examination
-from fairseq_coref.api._corpora import contrastive_files
-from fairseq_coref.api._model_files import model_files
+from fairseq_coref.api.preparation.corpora import contrastive_files
 from fairseq_coref.augment import Resolving
+from fairseq_coref.contrastive.accuracy import compare, has_expected_words, is_lost_to_tie, prefers_correct
+from fairseq_coref.contrastive.antecedents import resolved, tagged, window_of, with_window
+from fairseq_coref.contrastive.examination import Conditions, Examination
+from fairseq_coref.contrastive.outputs import read_costs, read_translations
+from fairseq_coref.contrastive.report import Report
+from fairseq_coref.contrastive.sets import ContrastiveExample, format_example, read_examples
+from fairseq_coref.devices import FLOAT_PRECISIONS
 from fairseq_coref.errors import FormatError, InputError
-from fairseq_coref.metrics.contrastive import compare, has_expected_words, is_lost_to_tie, prefers_correct
-from fairseq_coref.metrics.contrastive_outputs import read_costs, read_translations
-from fairseq_coref.metrics.contrastive_report import Report
-from fairseq_coref.metrics.contrastive_sets import Example, format_example, read_examples
 from fairseq_coref.output import atomic_path, refuse_overwriting_inputs
+from fairseq_coref.pretrained.names import model_files
 
 _CHECKPOINT_FLAGS = ("data", "context", "own_context", "antecedents", "beam", "length_penalty", "max_tokens", "output")
 _MODEL_FLAGS = ("resolver", "device", "precision")
@@ -62,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--antecedents", choices=["gold", "shuffled"], help="those that the set states, or those of other examples")
     add("--beam", type=int, metavar="N", help="for translations and drafts (default: 4)")
     add("--lenpen", dest="length_penalty", type=float, metavar="X", help="their length penalty (default: 0.6)")
-    add("--precision", choices=["fp32", "fp16", "bf16"], help="of the model and the resolver (default: fp32)")
+    add("--precision", choices=FLOAT_PRECISIONS, help="of the model and the resolver (default: fp32)")
     add("--max-tokens", type=int, metavar="N", help="in a batch")
     add("--device", help="default: a GPU if there is one")
     add("-o", "--output", metavar="FILE", help="keep the scores (lower is better), or the translations")
@@ -97,7 +98,10 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _contrastive_test(
-    args: argparse.Namespace, whole: Sequence[Example], chosen: dict[int, Example], protocol: dict[str, object]
+    args: argparse.Namespace,
+    whole: Sequence[ContrastiveExample],
+    chosen: dict[int, ContrastiveExample],
+    protocol: dict[str, object],
 ) -> Report:
     baseline = None
     if args.baseline:
@@ -107,7 +111,7 @@ def _contrastive_test(
         examples, costs = _tagged(chosen), read_costs(args.scores, whole, args.every, args.maximize)
         protocol |= {"scores": f"{'higher' if args.maximize else 'lower'} is better", **_from_file(args.scores)}
     else:
-        protocol["scores"] = "negative log-probability, summed over pieces and EOS; lower is better"
+        protocol["scores"] = "negative log-probability, summed over subwords and EOS; lower is better"
         examination = _examine(args, chosen, protocol)
         examples, costs = examination.examples, examination.costs()
         if args.output:
@@ -118,7 +122,10 @@ def _contrastive_test(
 
 
 def _generative_test(
-    args: argparse.Namespace, whole: Sequence[Example], chosen: dict[int, Example], protocol: dict[str, object]
+    args: argparse.Namespace,
+    whole: Sequence[ContrastiveExample],
+    chosen: dict[int, ContrastiveExample],
+    protocol: dict[str, object],
 ) -> Report:
     baseline = None
     if args.baseline:
@@ -137,15 +144,17 @@ def _generative_test(
     return Report(examples, outcomes, _signed(protocol), None, comparison)
 
 
-def _of_chosen(answers: Sequence[Any], chosen: dict[int, Example], every: int) -> list[Any]:
+def _of_chosen(answers: Sequence[Any], chosen: dict[int, ContrastiveExample], every: int) -> list[Any]:
     return [answers[place // every] for place in chosen]
 
 
-def _tagged(chosen: dict[int, Example]) -> list[Example]:
+def _tagged(chosen: dict[int, ContrastiveExample]) -> list[ContrastiveExample]:
     return [each if each.clusters is None else tagged(each, window_of(each)) for each in chosen.values()]
 
 
-def _examine(args: argparse.Namespace, chosen: dict[int, Example], protocol: dict[str, object]) -> Examination:
+def _examine(
+    args: argparse.Namespace, chosen: dict[int, ContrastiveExample], protocol: dict[str, object]
+) -> Examination:
     from fairseq_coref.api.translator import Translator
 
     names = ("precision", "length_penalty", "max_tokens", "data", "device")
@@ -164,7 +173,7 @@ def _examine(args: argparse.Namespace, chosen: dict[int, Example], protocol: dic
     return examination
 
 
-def _with_clusters(args: argparse.Namespace, examples: list[Example]) -> Iterable[Example]:
+def _with_clusters(args: argparse.Namespace, examples: list[ContrastiveExample]) -> Iterable[ContrastiveExample]:
     if not args.resolver:
         return examples
     resolving = Resolving(pronouns=tuple(args.pronouns or ()))

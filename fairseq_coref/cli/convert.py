@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fairseq_coref.cli._reading import add_reading_arguments, protect_inputs, read_inputs, read_options
 from fairseq_coref.documents import write_documents
-from fairseq_coref.documents.formats import CORPUS_FORMATS
+from fairseq_coref.documents.formats.detection import CORPUS_FORMATS
 from fairseq_coref.documents.predictions import with_predictions
 from fairseq_coref.documents.writing import choose_format
 from fairseq_coref.errors import InputError

@@ -20,6 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_coref.api.download import download
+    from fairseq_coref.tools.download import download
 
     download(args.corpus, Path(args.folder or args.corpus), args.mirror)

@@ -12,7 +12,7 @@ from typing import Any
 from fairseq_coref.cli._reading import add_reading_arguments, read_options
 from fairseq_coref.cli._resolving import add_resolving_arguments, check_output, load_resolver, resolve, write_resolved
 from fairseq_coref.cli._score_tables import format_report
-from fairseq_coref.cli._scoring import Corpus, add_scoring_arguments, report_on
+from fairseq_coref.cli._scoring import ScoredCorpus, add_scoring_arguments, report_on
 from fairseq_coref.documents import Document
 from fairseq_coref.errors import InputError
 from fairseq_coref.metrics.settings import CHOICES
@@ -47,14 +47,14 @@ def run(args: argparse.Namespace) -> None:
             resolved.update(zip(map(id, pending), resolve(resolver, pending, args), strict=True))
         return [resolved[id(document)] for document in documents]
 
-    corpora = [Corpus(path, documents, responses(documents)) for path, documents in keys.items()]
+    corpora = [ScoredCorpus(path, documents, responses(documents)) for path, documents in keys.items()]
     _print(corpora, [benchmark.score(responses(benchmark.documents)) for benchmark in benchmarks], args)
     if args.output:
         write_resolved(resolved.values(), args)
 
 
 def _input_files(args: argparse.Namespace) -> Iterator[str | Path]:
-    from fairseq_coref.api._model_files import model_files
+    from fairseq_coref.pretrained.names import model_files
 
     yield from model_files(args.model, args.encoder, args.layer_cache)
     for path in args.data:
@@ -62,7 +62,7 @@ def _input_files(args: argparse.Namespace) -> Iterator[str | Path]:
         yield from Path(path).rglob("*")
 
 
-def _print(corpora: list[Corpus], benchmarks: list[dict[str, Any]], args: argparse.Namespace) -> None:
+def _print(corpora: list[ScoredCorpus], benchmarks: list[dict[str, Any]], args: argparse.Namespace) -> None:
     """The benchmarks follow the corpora's report, or join its JSON object."""
     from fairseq_coref.api.benchmarks import format_benchmark
 

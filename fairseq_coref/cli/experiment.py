@@ -22,9 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_coref.api.experiment import report
-    from fairseq_coref.api.experiment.grid import Grid
-    from fairseq_coref.api.experiment.runs import Experiment
+    from fairseq_coref.tools.experiment import report
+    from fairseq_coref.tools.experiment.grid import Grid
+    from fairseq_coref.tools.experiment.runs import Experiment
 
     grid = Grid.read(args.grid)
     grid = replace(grid, seeds=list(dict.fromkeys(args.seeds or grid.seeds)))

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from fairseq_coref.api.exporting import export, read_corpora
+    from fairseq_coref.api.export.folders import export, read_corpora
 
     options = ReadOptions(skip_faulty_brackets=args.skip_faulty_brackets)
     export(

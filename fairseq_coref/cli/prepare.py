@@ -9,6 +9,7 @@ data/train.clusters.jsonl (or .conll, .conllu) where it exists. Run the command 
 import argparse
 from typing import Any
 
+from fairseq_coref.devices import FLOAT_PRECISIONS
 from fairseq_coref.errors import InputError
 
 _USUAL_SPLITS = ("train", "valid", "test")
@@ -49,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--pronouns", nargs="+", metavar="WORD", help="keep only these words' clusters, and always link them")
     add("--mention-vectors", action="store_true", help="keep the resolver's vector for each mention")
     add("--device", help="where models run (default: a GPU if there is one)")
-    add("--precision", choices=["fp32", "fp16", "bf16"], default="fp32", help="of those models (default: fp32)")
+    add("--precision", choices=FLOAT_PRECISIONS, default="fp32", help="of those models (default: fp32)")
 
     add = parser.add_argument_group("selecting from --train").add_argument
     add("--select", action="store_true", help="pick the sentences whose pronoun has its antecedent in an earlier one")
@@ -110,13 +111,13 @@ def run(args: argparse.Namespace) -> None:
 
 def _print_summaries(summaries: dict[str, dict[str, Any]]) -> None:
     rows: list[tuple[str, ...]] = [
-        ("split", "pairs", "documents", "source pieces", "target pieces", "unknown", "windows with clusters")
+        ("split", "pairs", "documents", "source subwords", "target subwords", "unknown", "windows with clusters")
     ]
     for name, counts in summaries.items():
-        pieces = counts["source_pieces"], counts["target_pieces"]
-        unknown = (counts["source_unknown"] + counts["target_unknown"]) / sum(pieces)
+        subwords = counts["source_pieces"], counts["target_pieces"]
+        unknown = (counts["source_unknown"] + counts["target_unknown"]) / sum(subwords)
         linked = f"{counts['windows_with_clusters'] / counts['sentences']:.1%}" if counts["has_clusters"] else "-"
-        sizes = (f"{count:,}" for count in (counts["sentences"], counts["documents"], *pieces))
+        sizes = (f"{count:,}" for count in (counts["sentences"], counts["documents"], *subwords))
         rows.append((name, *sizes, f"{unknown:.2%}", linked))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *cells in rows:

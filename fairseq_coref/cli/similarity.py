@@ -23,8 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from tabulate import tabulate
 
-    from fairseq_coref.api.resolver import usable_device
-    from fairseq_coref.api.similarity import measure, read_pairs
+    from fairseq_coref.devices import usable_device
+    from fairseq_coref.tools.similarity import measure, read_pairs
 
     if args.lines < 1 or args.documents < 2:
         raise InputError("--lines must be 1 or more, and --documents 2 or more")

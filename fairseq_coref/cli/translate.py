@@ -14,13 +14,20 @@ from contextlib import ExitStack
 from itertools import chain, groupby
 from typing import TYPE_CHECKING, BinaryIO
 
-from fairseq_coref.api._model_files import model_files
-from fairseq_coref.api._prose import split_sentences
-from fairseq_coref.augment.cluster_files import attach_clusters
-from fairseq_coref.augment.corpus import Sentence, as_passage, group_documents, read_sentences, refuse_eos_marks
+from fairseq_coref.augment.corpus.cluster_files import attach_clusters
+from fairseq_coref.augment.corpus.sentences import (
+    Sentence,
+    as_passage,
+    group_documents,
+    read_sentences,
+    refuse_eos_marks,
+)
+from fairseq_coref.devices import FLOAT_PRECISIONS
 from fairseq_coref.documents.lines import display_name
-from fairseq_coref.errors import FormatError, InputError
+from fairseq_coref.documents.prose import split_sentences
+from fairseq_coref.errors import FormatError, InputError, SentenceTooLongError
 from fairseq_coref.output import atomic_path, refuse_overwriting_inputs
+from fairseq_coref.pretrained.names import model_files
 
 if TYPE_CHECKING:
     from fairseq_coref.api.translator import Translator
@@ -58,9 +65,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--beam", type=int, default=4, metavar="N", help="default: %(default)s")
     add("--lenpen", type=float, default=0.6, metavar="X", help="the length penalty (default: %(default)s)")
-    add("--max-tokens", type=int, default=4096, metavar="N", help="subword pieces in a batch (default: %(default)s)")
+    add("--max-tokens", type=int, default=4096, metavar="N", help="subwords in a batch (default: %(default)s)")
     add("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
-    add("--precision", choices=["fp32", "fp16", "bf16"], default="fp32", help="default: %(default)s")
+    add("--precision", choices=FLOAT_PRECISIONS, default="fp32", help="default: %(default)s")
     add("--no-progress-bar", action="store_true")
 
 
@@ -110,8 +117,6 @@ def run(args: argparse.Namespace) -> None:
 
 def _translate(translator: Translator, sentences: list[Sentence], args: argparse.Namespace) -> Iterator[str]:
     from tqdm import tqdm
-
-    from fairseq_coref.plugin.translation.inputs import SentenceTooLongError
 
     documents = list(group_documents(sentences))
     passages = (as_passage(each) if args.clusters else [sentence.source for sentence in each] for each in documents)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fairseq_coref.coref.kernels import Linear
+from fairseq_coref.coref.cpu.kernels import Linear
 from fairseq_coref.errors import InputError
 
 _GAIN = 48  # over the root of the rank. With it, a rate that suits a whole encoder suits adapters of any rank.

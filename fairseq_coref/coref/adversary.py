@@ -9,11 +9,11 @@ from fairseq_coref.coref.encoder import Words
 
 
 def mean_pool(words: Words, batch: Batch) -> Tensor:
-    """(documents, dim) the mean of all pieces of each document, in fp32."""
-    word_sums = words.contents.float() * batch.word_pieces[:, None]
+    """(documents, dim) the mean of all subwords of each document, in fp32."""
+    word_sums = words.contents.float() * batch.word_subwords[:, None]
     zeros = word_sums.new_zeros(len(batch.document_words), word_sums.size(1))
-    pieces = zeros[:, 0].index_add(0, batch.word_document, batch.word_pieces.float())
-    return zeros.index_add(0, batch.word_document, word_sums) / pieces[:, None]
+    subwords = zeros[:, 0].index_add(0, batch.word_document, batch.word_subwords.float())
+    return zeros.index_add(0, batch.word_document, word_sums) / subwords[:, None]
 
 
 class Discriminator(nn.Linear):

@@ -9,8 +9,8 @@ from torch.nn import functional
 
 from fairseq_coref.coref import shortlist
 from fairseq_coref.coref.config import NetworkConfig
+from fairseq_coref.coref.cpu.kernels import add_linear, linear
 from fairseq_coref.coref.features import DISTANCE_BINS, FeatureValues, PairFeatures
-from fairseq_coref.coref.kernels import add_linear, linear
 from fairseq_coref.coref.layers import Chunked, Gate, Prior, Scorer, product_dtype, row_chunks, sum_rows, take
 from fairseq_coref.coref.spans import Spans
 

@@ -10,7 +10,7 @@ from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.encoder import TransformerEncoder
 from fairseq_coref.coref.examples import Featurizer
 from fairseq_coref.coref.network import SpanRanker
-from fairseq_coref.coref.pieces import PieceTokenizer
+from fairseq_coref.coref.subwords import SubwordTokenizer
 
 if TYPE_CHECKING:
     from fairseq_coref.coref.spec import ModelSpec
@@ -20,7 +20,7 @@ def _build_bert(spec: ModelSpec, transformer: Any) -> SpanRanker:
     return SpanRanker.with_span_vectors(TransformerEncoder(transformer, spec.config), spec.config)
 
 
-def _build_featurizer(spec: ModelSpec, tokenizer: PieceTokenizer | None) -> Featurizer:
+def _build_featurizer(spec: ModelSpec, tokenizer: SubwordTokenizer | None) -> Featurizer:
     return Featurizer(tokenizer, spec.config, spec.genres)
 
 
@@ -29,7 +29,7 @@ class Architecture(NamedTuple):
 
     config: type[NetworkConfig]
     build_network: Callable[[ModelSpec, Any], SpanRanker]
-    build_featurizer: Callable[[ModelSpec, PieceTokenizer | None], Featurizer] = _build_featurizer
+    build_featurizer: Callable[[ModelSpec, SubwordTokenizer | None], Featurizer] = _build_featurizer
 
 
 ARCHITECTURES = {

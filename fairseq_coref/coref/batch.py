@@ -1,4 +1,4 @@
-"""Several examples laid end to end. Words, pieces and spans are counted over the batch, so no document is padded."""
+"""Several examples laid end to end. Words, subwords and spans are counted over the batch, so no document is padded."""
 
 from __future__ import annotations
 
@@ -12,20 +12,20 @@ import torch
 from torch import Tensor
 
 from fairseq_coref.coref.examples import Example, Featurizer
-from fairseq_coref.coref.pieces import Indices
+from fairseq_coref.coref.subwords import Indices
 
-GROUP_PIECES = 16384  # the most that one call of the encoder reads, which bounds its memory on a book
+GROUP_SUBWORDS = 16384  # the most that one call of the encoder reads, which bounds its memory on a book
 GROUP_PADDING = 256  # padding that costs less than another call of the encoder, unless the batch is small
 
 
 @dataclass(frozen=True)
 class Batch:
-    group_shapes: list[tuple[int, int]]  # segments of about equal length form a group: (segments, pieces)
-    slot_ids: Tensor  # (slots) the groups' piece ids with special tokens and padding, flattened
+    group_shapes: list[tuple[int, int]]  # segments of about equal length form a group: (segments, subwords)
+    slot_ids: Tensor  # (slots) the groups' subword ids with special tokens and padding, flattened
     slot_is_real: Tensor  # (slots) false for padding
-    piece_slots: Tensor  # (views, pieces) where each piece stands; two views if segments overlap
-    piece_word: Tensor  # (pieces)
-    word_pieces: Tensor  # (words)
+    subword_slots: Tensor  # (views, subwords) where each subword stands; two views if segments overlap
+    subword_word: Tensor  # (subwords)
+    word_subwords: Tensor  # (words)
     word_room: Tensor  # (words) how many words are left in the sentence, this one included
     sorted_rooms: list[int]  # the same numbers, rising
     word_document: Tensor  # (words)
@@ -42,8 +42,8 @@ class Batch:
     inputs: dict[str, Any]  # what `Featurizer.batch_inputs` adds
 
     @property
-    def num_pieces(self) -> int:
-        return len(self.piece_word)
+    def num_subwords(self) -> int:
+        return len(self.subword_word)
 
     def to(self, device: torch.device) -> Batch:
         def moved(value: Any) -> Any:
@@ -54,7 +54,7 @@ class Batch:
         return Batch(**moved(vars(self)))
 
 
-def collate(examples: Sequence[Example], featurizer: Featurizer, group_pieces: int = GROUP_PIECES) -> Batch:
+def collate(examples: Sequence[Example], featurizer: Featurizer, group_subwords: int = GROUP_SUBWORDS) -> Batch:
     """One batch of examples, none of which is empty."""
 
     def joined(name: str) -> Indices:
@@ -65,19 +65,19 @@ def collate(examples: Sequence[Example], featurizer: Featurizer, group_pieces: i
     mentions = [
         example.mentions + np.array([start, start, 0]) for example, start in zip(examples, word_starts, strict=True)
     ]
-    word_pieces = joined("word_pieces")
+    word_subwords = joined("word_subwords")
     is_partly_marked = np.repeat([example.is_partly_marked for example in examples], document_words)
     labels = [
         np.full((len(each.mentions), 2), -1) if each.mention_labels is None else each.mention_labels
         for each in examples
     ]
-    shapes, slot_ids, piece_slots = _lay_out_texts(examples, featurizer, group_pieces)
+    shapes, slot_ids, subword_slots = _lay_out_texts(examples, featurizer, group_subwords)
     arrays = {
         "slot_ids": slot_ids.clip(min=0),  # padding is masked, so any id serves
         "slot_is_real": slot_ids >= 0,
-        "piece_slots": piece_slots,
-        "piece_word": np.repeat(np.arange(len(word_pieces)), word_pieces),
-        "word_pieces": word_pieces,
+        "subword_slots": subword_slots,
+        "subword_word": np.repeat(np.arange(len(word_subwords)), word_subwords),
+        "word_subwords": word_subwords,
         "word_room": np.concatenate([word_room(example) for example in examples]),
         "word_document": np.repeat(np.arange(len(examples)), document_words),
         "word_block": joined("word_block"),
@@ -103,14 +103,14 @@ def word_room(example: Example) -> Indices:
     return np.searchsorted(example.word_sentence, example.word_sentence, side="right") - np.arange(example.num_words)
 
 
-def fill_batches(sizes: Iterable[int], max_pieces: float, max_documents: float = np.inf) -> Iterator[slice]:
-    """Runs of documents that fit the limits together. A document over `max_pieces` is a batch of its own."""
-    start = stop = pieces = 0
+def fill_batches(sizes: Iterable[int], max_subwords: float, max_documents: float = np.inf) -> Iterator[slice]:
+    """Runs of documents that fit the limits together. A document over `max_subwords` is a batch of its own."""
+    start = stop = subwords = 0
     for size in sizes:
-        if stop > start and (pieces + size > max_pieces or stop - start >= max_documents):
+        if stop > start and (subwords + size > max_subwords or stop - start >= max_documents):
             yield slice(start, stop)
-            start, pieces = stop, 0
-        stop, pieces = stop + 1, pieces + size
+            start, subwords = stop, 0
+        stop, subwords = stop + 1, subwords + size
     if stop > start:
         yield slice(start, stop)
 
@@ -120,49 +120,49 @@ def _as_tensors(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _lay_out_texts(
-    examples: Sequence[Example], featurizer: Featurizer, group_pieces: int
+    examples: Sequence[Example], featurizer: Featurizer, group_subwords: int
 ) -> tuple[list[tuple[int, int]], Indices, Indices]:
     """An example that repeats a text gets no segments, and reads the slots of the one before it."""
     is_new = [index == 0 or not example.repeats_text for index, example in enumerate(examples)]
     texts = list(compress(examples, is_new))
-    shapes, slot_ids, piece_slots = _lay_out_segments(texts, featurizer, group_pieces)
-    by_text = np.split(piece_slots, np.cumsum([len(text.piece_ids) for text in texts]), axis=1)
+    shapes, slot_ids, subword_slots = _lay_out_segments(texts, featurizer, group_subwords)
+    by_text = np.split(subword_slots, np.cumsum([len(text.subword_ids) for text in texts]), axis=1)
     return shapes, slot_ids, np.concatenate([by_text[count - 1] for count in np.cumsum(is_new)], axis=1)
 
 
 def _lay_out_segments(
-    examples: Sequence[Example], featurizer: Featurizer, group_pieces: int
+    examples: Sequence[Example], featurizer: Featurizer, group_subwords: int
 ) -> tuple[list[tuple[int, int]], Indices, Indices]:
     """Sort the segments of all documents by length and group them. Padding slots hold -1."""
-    piece_ids = np.concatenate([example.piece_ids for example in examples])
-    most_padding = min(GROUP_PADDING, len(piece_ids) // 16)
+    subword_ids = np.concatenate([example.subword_ids for example in examples])
+    most_padding = min(GROUP_PADDING, len(subword_ids) // 16)
     (prefix, suffix), views = featurizer.frame, featurizer.blocks_per_segment
     segments = sorted(_segment_ranges(examples, views), key=lambda segment: segment[0] - segment[1])
     shapes: list[tuple[int, int]] = []
     rows: list[list[int] | Indices] = []
     padding = num_slots = 0
-    piece_slots = np.full((views, len(piece_ids)), -1)
+    subword_slots = np.full((views, len(subword_ids)), -1)
     for start, stop, view in segments:
         length = len(prefix) + stop - start + len(suffix)
         count, width = shapes[-1] if shapes else (0, 0)
         padding += width - length
-        if shapes and padding <= most_padding and (count + 1) * width <= group_pieces:
+        if shapes and padding <= most_padding and (count + 1) * width <= group_subwords:
             shapes[-1] = (count + 1, width)
         else:
             width, padding = length, 0
             shapes.append((1, width))
-        rows += [prefix, piece_ids[start:stop], suffix, [-1] * (width - length)]
-        piece_slots[view, start:stop] = np.arange(stop - start) + num_slots + len(prefix)
+        rows += [prefix, subword_ids[start:stop], suffix, [-1] * (width - length)]
+        subword_slots[view, start:stop] = np.arange(stop - start) + num_slots + len(prefix)
         num_slots += width
-    piece_slots = np.where(piece_slots >= 0, piece_slots, piece_slots[::-1])  # a document's ends have one view
-    return shapes, np.concatenate(rows).astype(np.int64), piece_slots
+    subword_slots = np.where(subword_slots >= 0, subword_slots, subword_slots[::-1])  # a document's ends have one view
+    return shapes, np.concatenate(rows).astype(np.int64), subword_slots
 
 
 def _segment_ranges(examples: Sequence[Example], blocks_per_segment: int) -> Iterator[tuple[int, int, int]]:
-    """Each segment's first piece, the piece after its last, and its view. Segments that overlap differ in view."""
+    """Each segment's first subword, the subword after its last, and its view. Segments that overlap differ in view."""
     offset = 0
     for example in examples:
-        edges = (offset + np.cumsum([0, *example.block_pieces])).tolist()
+        edges = (offset + np.cumsum([0, *example.block_subwords])).tolist()
         for block, start in enumerate(edges[: max(1, len(edges) - blocks_per_segment)]):
             yield start, edges[min(block + blocks_per_segment, len(edges) - 1)], block % blocks_per_segment
         offset = edges[-1]

@@ -19,7 +19,7 @@ def setting(
 
 @dataclass(frozen=True)
 class NetworkConfig:
-    segment_pieces: int = setting(256, "subword pieces in a segment, special tokens included", 8, 65536)
+    segment_pieces: int = setting(256, "subwords in a segment, special tokens included", 8, 65536)
     overlap_segments: bool = setting(False, "overlap segments by half, and merge them by a gate", shapes=True)
     encoder_dropout: float | None = setting(None, "dropout in the encoder, if not its own", 0, 1)
     encoder_attention_dropout: float | None = setting(None, "the same for its attention weights alone", 0, 1)

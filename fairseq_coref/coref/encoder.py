@@ -26,7 +26,7 @@ class WordEncoder(nn.Module):
 
 
 class TransformerEncoder(WordEncoder):
-    """A Hugging Face encoder. A word starts with its first piece, ends with its last, and holds their mean."""
+    """A Hugging Face encoder. A word starts with its first subword, ends with its last, and holds their mean."""
 
     def __init__(self, transformer: Any, cfg: NetworkConfig) -> None:
         super().__init__()
@@ -36,18 +36,20 @@ class TransformerEncoder(WordEncoder):
         self.standardizer = Standardizer(self.dim) if cfg.standardize else None
 
     def forward(self, batch: Batch) -> Words:
-        pieces = self.encode_pieces(batch)
+        subwords = self.encode_pieces(batch)
         if self.standardizer is not None:
-            pieces = self.standardizer(pieces)
-        stop_piece = batch.word_pieces.cumsum(0)
+            subwords = self.standardizer(subwords)
+        stop_subword = batch.word_subwords.cumsum(0)
         return Words(
-            take(pieces, stop_piece - batch.word_pieces), take(pieces, stop_piece - 1), word_means(pieces, batch)
+            take(subwords, stop_subword - batch.word_subwords),
+            take(subwords, stop_subword - 1),
+            word_means(subwords, batch),
         )
 
     def encode_pieces(self, batch: Batch) -> Tensor:
         states = [self.transformer(**inputs).last_hidden_state.flatten(0, 1) for inputs in segment_groups(batch)]
-        views = take(torch.cat(states), batch.piece_slots)  # (views, pieces, dim)
-        return views[0] if self.merge is None else self.merge(*views)  # (pieces, dim)
+        views = take(torch.cat(states), batch.subword_slots)  # (views, subwords, dim)
+        return views[0] if self.merge is None else self.merge(*views)  # (subwords, dim)
 
 
 class Standardizer(nn.Module):
@@ -64,25 +66,25 @@ class Standardizer(nn.Module):
         self.register_buffer("mean", torch.zeros(dim))
         self.register_buffer("scale", torch.ones(dim))
 
-    def fit(self, pieces: Tensor) -> None:
+    def fit(self, subwords: Tensor) -> None:
         """To the spread that BERT's outputs have, for which the head's rates are made."""
-        deviation, mean = torch.std_mean(pieces, dim=0, correction=0)
+        deviation, mean = torch.std_mean(subwords, dim=0, correction=0)
         self.mean.copy_(mean)
         self.scale.copy_(0.5 / deviation.clamp(min=0.01))
 
-    def forward(self, pieces: Tensor) -> Tensor:
-        return (pieces - self.mean) * self.scale
+    def forward(self, subwords: Tensor) -> Tensor:
+        return (subwords - self.mean) * self.scale
 
 
 def segment_groups(batch: Batch) -> Iterator[dict[str, Tensor]]:
     """The arguments of each call of a Hugging Face encoder."""
-    sizes = [segments * pieces for segments, pieces in batch.group_shapes]
+    sizes = [segments * subwords for segments, subwords in batch.group_shapes]
     groups = zip(batch.group_shapes, batch.slot_ids.split(sizes), batch.slot_is_real.split(sizes), strict=True)
     for shape, ids, is_real in groups:
         yield {"input_ids": ids.view(shape), "attention_mask": is_real.view(shape).long()}
 
 
-def word_means(pieces: Tensor, batch: Batch) -> Tensor:
-    """From (pieces, dim) to (words, dim)."""
-    sums = pieces.new_zeros(len(batch.word_pieces), pieces.size(1)).index_add_(0, batch.piece_word, pieces)
-    return sums / batch.word_pieces[:, None]
+def word_means(subwords: Tensor, batch: Batch) -> Tensor:
+    """From (subwords, dim) to (words, dim)."""
+    sums = subwords.new_zeros(len(batch.word_subwords), subwords.size(1)).index_add_(0, batch.subword_word, subwords)
+    return sums / batch.word_subwords[:, None]

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from fairseq_coref.coref.config import NetworkConfig
-from fairseq_coref.coref.pieces import Indices, PieceTokenizer, cut_blocks
 from fairseq_coref.coref.spacing import spell
+from fairseq_coref.coref.subwords import Indices, SubwordTokenizer, cut_blocks
 from fairseq_coref.documents import Document, Mention
 
 GENRE_SLOTS = 64  # slot 0 stands for an unknown genre; the spare ones serve corpora that are trained on later
@@ -20,8 +20,8 @@ GENRE_SLOTS = 64  # slot 0 stands for an unknown genre; the spare ones serve cor
 class Example:
     """A block is a segment, or half of one where segments overlap."""
 
-    piece_ids: Indices  # (pieces)
-    word_pieces: Indices  # (words) how many pieces each has
+    subword_ids: Indices  # (subwords)
+    word_subwords: Indices  # (words) how many subwords each has
     word_sentence: Indices  # (words)
     word_block: Indices  # (words)
     word_speaker: Indices  # (words)
@@ -37,11 +37,11 @@ class Example:
 
     @property
     def num_words(self) -> int:
-        return len(self.word_pieces)
+        return len(self.word_subwords)
 
     @property
-    def block_pieces(self) -> Indices:
-        return np.bincount(self.word_block, self.word_pieces).astype(np.int64)
+    def block_subwords(self) -> Indices:
+        return np.bincount(self.word_block, self.word_subwords).astype(np.int64)
 
     def crop(self, first_block: int, num_blocks: int) -> Example:
         """A run of blocks, with the mentions that lie wholly inside it."""
@@ -49,8 +49,8 @@ class Example:
         inside = (self.mentions[:, 0] >= start) & (self.mentions[:, 1] < stop)
         return replace(
             self,
-            piece_ids=self.piece_ids[self.word_pieces[:start].sum() : self.word_pieces[:stop].sum()],
-            word_pieces=self.word_pieces[start:stop],
+            subword_ids=self.subword_ids[self.word_subwords[:start].sum() : self.word_subwords[:stop].sum()],
+            word_subwords=self.word_subwords[start:stop],
             word_sentence=self.word_sentence[start:stop],
             word_block=self.word_block[start:stop] - first_block,
             word_speaker=self.word_speaker[start:stop],
@@ -62,9 +62,9 @@ class Example:
 
 
 class Featurizer:
-    """Turns documents into examples for one model. Without a tokenizer, a word is a piece and a sentence a segment."""
+    """Turns documents into examples. Without a tokenizer, a word is one subword and a sentence a segment."""
 
-    def __init__(self, tokenizer: PieceTokenizer | None, cfg: NetworkConfig, genres: Sequence[str]) -> None:
+    def __init__(self, tokenizer: SubwordTokenizer | None, cfg: NetworkConfig, genres: Sequence[str]) -> None:
         self.tokenizer = tokenizer
         self.frame = (tokenizer.prefix, tokenizer.suffix) if tokenizer else ([], [])  # special tokens around a segment
         self.blocks_per_segment = 2 if cfg.overlap_segments else 1
@@ -73,12 +73,12 @@ class Featurizer:
         self._genre_slots: dict[str | None, int] = {genre: slot for slot, genre in enumerate(genres, start=1)}
 
     def __call__(self, document: Document) -> Example:
-        piece_ids, word_pieces, block_starts = self._cut(document)
+        subword_ids, word_subwords, block_starts = self._cut(document)
         words = np.arange(len(document.words))
         mentions = [(*span, entity) for span, entity, _ in marked_mentions(document)]
         return Example(
-            piece_ids,
-            word_pieces,
+            subword_ids,
+            word_subwords,
             word_sentence=np.searchsorted(document.sentence_starts, words, side="right") - 1,
             word_block=np.searchsorted(block_starts, words, side="right") - 1,
             word_speaker=_number(document.speakers) if document.speakers else np.zeros_like(words),
@@ -97,29 +97,29 @@ class Featurizer:
         return places
 
     def _cut(self, document: Document) -> tuple[Indices, Indices, Indices]:
-        """The ids of the pieces, how many each word has, and the first word of each block."""
+        """The ids of the subwords, how many each word has, and the first word of each block."""
         if self.tokenizer is None:
             ones = np.ones(len(document.words), dtype=np.int64)
             starts = [word for first, stop in document.sentence_ranges for word in range(first, stop, self._capacity)]
             return ones, ones, np.array(starts, dtype=np.int64)
         if self._natural_spacing:
             spelled = spell(document.words, document.sentence_starts)
-            piece_ids, word_pieces = self.tokenizer.split(spelled, self._capacity, space="")
+            subword_ids, word_subwords = self.tokenizer.split(spelled, self._capacity, space="")
         else:
-            piece_ids, word_pieces = self.tokenizer.split(document.words, self._capacity)
-        return piece_ids, word_pieces, cut_blocks(word_pieces, document.sentence_starts, self._capacity)
+            subword_ids, word_subwords = self.tokenizer.split(document.words, self._capacity)
+        return subword_ids, word_subwords, cut_blocks(word_subwords, document.sentence_starts, self._capacity)
 
 
 def marked_mentions(document: Document) -> list[tuple[tuple[int, int], int, Mention]]:
     """The document's own mentions in text order, each with the span that stands for it and its entity's number.
 
-    A discontinuous mention is stood for by its piece around the head. A span in several entities stays in the first.
+    A discontinuous mention is stood for by its part around the head. A span in several entities stays in the first.
     """
     marked: dict[tuple[int, int], tuple[int, Mention]] = {}
     for number, entity in enumerate(document.entities, start=1):
         for mention in entity.mentions:
             head_word = document.head_of(mention) if mention.is_discontinuous else mention.first_word
-            span = next((piece for piece in mention.word_ranges if head_word <= piece[1]), mention.word_ranges[-1])
+            span = next((part for part in mention.word_ranges if head_word <= part[1]), mention.word_ranges[-1])
             marked.setdefault(span, (number, mention))
     return [(span, *marked[span]) for span in sorted(marked)]
 

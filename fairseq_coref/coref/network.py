@@ -11,8 +11,8 @@ from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.encoder import TransformerEncoder, WordEncoder, Words
 from fairseq_coref.coref.guidelines import GuidelineShift
-from fairseq_coref.coref.pretrained import enable_checkpointing
 from fairseq_coref.coref.spans import SpanProposer, Spans
+from fairseq_coref.coref.transformer import enable_checkpointing
 
 
 class Ranking(NamedTuple):

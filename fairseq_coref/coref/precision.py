@@ -8,15 +8,15 @@ import torch
 from torch import nn
 
 from fairseq_coref.coref.adapters import merge_adapters
-from fairseq_coref.coref.attention import use_block_attention
+from fairseq_coref.coref.cpu.attention import use_block_attention
+from fairseq_coref.coref.cpu.kernels import HAS_ONEDNN, Linear, use_fast_layers
 from fairseq_coref.coref.encoder import TransformerEncoder
-from fairseq_coref.coref.kernels import HAS_ONEDNN, Linear, use_fast_layers
+from fairseq_coref.devices import check_precision
 from fairseq_coref.errors import InputError
 
 log = logging.getLogger(__name__)
 
 _DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16, "int8": torch.float32}
-PRECISIONS = tuple(_DTYPES)
 
 _INT8_FEATURES = 64  # a narrower layer costs little, and is often a score
 
@@ -25,8 +25,7 @@ Network = TypeVar("Network", bound=nn.Module)
 
 def in_precision(network: Network, device: torch.device, name: str) -> Network:
     """The network itself, moved to the device and made ready for inference."""
-    if name not in PRECISIONS:
-        raise InputError(f"the precision must be one of {', '.join(PRECISIONS)}, not {name!r}")
+    check_precision(name)
     if name == "int8" and device.type != "cpu":
         raise InputError(f"the precision int8 is for CPUs; on {device}, use fp16 or bf16")
     merge_adapters(network)

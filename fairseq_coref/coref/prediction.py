@@ -25,16 +25,16 @@ from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.errors import InputError
 
 WINDOW_WORDS = 5000
-_CPU_BATCH_PIECES = 8192  # enough segments to sort into groups with little padding
-_CPU_GROUP_PIECES = 2048  # in a call of the encoder; more would leave the cache
-_ACCELERATOR_BATCH_PIECES = 16384
+_CPU_BATCH_SUBWORDS = 8192  # enough segments to sort into groups with little padding
+_CPU_GROUP_SUBWORDS = 2048  # in a call of the encoder; more would leave the cache
+_ACCELERATOR_BATCH_SUBWORDS = 16384
 
 
 @dataclass(frozen=True)
 class Options:
     singletons: bool = False  # give entities of one mention
     given_mentions: bool = False  # cluster the documents' own mentions, and keep them all
-    max_tokens: int | None = None  # subword pieces in a batch; by default, what suits the device
+    max_tokens: int | None = None  # subwords in a batch; by default, what suits the device
     link_bias: float | None = None  # by default the model's own
     window_words: int = WINDOW_WORDS  # a longer document is resolved in windows of at most this size
     link_windows: bool = True  # if false, no entity crosses from one window to another
@@ -64,19 +64,19 @@ class Predictor:
     def predict(self, documents: Iterable[Document], options: Options) -> Iterator[Prediction]:
         """The documents in order, read a batch at a time. A long one is read after those before it are given."""
         waiting: list[tuple[Document, Example]] = []
-        pieces, max_pieces = 0, self._max_pieces(options)
+        subwords, max_subwords = 0, self._max_subwords(options)
         for document in documents:
             is_long = len(document.words) > options.window_words
             example = None if is_long else self._featurize(document, options)
-            size = math.inf if example is None else len(example.piece_ids) + 1
-            if waiting and pieces + size > max_pieces:
+            size = math.inf if example is None else len(example.subword_ids) + 1
+            if waiting and subwords + size > max_subwords:
                 yield from self._predict_batch(waiting, options)
-                waiting, pieces = [], 0
+                waiting, subwords = [], 0
             if example is None:
                 yield self._predict_long(document, options)
             else:
                 waiting.append((document, example))
-                pieces += int(size)
+                subwords += int(size)
         yield from self._predict_batch(waiting, options)
 
     def _featurize(self, document: Document, options: Options) -> Example:
@@ -131,13 +131,13 @@ class Predictor:
         return Prediction(predicted, gather_evidence(chains, spans, example, self.featurizer), vectors)
 
     def _collate(self, examples: list[Example], options: Options) -> Batch:
-        group_pieces = self._max_pieces(options)
+        group_subwords = self._max_subwords(options)
         if self.device.type == "cpu":
-            group_pieces = min(group_pieces, _CPU_GROUP_PIECES)
-        return collate(examples, self.featurizer, group_pieces).to(self.device)
+            group_subwords = min(group_subwords, _CPU_GROUP_SUBWORDS)
+        return collate(examples, self.featurizer, group_subwords).to(self.device)
 
-    def _max_pieces(self, options: Options) -> int:
-        return options.max_tokens or (_CPU_BATCH_PIECES if self.device.type == "cpu" else _ACCELERATOR_BATCH_PIECES)
+    def _max_subwords(self, options: Options) -> int:
+        return options.max_tokens or (_CPU_BATCH_SUBWORDS if self.device.type == "cpu" else _ACCELERATOR_BATCH_SUBWORDS)
 
     def _link_bias(self, options: Options) -> float:
         return self.network.cfg.link_bias if options.link_bias is None else options.link_bias

@@ -19,7 +19,7 @@ from fairseq_coref.documents import Document, Mention
 _LEAST_SPANS_PER_WORD = 0.4  # an antecedent that nothing else refers to is a weak mention, and must survive pruning
 _WINDOWS_AT_ONCE = {"cpu": 32}
 _ACCELERATOR_WINDOWS_AT_ONCE = 256
-_GROUP_PIECES = 4096
+_GROUP_SUBWORDS = 4096
 
 
 class Findings(NamedTuple):
@@ -45,7 +45,7 @@ def resolve_for_translation(
 def _rank(predictor: Predictor, documents: list[Document], pronouns: Collection[str], vectors: bool) -> list[Findings]:
     network, featurizer = predictor.network, predictor.featurizer
     examples: list[Example] = [featurizer(document) for document in documents]
-    batch = collate(examples, featurizer, _GROUP_PIECES).to(predictor.device)
+    batch = collate(examples, featurizer, _GROUP_SUBWORDS).to(predictor.device)
     proposer = copy.copy(network.proposer)  # shares the weights
     proposer.cfg = replace(proposer.cfg, spans_per_word=max(proposer.cfg.spans_per_word, _LEAST_SPANS_PER_WORD))
     spans, _ = proposer(network.encoder(batch), batch)

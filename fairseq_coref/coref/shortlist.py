@@ -7,8 +7,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from fairseq_coref.coref.cpu.kernels import linear
 from fairseq_coref.coref.features import DISTANCE_EDGES, distance_bins
-from fairseq_coref.coref.kernels import linear
 from fairseq_coref.coref.layers import take
 from fairseq_coref.coref.spans import Spans
 

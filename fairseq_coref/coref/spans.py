@@ -10,8 +10,8 @@ from torch.nn import functional
 
 from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.config import NetworkConfig
+from fairseq_coref.coref.cpu.kernels import linear
 from fairseq_coref.coref.encoder import Words
-from fairseq_coref.coref.kernels import linear
 from fairseq_coref.coref.layers import Chunked, Prior, Scorer, take
 from fairseq_coref.coref.pruning import prune
 

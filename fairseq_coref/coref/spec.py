@@ -10,9 +10,9 @@ from fairseq_coref.coref.architectures import ARCHITECTURES
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.examples import Featurizer
 from fairseq_coref.coref.network import SpanRanker
-from fairseq_coref.coref.pieces import PieceTokenizer
-from fairseq_coref.coref.pretrained import EncoderFiles, build_transformer
 from fairseq_coref.coref.recurrent.lexicon import Lexicon
+from fairseq_coref.coref.subwords import SubwordTokenizer
+from fairseq_coref.coref.transformer import EncoderFiles, build_transformer
 
 FORMAT_VERSION = 2
 
@@ -35,7 +35,7 @@ class ModelSpec:
         return ARCHITECTURES[self.arch].build_network(self, transformer)
 
     def build_featurizer(self) -> Featurizer:
-        tokenizer = PieceTokenizer(self.encoder.tokenizer_json, self.encoder.unknown_piece) if self.encoder else None
+        tokenizer = SubwordTokenizer(self.encoder.tokenizer_json, self.encoder.unknown_piece) if self.encoder else None
         return ARCHITECTURES[self.arch].build_featurizer(self, tokenizer)
 
     def to_state(self) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from fairseq_coref.documents.builder import InputFile
 from fairseq_coref.documents.document import Document
-from fairseq_coref.documents.jsonl import JsonOriginal, read_record
-from fairseq_coref.documents.jsonl_clusters import prediction_fields, unknown_entity_field
+from fairseq_coref.documents.formats.jsonl.clusters import prediction_fields, unknown_entity_field
+from fairseq_coref.documents.formats.jsonl.reader import JsonOriginal, read_record
 from fairseq_coref.errors import FormatError
 
 

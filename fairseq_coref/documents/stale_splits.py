@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from fairseq_coref.documents.document import Document
-from fairseq_coref.documents.formats import CORPUS_FORMATS
+from fairseq_coref.documents.formats.detection import CORPUS_FORMATS
 from fairseq_coref.documents.options import ReadOptions
 from fairseq_coref.documents.reading import read_documents
 from fairseq_coref.errors import FormatError, InputError

@@ -10,7 +10,7 @@ import logging
 import os
 import warnings
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -23,6 +23,7 @@ from fairseq.models import distributed_fairseq_model
 from fairseq.trainer import Trainer
 from omegaconf import DictConfig
 
+from fairseq_coref.devices import bf16_autocast
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin.patching import Original, is_command, is_ours, wrap
 
@@ -67,13 +68,6 @@ def adjust_config(task_cfg: Any) -> None:
         cfg.common.fp16_no_flatten_grads = True  # flattening asks for the CUDA device
     if cfg.checkpoint.best_checkpoint_metric.endswith(("_f1", "_recall", "_precision", "bleu", "contrapro")):
         cfg.checkpoint.maximize_best_checkpoint_metric = True
-
-
-def bf16_autocast(model: torch.nn.Module, enabled: bool) -> AbstractContextManager[Any]:
-    """The context for a forward pass under `--bf16-autocast`: fp32 weights, bf16 products, on any device."""
-    if not enabled:
-        return nullcontext()
-    return torch.autocast(next(model.parameters()).device.type, dtype=torch.bfloat16)
 
 
 def with_bf16_autocast(criterion: Callable[..., Any], enabled: bool) -> Callable[..., Any]:

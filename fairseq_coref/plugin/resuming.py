@@ -7,7 +7,7 @@ from typing import NamedTuple
 from omegaconf import DictConfig
 
 from fairseq_coref.errors import InputError
-from fairseq_coref.hub import find_model
+from fairseq_coref.pretrained.names import find_model
 
 log = logging.getLogger(__name__)
 

@@ -8,23 +8,24 @@ from typing import Any
 import torch
 
 from benchmarking.timing import Figures, Job, Stopwatch, serve
-from fairseq_coref.coref import loss, pretrained
+from fairseq_coref.coref import loss
 from fairseq_coref.coref.batch import collate
-from fairseq_coref.coref.checkpoint import Checkpoint
 from fairseq_coref.coref.config import NetworkConfig
+from fairseq_coref.coref.cpu.kernels import use_fast_layers
 from fairseq_coref.coref.encoder import TransformerEncoder, segment_groups
 from fairseq_coref.coref.examples import Example, Featurizer
-from fairseq_coref.coref.kernels import use_fast_layers
 from fairseq_coref.coref.network import SpanRanker
 from fairseq_coref.coref.precision import in_precision
 from fairseq_coref.coref.prediction import Options, Predictor
 from fairseq_coref.coref.spans import gold_band
 from fairseq_coref.coref.spec import ModelSpec
+from fairseq_coref.coref.storage.checkpoint import Checkpoint
+from fairseq_coref.coref.transformer import fetch_encoder_files, freeze
 from fairseq_coref.documents import Document, Entity, Mention
 
 CPU = torch.device("cpu")
 _TURN_DOCUMENTS = 5
-_FLOOR_PIECES = 2048  # in a call of the encoder, which suits a CPU's cache
+_FLOOR_SUBWORDS = 2048  # in a call of the encoder, which suits a CPU's cache
 _WARM_UP_WORDS = 1000
 
 
@@ -46,7 +47,7 @@ def build(job: Job) -> tuple[SpanRanker, Featurizer, bool]:
     if job.get("model"):
         checkpoint = Checkpoint.read(job["model"])
         return *checkpoint.restore(), checkpoint.spec.singletons
-    spec = ModelSpec("coref_bert", NetworkConfig(**job["settings"]), pretrained.fetch_encoder_files(job["encoder"]))
+    spec = ModelSpec("coref_bert", NetworkConfig(**job["settings"]), fetch_encoder_files(job["encoder"]))
     return spec.build_network(job["encoder"]), spec.build_featurizer(), False
 
 
@@ -65,7 +66,7 @@ def resolve(
     @torch.inference_mode()
     def encode_alone(turn: list[Document], watch: Stopwatch) -> None:
         if plain is not None:
-            calls = list(segment_groups(collate(list(map(featurizer, turn)), featurizer, _FLOOR_PIECES)))
+            calls = list(segment_groups(collate(list(map(featurizer, turn)), featurizer, _FLOOR_SUBWORDS)))
             with watch:
                 for inputs in calls:
                     plain(**inputs)
@@ -92,7 +93,7 @@ def resolve(
 def train(network: SpanRanker, featurizer: Featurizer, documents: list[Document], job: Job) -> Figures:
     """Updates of one cropped document, from collation to Adam's step. The floor is the encoder's two passes alone."""
     if transformer := _trained_transformer(network):
-        pretrained.freeze(transformer, embeddings=True, layers=0)
+        freeze(transformer, embeddings=True, layers=0)
     elif network.encoder.transformer is not None:
         network.encoder.transformer.requires_grad_(False)
     network.train()
@@ -136,8 +137,8 @@ def _plain_copy(transformer: Any) -> Any:
 
 
 def _count_words(example: Example) -> int:
-    piece_word = example.word_inputs.get("document_word")  # where the network counts pieces as words
-    return example.num_words if piece_word is None else int(piece_word.max()) + 1
+    subword_word = example.word_inputs.get("document_word")  # where the network counts subwords as words
+    return example.num_words if subword_word is None else int(subword_word.max()) + 1
 
 
 def _trained_transformer(network: SpanRanker) -> Any:

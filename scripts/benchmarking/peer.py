@@ -29,7 +29,7 @@ def measure(job: Job) -> Figures:
 
 
 def word_clusters(result: Any) -> list[list[tuple[int, int]]]:
-    """fastcoref's spans are of pieces, so several can cover the same words. The first of those counts."""
+    """fastcoref's spans are of subwords, so several can cover the same words. The first of those counts."""
     cluster_of: dict[tuple[int, int], int] = {}
     for span, number in sorted((span, number) for number, spans in enumerate(result.clusters) for span in spans):
         if words := result.char_map[span][1]:  # else it begins or ends with a special token or padding

@@ -6,8 +6,8 @@ import pytest
 from scipy.special import expit
 
 from fairseq_coref import FormatError, InputError, Resolver, export
-from fairseq_coref.api.calibration import Key, fit
 from fairseq_coref.api.confidence import Confidence
+from fairseq_coref.api.export.calibration import Key, fit
 from fairseq_coref.coref.decoding import Evidence
 from fairseq_coref.coref.prediction import Prediction
 from fairseq_coref.documents import Entity, Mention

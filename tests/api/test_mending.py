@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from fairseq_coref.api._mending import Draft, Mender
 from fairseq_coref.api.translator import Translator
 from fairseq_coref.augment import Passage, TextMention, make_windows
-from fairseq_coref.augment.learning import learn_subwords
-from fairseq_coref.augment.masking import Masker
-from fairseq_coref.augment.spelling import Speller
+from fairseq_coref.augment.subwords.learning import learn_tokenizer
+from fairseq_coref.augment.subwords.masking import Masker
+from fairseq_coref.augment.subwords.spelling import Speller
 from fairseq_coref.errors import InputError
+from fairseq_coref.translation.mending import Draft, Mender
 from tests import pretrained_kit as hub
 from tests import translation_kit as kit
 
@@ -43,24 +43,24 @@ ODD = [
 
 
 @functools.cache
-def subwords(kind="sentencepiece", size=100):
-    return learn_subwords(kind, lambda: [ALPHABET, " ".join(ALPHABET), "".join(f"{each}x" for each in ALPHABET)], size)
+def tokenizer(kind="sentencepiece", size=100):
+    return learn_tokenizer(kind, lambda: [ALPHABET, " ".join(ALPHABET), "".join(f"{each}x" for each in ALPHABET)], size)
 
 
-def mend(text, model, pieces=None):
+def mend(text, model, subwords=None):
     """`model` maps the text that it reads, and whether it has more room, to its own; a final … cuts that off."""
-    pieces = pieces or subwords()
-    masker = Masker(pieces, pieces, "en")
+    subwords = subwords or tokenizer()
+    masker = Masker(subwords, subwords, "en")
 
     def translate(sentences, has_more_room):
-        sources = [each.encode(pieces).ids for each in sentences]
-        texts = [model(pieces.decode(ids), has_more_room) for ids in sources]
+        sources = [each.encode(subwords).ids for each in sentences]
+        texts = [model(subwords.decode(ids), has_more_room) for ids in sources]
         return [
-            Draft(pieces.encode(each.removesuffix("…")).ids, len(ids), each.endswith("…"))
+            Draft(subwords.encode(each.removesuffix("…")).ids, len(ids), each.endswith("…"))
             for each, ids in zip(texts, sources, strict=True)
         ]
 
-    return Mender(masker, Speller(pieces, "de"), translate)([text], translate([masker(text)], False))[0]
+    return Mender(masker, Speller(subwords, "de"), translate)([text], translate([masker(text)], False))[0]
 
 
 def test_the_real_t5_keeps_everything(caplog):
@@ -75,7 +75,7 @@ def test_the_real_t5_keeps_everything(caplog):
 @pytest.mark.parametrize("kind, size", [("sentencepiece", 100), ("sentencepiece", 2000), ("subword-nmt", 200)])
 @pytest.mark.parametrize("text", ODD)
 def test_what_the_vocabulary_lacks_comes_through_in_its_place(text, kind, size):
-    assert mend(text, lambda read, _: read, subwords(kind, size)) == (text, ())
+    assert mend(text, lambda read, _: read, tokenizer(kind, size)) == (text, ())
 
 
 def test_a_model_that_drops_stand_ins_translates_around_them():
@@ -98,8 +98,8 @@ def test_an_ordinary_word_is_read_in_a_plainer_spelling():
 
 @pytest.mark.parametrize("text", ["well\u2011known don´t", "well\u2010known donʼt", "well-kno\xadwn don`t"])
 def test_a_rare_hyphen_or_apostrophe_does_not_break_up_its_word(text):
-    pieces = learn_subwords("sentencepiece", lambda: [ALPHABET, "x-x"], 100)
-    assert mend(text, lambda read, _: read.upper(), pieces).text == "WELL-KNOWN DON'T"
+    subwords = learn_tokenizer("sentencepiece", lambda: [ALPHABET, "x-x"], 100)
+    assert mend(text, lambda read, _: read.upper(), subwords).text == "WELL-KNOWN DON'T"
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_a_rare_hyphen_or_apostrophe_does_not_break_up_its_word(text):
         ("Äxqz und ☃", "\ufffdxqz und \ufffd"),
     ],
 )
-def test_an_unknown_piece_is_restored_or_marked(written, expected):
+def test_an_unknown_subword_is_restored_or_marked(written, expected):
     text, faults = mend("go", lambda *_: written)
     assert (text, len(faults)) == (expected, expected != written)
 
@@ -132,12 +132,12 @@ def test_no_sentence_is_cut_off_in_silence(source, model, expected, fault):
     assert fault in faults[0] if fault else not faults
 
 
-def test_mentions_find_their_pieces_around_stand_ins():
-    pieces, text = subwords(), "👍 Dvořák has ☃☃☃☃☃ and his dog"
+def test_mentions_find_their_subwords_around_stand_ins():
+    subwords, text = tokenizer(), "👍 Dvořák has ☃☃☃☃☃ and his dog"
     passage = Passage([text], [[TextMention(0, 2, 8), TextMention(0, 23, 26)]])
-    ((window,),) = make_windows([passage], Masker(pieces, pieces, "en"), 0)
+    ((window,),) = make_windows([passage], Masker(subwords, subwords, "en"), 0)
     (cluster,) = window.clusters
-    assert [pieces.decode(window.sentences[0][each.start_piece : each.stop_piece]) for each in cluster] == [
+    assert [subwords.decode(window.sentences[0][each.start_subword : each.stop_subword]) for each in cluster] == [
         "Dvorak",
         "his",
     ]

@@ -7,8 +7,8 @@ import torch
 
 import fairseq_coref
 from fairseq_coref import InputError, Resolver, Result, make_document, read, score, write
-from fairseq_coref.api.resolver import default_precision
 from fairseq_coref.coref.network import SpanRanker
+from fairseq_coref.devices import default_precision
 from tests.encoders import clusters_of, story
 from tests.launch import ROOT, run
 

@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 from hypothesis import strategies as st
 
-from fairseq_coref.augment import Passage, PieceMention, TextMention, Window
+from fairseq_coref.augment import Passage, SubwordMention, TextMention, Window
 from fairseq_coref.augment.window import ordered_clusters
 from fairseq_coref.documents import Entity, Mention
 
@@ -30,7 +30,7 @@ def passage(*marked):
 
 
 def mention(sentence, start, stop):
-    return PieceMention(sentence, start, stop, stop - 1, stop, "noun")
+    return SubwordMention(sentence, start, stop, stop - 1, stop, "noun")
 
 
 def window(lengths, *clusters):

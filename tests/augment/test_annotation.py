@@ -107,20 +107,20 @@ def test_text_cannot_forge_a_marker():
 def test_removing_annotations_restores_each_sentence(original, options):
     for before, after in zip(original.sentences, annotate(original, MARKERS, options).sentences, strict=True):
         kept, depth, is_inserted = [], 0, False
-        for piece in after.tolist():
-            assert not (is_inserted and piece in (START, END)), "inserted mentions are plain"
-            depth += (piece == START) - (piece == END)
+        for subword in after.tolist():
+            assert not (is_inserted and subword in (START, END)), "inserted mentions are plain"
+            depth += (subword == START) - (subword == END)
             assert depth >= 0
-            is_inserted = piece == START or (is_inserted and piece != SEPARATOR)
-            kept += [] if is_inserted or piece in MARKERS else [piece]
+            is_inserted = subword == START or (is_inserted and subword != SEPARATOR)
+            kept += [] if is_inserted or subword in MARKERS else [subword]
         assert (kept, depth) == (before.tolist(), 0)
         assert options.max_pieces is None or len(after) <= max(len(before), options.max_pieces)
 
 
 @given(windows(), OPTIONS)
-def test_mentions_follow_their_pieces(original, options):
+def test_mentions_follow_their_subwords(original, options):
     def heads(each):
-        return [{int(each.sentences[m.sentence][m.head_start_piece]) for m in cluster} for cluster in each.clusters]
+        return [{int(each.sentences[m.sentence][m.head_start_subword]) for m in cluster} for cluster in each.clusters]
 
     annotated = annotate(original, MARKERS, options)
     assert heads(annotated) == heads(original)

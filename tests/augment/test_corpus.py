@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 from fairseq_coref.augment import read_passages
-from fairseq_coref.augment.corpus import MAX_LINE_CHARS, detect_boundaries, group_documents, read_sentences
+from fairseq_coref.augment.corpus.sentences import MAX_LINE_CHARS, detect_boundaries, group_documents, read_sentences
 from fairseq_coref.errors import FormatError
 from tests.augment.helpers import write_corpus
 

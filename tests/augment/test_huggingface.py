@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import pytest
 import transformers
 
-from fairseq_coref.augment.huggingface import pretrained_subwords
-from fairseq_coref.augment.languages import default_languages, language_settings
+from fairseq_coref.augment.subwords.huggingface import pretrained_tokenizers
+from fairseq_coref.augment.subwords.language_tags import default_languages, language_settings
 from fairseq_coref.errors import InputError
 from tests import pretrained_kit as kit
 from tests.encoders import save_encoder
@@ -13,33 +13,33 @@ from tests.encoders import save_encoder
 
 @pytest.mark.parametrize("family", ["t5", "marian", "mbart", "mbart50", "nllb"])
 def test_the_ids_are_the_tokenizers_own(family):
-    source, target = pickle.loads(pickle.dumps(pretrained_subwords(kit.folder(family), "en", "de")))
+    source, target = pickle.loads(pickle.dumps(pretrained_tokenizers(kit.folder(family), "en", "de")))
     reference = kit.Reference(kit.folder(family), family)
     english, german = "We see the dog.", "Wir sehen den Hund."
     expected = reference.tokenizer(reference.prefix + english, text_target=german)
     for side, text, ids in ((source, english, expected["input_ids"]), (target, german, expected["labels"])):
-        pieces = side.encode(text)
-        assert [*side.before, *pieces.ids, side.eos_id, *side.after] == ids
+        subwords = side.encode(text)
+        assert [*side.before, *subwords.ids, side.eos_id, *side.after] == ids
         assert side.decode(ids[len(side.before) :]) == text
-        assert {char for start, end in pieces.char_spans for char in text[start:end]} >= set(text) - {" "}
+        assert {char for start, end in subwords.char_spans for char in text[start:end]} >= set(text) - {" "}
         assert set(side.encode("a </s> <pad> de_DE").ids) & side.special_ids <= {side.unknown_id}
         assert len(set(side.symbols)) == len(side) == reference.model.config.vocab_size
 
 
 def test_the_saved_tokenizer_loads(tmp_path):
-    source, _ = pretrained_subwords(kit.folder("marian"), "en", "de")
+    source, _ = pretrained_tokenizers(kit.folder("marian"), "en", "de")
     source.save(tmp_path)
     assert transformers.AutoTokenizer.from_pretrained(tmp_path)("a dog")["input_ids"][:-1] == source.encode("a dog").ids
 
 
 def test_a_model_that_cannot_translate_is_refused(tmp_path):
     with pytest.raises(InputError, match="cannot load"):
-        pretrained_subwords(tmp_path, "en", "de")
+        pretrained_tokenizers(tmp_path, "en", "de")
     with pytest.raises(InputError, match="no encoder-decoder"):
-        pretrained_subwords(save_encoder(tmp_path), "en", "de")
+        pretrained_tokenizers(save_encoder(tmp_path), "en", "de")
     with pytest.raises(InputError, match=r"translates en-de, but not en-fi$"):
-        pretrained_subwords(kit.folder("t5"), "en", "fi")
-    assert pretrained_subwords(kit.folder("t5"), "en", "fi", prefix="")[0].before == ()
+        pretrained_tokenizers(kit.folder("t5"), "en", "fi")
+    assert pretrained_tokenizers(kit.folder("t5"), "en", "fi", prefix="")[0].before == ()
 
 
 def test_languages_find_their_tags():
@@ -66,6 +66,6 @@ def test_a_model_states_its_own_languages(stated, expected):
 
 
 @pytest.mark.parametrize("family", ["t5", "marian", "nllb"])
-def test_an_unknown_piece_leaves_a_mark(family):
-    _, target = pretrained_subwords(kit.folder(family), "en", "de")
+def test_an_unknown_subword_leaves_a_mark(family):
+    _, target = pretrained_tokenizers(kit.folder(family), "en", "de")
     assert target.decode(target.encode("der Hu☃nd").ids) == "der Hu\ufffdnd"

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from fairseq_coref.api._antecedents import window_of, with_gold
 from fairseq_coref.cli import main
-from fairseq_coref.metrics.contrastive_sets import read_examples
+from fairseq_coref.contrastive.antecedents import window_of, with_gold
+from fairseq_coref.contrastive.sets import read_examples
 from tests.augment.helpers import write_corpus
 from tests.launch import ROOT
 

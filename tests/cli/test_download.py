@@ -7,13 +7,13 @@ import runpy
 import pytest
 
 from fairseq_coref.api.benchmarks import read_benchmarks
-from fairseq_coref.api.download import SOURCES, craft, fetching, tne
-from fairseq_coref.api.download.benchmarks import GAP, WINOBIAS
-from fairseq_coref.api.download.contrapro import HOME, SUBTITLES
-from fairseq_coref.api.download.corpora import GERDRACOR, GUM, LITBANK
 from fairseq_coref.cli import main
+from fairseq_coref.contrastive.sets import read_examples
 from fairseq_coref.documents import find_split, read_documents
-from fairseq_coref.metrics.contrastive_sets import read_examples
+from fairseq_coref.tools.download import SOURCES, craft, fetching, tne
+from fairseq_coref.tools.download.benchmarks import GAP, WINOBIAS
+from fairseq_coref.tools.download.contrapro import HOME, SUBTITLES
+from fairseq_coref.tools.download.corpora import GERDRACOR, GUM, LITBANK
 from tests import mirror
 from tests.launch import ROOT
 

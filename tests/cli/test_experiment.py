@@ -4,12 +4,12 @@ import shutil
 
 import pytest
 
-from fairseq_coref import hub
-from fairseq_coref.api.experiment import report
-from fairseq_coref.api.experiment.grid import Grid
-from fairseq_coref.api.experiment.inputs import Inputs
 from fairseq_coref.cli import main
 from fairseq_coref.documents import read_documents, write_documents
+from fairseq_coref.pretrained import names
+from fairseq_coref.tools.experiment import report
+from fairseq_coref.tools.experiment.grid import Grid
+from fairseq_coref.tools.experiment.inputs import Inputs
 from tests.encoders import story
 from tests.launch import ROOT, run
 from tests.training import TINY
@@ -57,7 +57,7 @@ def test_a_grid_runs_once_and_reports_what_evaluate_gives(stories, tiny_encoder,
 
 
 def test_a_setting_starts_from_a_ready_model_and_notices_another(tmp_path, monkeypatch):
-    monkeypatch.setattr(hub, "READY_MODELS", tmp_path)
+    monkeypatch.setattr(names, "READY_MODELS", tmp_path)
     (tmp_path / "en").mkdir()
     (tmp_path / "en/config.json").write_text("{}")
     (tmp_path / "grid.yaml").write_text("tests: {t: x}\nsettings: {a: {from: en}}")

@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 
 from fairseq_coref import FormatError, InputError, Resolver, export, translate
 from fairseq_coref.coref.architectures import ARCHITECTURES
-from fairseq_coref.coref.checkpoint import Checkpoint
+from fairseq_coref.coref.storage.checkpoint import Checkpoint
 from tests import pretrained_kit, translation_kit
 from tests.encoders import WORDS, story
 from tests.fastcoref_kit import save_fastcoref

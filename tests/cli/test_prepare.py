@@ -4,8 +4,9 @@ import random
 
 import pytest
 
-from fairseq_coref.api import _workers, preparation
-from fairseq_coref.augment import Passage, PreparedFolder, chunks, make_windows, read_passages
+from fairseq_coref.api.preparation import pipeline, workers
+from fairseq_coref.augment import Passage, PreparedFolder, make_windows, read_passages
+from fairseq_coref.augment.corpus import chunks
 from fairseq_coref.cli import main
 from fairseq_coref.errors import InputError
 from tests.augment.helpers import plain, write_corpus
@@ -18,7 +19,7 @@ WORDS = ["Ana", "Öz", "lamp", "saw", "the", "red", "old", "house"]
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
     """So that chunks begin in the middle of documents."""
-    for module in (chunks, preparation):
+    for module in (chunks, pipeline):
         monkeypatch.setattr(module, "CHUNK_SENTENCES", 5)
 
 
@@ -57,14 +58,14 @@ def test_stored_windows_are_those_of_translation_time(tmp_path, corpus, kind, co
     split = pickle.loads(pickle.dumps(folder.split("train")))
     passages = read_passages(f"{corpus}.en", "docids", f"{corpus}.clusters.jsonl", f"{corpus}.docids")
     expected = [
-        plain(window) for windows in make_windows(passages, folder.source_subwords, context) for window in windows
+        plain(window) for windows in make_windows(passages, folder.source_tokenizer, context) for window in windows
     ]
     assert [plain(split.window(n)) for n in range(len(split))] == expected
     assert sum(bool(clusters) for _, clusters in expected) > 20
     assert [len(sentences) for sentences, _ in expected[:5]] == [1, 1, 2, min(3, context + 1), 1]
     assert split.document_starts.tolist() == [0, 1, 4, 27, 29]
     for n in range(len(split)):
-        assert folder.target_subwords.decode(split.target(n)) == split.target_text(n) == split.source_text(n)[::-1]
+        assert folder.target_tokenizer.decode(split.target(n)) == split.target_text(n) == split.source_text(n)[::-1]
 
 
 def test_corpora_of_several_kinds_mix(tmp_path, corpus, capsys):
@@ -88,7 +89,7 @@ def test_workers_and_shards_give_the_same_bytes(tmp_path, corpus):
 
 
 def test_resuming_encodes_only_what_is_missing(tmp_path, corpus, monkeypatch):
-    encode, calls = _workers.ChunkJob.__call__, []
+    encode, calls = workers.ChunkJob.__call__, []
 
     def interrupted_once(job, chunk, path):
         calls.append(path.name)
@@ -97,7 +98,7 @@ def test_resuming_encodes_only_what_is_missing(tmp_path, corpus, monkeypatch):
         return encode(job, chunk, path)
 
     assert prepare(tmp_path / "one", "--train", corpus) == 0
-    monkeypatch.setattr(_workers.ChunkJob, "__call__", interrupted_once)
+    monkeypatch.setattr(workers.ChunkJob, "__call__", interrupted_once)
     assert [prepare(tmp_path / "out", "--train", corpus) for _ in range(3)] == [130, 0, 0]
     assert calls == [f"{number}.npz" for number in (0, 1, 2, 3, 3, 4, 5, 6)]
     assert content(tmp_path / "out") == content(tmp_path / "one")
@@ -132,7 +133,7 @@ def test_a_contrastive_set(tmp_path, corpus):
     folder = PreparedFolder(tmp_path / "out")
     split = folder.split("dev")
     assert split.example_sentences.tolist() == [0, 3]
-    assert [folder.target_subwords.decode(ids) for ids in split.candidates(3)] == ["pmal", "der dlo", ""]
+    assert [folder.target_tokenizer.decode(ids) for ids in split.candidates(3)] == ["pmal", "der dlo", ""]
     assert [split.target_text(n) for n in (1, 2, 3)] == ["", "dlo", "pmal"]
     assert [mention.text for mention in split.window(3).clusters[0]] == ["old lamp", "lamp"]
 
@@ -183,11 +184,11 @@ def test_damaged_and_newer_folders_are_refused(tmp_path, corpus):
 def test_stock_fairseq_writes_the_same_files_and_trains_on_ours(tmp_path, corpus):
     out, stock = tmp_path / "out", tmp_path / "stock"
     assert prepare(out, "--train", corpus, "--valid", corpus, "--vocab-size", 50) == 0
-    subwords = PreparedFolder(out).source_subwords
+    tokenizer = PreparedFolder(out).source_tokenizer
     texts = {lang: corpus.with_suffix(f".{lang}").read_text(encoding="utf-8").splitlines() for lang in ("en", "de")}
-    pieces = {lang: [" ".join(subwords.segment(line)[0]) for line in lines] for lang, lines in texts.items()}
+    subwords = {lang: [" ".join(tokenizer.segment(line)[0]) for line in lines] for lang, lines in texts.items()}
     dictionaries = ["--srcdict", out / "dict.en.txt", "--tgtdict", out / "dict.de.txt"]
-    prefix = write_corpus(tmp_path / "pieces", **pieces)
+    prefix = write_corpus(tmp_path / "subwords", **subwords)
     run("fairseq-preprocess", "-s", "en", "-t", "de", "--trainpref", prefix, "--destdir", stock, *dictionaries)
     tables = {name: data for name, data in content(stock).items() if name.startswith("train.")}
     assert len(tables) == 4
@@ -223,7 +224,7 @@ def test_the_resolver_gives_training_and_translation_the_same_windows(tmp_path, 
     )
     folder = PreparedFolder(tmp_path / "out")
     split = folder.split("train")
-    in_use = make_windows(map(Passage, documents), folder.source_subwords, 3, Resolver.load(trained[0]))
+    in_use = make_windows(map(Passage, documents), folder.source_tokenizer, 3, Resolver.load(trained[0]))
     stored = [plain(split.window(n)) for n in range(len(split))]
     assert stored == [plain(window) for windows in in_use for window in windows]
     assert any(clusters for _, clusters in stored)

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from fairseq_coref.api import preparation
+from fairseq_coref.api.preparation import pipeline
 from fairseq_coref.augment import Passage, PreparedFolder, make_windows
 from fairseq_coref.cli import main
 from tests.augment.helpers import plain, write_corpus
@@ -22,7 +22,7 @@ DOCUMENTS = [
 
 @pytest.fixture
 def corpus(tmp_path, monkeypatch):
-    monkeypatch.setattr(preparation, "SELECTION_CHUNK_SENTENCES", 3)  # so that chunks begin within documents
+    monkeypatch.setattr(pipeline, "SELECTION_CHUNK_SENTENCES", 3)  # so that chunks begin within documents
     return write_corpus(
         tmp_path / "c",
         en=[line for english, _, _ in DOCUMENTS for line in english],
@@ -105,7 +105,7 @@ def test_training_and_translation_get_the_same_vectors(tmp_path, prepare, traine
     prefix = write_corpus(tmp_path / "story", en=lines, de=lines, docids="0" * len(lines))
     folder = prepare("--train", prefix, "--resolver", trained[0], "--mention-vectors", *pronouns)
     resolver = Resolver.load(trained[0])
-    [in_use] = make_windows([Passage(lines)], folder.source_subwords, 3, resolver, resolving=folder.resolving)
+    [in_use] = make_windows([Passage(lines)], folder.source_tokenizer, 3, resolver, resolving=folder.resolving)
     stored = list(map(folder.split("train").window, range(len(lines))))
     assert list(map(plain, stored)) == list(map(plain, in_use))
     assert any(window.narrowed(1).clusters for window in stored)

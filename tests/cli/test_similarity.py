@@ -18,7 +18,7 @@ def similarity(folder, source, target, *arguments, **options):
     return run("fairseq-coref", "similarity", *arguments, *files, **options)
 
 
-def test_it_is_the_cosine_of_mean_pooled_pieces(tiny_encoder, trained, tmp_path):
+def test_it_is_the_cosine_of_mean_pooled_subwords(tiny_encoder, trained, tmp_path):
     export(trained[0], tmp_path / "exported")
     models = tiny_encoder, trained[0], tmp_path / "exported"
     rows = json.loads(similarity(tmp_path, SOURCE, TARGET, *models, "--json").stdout)["models"]

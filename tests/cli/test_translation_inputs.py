@@ -5,11 +5,10 @@ import shutil
 
 import pytest
 
-from fairseq_coref import hub
 from fairseq_coref.augment import PreparedFolder
 from fairseq_coref.cli import main
-from fairseq_coref.plugin.translation.checkpoints import TaskState
-from fairseq_coref.plugin.translation.inputs import InputOptions
+from fairseq_coref.pretrained import names
+from fairseq_coref.translation.spec import TranslatorSpec
 from tests import translation_kit as kit
 from tests.augment.helpers import write_corpus
 
@@ -39,7 +38,7 @@ def exported(trained, tmp_path_factory):
 
 @pytest.fixture
 def ready(exported, tmp_path, monkeypatch):
-    monkeypatch.setattr(hub, "READY_MODELS", shutil.copytree(exported, tmp_path / "ready"))
+    monkeypatch.setattr(names, "READY_MODELS", shutil.copytree(exported, tmp_path / "ready"))
 
 
 @pytest.mark.parametrize(
@@ -76,8 +75,8 @@ def test_a_resolved_split_outlasts_a_run_without_the_resolver(command, ready, tm
 
 def test_a_ready_resolver_goes_by_its_name(command, ready, tmp_path):
     assert not command(f"{PREPARE} --resolver en")
-    state = TaskState.of_folder(PreparedFolder("out"), InputOptions())
-    assert TaskState.from_dict(state.to_dict()).resolver == "en"
+    state = TranslatorSpec.of_folder(PreparedFolder("out"))
+    assert TranslatorSpec.from_state(state.to_state()).resolver == "en"
     assert str(tmp_path) not in (tmp_path / "out/prepared.json").read_text()
 
     fingerprint = PreparedFolder("out").split_summaries["train"]["fingerprint"]

@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from fairseq_coref.coref.config import NetworkConfig
-from fairseq_coref.coref.pretrained import fetch_encoder_files, freeze
 from fairseq_coref.coref.spec import ModelSpec
+from fairseq_coref.coref.transformer import fetch_encoder_files, freeze
 
 TINY = {"scorer_dim": 8, "feature_dim": 4, "max_span_words": 4, "segment_pieces": 24, "max_antecedents": 5}
 

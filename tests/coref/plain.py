@@ -35,18 +35,18 @@ def distance_bin(distance):
     return distance if distance < 5 else min(9, int(math.log2(distance)) + 3)
 
 
-def word_pieces(network, featurizer, example):
-    """For each word, the vectors of its pieces. Each segment goes through the encoder alone."""
-    words = [word for word, count in enumerate(example.word_pieces) for _ in range(count)]
+def word_subwords(network, featurizer, example):
+    """For each word, the vectors of its subwords. Each segment goes through the encoder alone."""
+    words = [word for word, count in enumerate(example.word_subwords) for _ in range(count)]
     blocks, width = example.word_block[-1] + 1, featurizer.blocks_per_segment
     views = [{} for _ in words]
     for block in range(max(1, blocks - width + 1)):
-        pieces = [piece for piece, word in enumerate(words) if block <= example.word_block[word] < block + width]
-        ids = [*featurizer.tokenizer.prefix, *example.piece_ids[pieces].tolist(), *featurizer.tokenizer.suffix]
+        subwords = [subword for subword, word in enumerate(words) if block <= example.word_block[word] < block + width]
+        ids = [*featurizer.tokenizer.prefix, *example.subword_ids[subwords].tolist(), *featurizer.tokenizer.suffix]
         states = network.encoder.transformer(torch.tensor([ids])).last_hidden_state[0, 1:-1]
-        for piece, state in zip(pieces, states, strict=True):
-            views[piece][block % width] = state
-    vectors = [[] for _ in example.word_pieces]
+        for subword, state in zip(subwords, states, strict=True):
+            views[subword][block % width] = state
+    vectors = [[] for _ in example.word_subwords]
     for word, view in zip(words, views, strict=True):
         even, odd = view.get(0, view.get(1)), view.get(1, view.get(0))
         vectors[word].append(even if width == 1 else gate(network.encoder.merge, even, odd))
@@ -56,14 +56,14 @@ def word_pieces(network, featurizer, example):
 def rank(network, featurizer, cfg, document):
     """The score of each link {(span, antecedent): score}, the ranking loss and the mention loss."""
     example, proposer, linker = featurizer(document), network.proposer, network.linker
-    pieces = word_pieces(network, featurizer, example)
+    subwords = word_subwords(network, featurizer, example)
     entity = {(m.first_word, m.last_word): n for n, e in enumerate(document.entities) for m in e.mentions}
 
     g, mention, head = {}, {}, {}
     for start, stop in document.sentence_ranges:
         for first in range(start, stop):
             for last in range(first, min(stop, first + cfg.max_span_words)):
-                inside, width = pieces[first : last + 1], last - first
+                inside, width = subwords[first : last + 1], last - first
                 shares = torch.stack([proposer.attention.weight[0] @ word[0] for word in inside]).softmax(0)
                 attended = sum(share * torch.stack(word).mean(0) for share, word in zip(shares, inside, strict=True))
                 g[first, last] = torch.cat([inside[0][0], inside[-1][-1], attended, proposer.width.weight[width]])

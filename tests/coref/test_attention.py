@@ -2,15 +2,18 @@ import pytest
 import torch
 import transformers
 
-from fairseq_coref.coref import attention
+from fairseq_coref.coref.cpu import attention
 from tests.encoders import FAMILIES, save_encoder
 
-PIECES = 12
+SUBWORDS = 12
 
 
 def states(transformer, lengths):
     torch.manual_seed(0)
-    ids, is_real = torch.randint(5, 30, (len(lengths), PIECES)), torch.arange(PIECES) < torch.tensor(lengths)[:, None]
+    ids, is_real = (
+        torch.randint(5, 30, (len(lengths), SUBWORDS)),
+        torch.arange(SUBWORDS) < torch.tensor(lengths)[:, None],
+    )
     with torch.inference_mode():
         return transformer(input_ids=ids, attention_mask=is_real.long()).last_hidden_state[is_real]
 
@@ -30,13 +33,13 @@ def test_blocks_give_the_encoder_s_own_states(family, squares, tmp_path, monkeyp
     batches = [[12, 12, 12], [12, 12, 9, 12, 1]]
     expected = [states(transformer, lengths) for lengths in batches]
     attention.use_block_attention(transformer)
-    monkeypatch.setattr(attention, "_BLOCK_SCORES", squares * PIECES**2)
+    monkeypatch.setattr(attention, "_BLOCK_SCORES", squares * SUBWORDS**2)
     if family != "deberta-v2":  # which keeps its own attention
         monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", None)
     torch.testing.assert_close([states(transformer, lengths) for lengths in batches], expected, atol=1e-4, rtol=0)
 
 
-@pytest.mark.parametrize("family, scores", [("gpt2", 2**20), ("bert", PIECES**2 - 1)], ids=["causal", "too long"])
+@pytest.mark.parametrize("family, scores", [("gpt2", 2**20), ("bert", SUBWORDS**2 - 1)], ids=["causal", "too long"])
 def test_other_attention_is_left_to_torch(family, scores, monkeypatch):
     sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "vocab_size": 30}
     transformer = sharpened(transformers.AutoModel.from_config(transformers.AutoConfig.for_model(family, **sizes)))

@@ -4,17 +4,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_coref.coref.batch import GROUP_PADDING, collate, fill_batches
-from fairseq_coref.coref.pieces import cut_blocks
+from fairseq_coref.coref.subwords import cut_blocks
 from fairseq_coref.documents import Entity, Mention
 from tests.encoders import FAMILIES, document, save_encoder, story
 
 
 @given(st.lists(st.lists(st.integers(1, 5), min_size=1, max_size=12), min_size=1, max_size=12), st.integers(5, 40))
 def test_blocks_fit_and_cut_only_sentences_that_fit_nowhere(sentences, capacity):
-    word_pieces = np.concatenate(sentences)
+    word_subwords = np.concatenate(sentences)
     sentence_starts = np.cumsum([0, *map(len, sentences[:-1])])
-    starts = cut_blocks(word_pieces, sentence_starts, capacity)
-    assert all(0 < block.sum() <= capacity for block in np.split(word_pieces, starts[1:]))
+    starts = cut_blocks(word_subwords, sentence_starts, capacity)
+    assert all(0 < block.sum() <= capacity for block in np.split(word_subwords, starts[1:]))
     for start in set(starts) - set(sentence_starts):
         assert sum(sentences[np.searchsorted(sentence_starts, start) - 1]) > capacity
 
@@ -26,14 +26,14 @@ def test_every_word_keeps_a_position(build, family, overlap, tmp_path):
     words = ["Ana", "\u200b", "said", "\u00ad", "she", "", "ab." * 667, "[SEP]", "</s>", *["saw"] * 700]
     example = featurizer(document([words], [[(0, 0), (4, 4)]]))
     batch = collate([example], featurizer)
-    assert len(example.word_pieces) == len(words)
-    assert example.word_pieces.min() >= 1
-    assert example.word_pieces[-1] == 1  # so the word was given its leading space
+    assert len(example.word_subwords) == len(words)
+    assert example.word_subwords.min() >= 1
+    assert example.word_subwords[-1] == 1  # so the word was given its leading space
     assert example.mentions.tolist() == [[0, 0, 1], [4, 4, 1]]
-    assert max(pieces for _, pieces in batch.group_shapes) <= 128
-    assert all(view.tolist() == example.piece_ids.tolist() for view in batch.slot_ids[batch.piece_slots])
+    assert max(subwords for _, subwords in batch.group_shapes) <= 128
+    assert all(view.tolist() == example.subword_ids.tolist() for view in batch.slot_ids[batch.subword_slots])
     assert len(featurizer.tokenizer.prefix) == len(featurizer.tokenizer.suffix) == 1
-    assert featurizer.tokenizer.suffix[0] not in example.piece_ids
+    assert featurizer.tokenizer.suffix[0] not in example.subword_ids
 
 
 def test_short_texts_are_not_padded_to_a_long_one(build):
@@ -49,10 +49,10 @@ def test_a_crop_keeps_the_mentions_inside_it(build):
     whole = document(["Ana saw Tom .", "She saw him .", "He left ."], [[(0, 0), (4, 4)], [(2, 4), (6, 6), (8, 8)]])
     crop = featurizer(whole).crop(1, 1)
     assert crop.mentions.tolist() == [[0, 0, 1], [2, 2, 2]]
-    assert crop.piece_ids.tolist() == featurizer(document(["She saw him ."])).piece_ids.tolist()
+    assert crop.subword_ids.tolist() == featurizer(document(["She saw him ."])).subword_ids.tolist()
 
 
-def test_a_discontinuous_mention_is_its_piece_around_the_head_and_a_repeat_stays_in_its_first_entity(build):
+def test_a_discontinuous_mention_is_its_part_around_the_head_and_a_repeat_stays_in_its_first_entity(build):
     gapped = Mention(((0, 1), (6, 6)), head_word=6)
     entities = [Entity([gapped, Mention.span(3, 3)]), Entity([Mention.span(3, 3), Mention.span(4, 4)])]
     example = build()[1](document(["a " * 7]).with_entities(entities))

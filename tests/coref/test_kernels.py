@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch import nn
 
-from fairseq_coref.coref import kernels
+from fairseq_coref.coref.cpu import kernels
 
 
 @pytest.fixture(params=[True, False], ids=["intel", "amd"])

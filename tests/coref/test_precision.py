@@ -4,7 +4,8 @@ import pytest
 import torch
 from torch import nn
 
-from fairseq_coref.coref import kernels, precision
+from fairseq_coref.coref import precision
+from fairseq_coref.coref.cpu import kernels
 from fairseq_coref.coref.precision import in_precision
 from fairseq_coref.errors import InputError
 

@@ -9,9 +9,9 @@ import transformers
 from tokenizers import Tokenizer
 
 from fairseq_coref.coref.config import NetworkConfig
-from fairseq_coref.coref.pretrained import build_transformer, fetch_encoder_files, used_parameters
+from fairseq_coref.coref.transformer import build_transformer, fetch_encoder_files, used_parameters
 from fairseq_coref.errors import InputError
-from fairseq_coref.pretrained_loading import kept_entries
+from fairseq_coref.pretrained.loading import kept_entries
 from tests.encoders import save_encoder
 
 IDS = torch.tensor([[2, 7, 8, 9, 3]])
@@ -83,7 +83,7 @@ def test_a_config_that_tells_no_family_is_refused(tiny_encoder, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "words, stated, piece",
+    "words, stated, subword",
     [
         ("Bär bär bar", None, "Bär"),
         ("Bär bär bar", {"model_max_length": 512}, "Bär"),
@@ -92,11 +92,11 @@ def test_a_config_that_tells_no_family_is_refused(tiny_encoder, tmp_path):
         ("Bär bär bar", {"do_lower_case": True, "strip_accents": None}, "bar"),
     ],
 )
-def test_case_and_accents_follow_the_vocabulary_unless_stated(words, stated, piece, tiny_encoder, tmp_path):
+def test_case_and_accents_follow_the_vocabulary_unless_stated(words, stated, subword, tiny_encoder, tmp_path):
     shutil.copy(tiny_encoder / "config.json", tmp_path)
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words.split()]
-    (tmp_path / "vocab.txt").write_text("\n".join(pieces), encoding="utf-8")
+    subwords = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words.split()]
+    (tmp_path / "vocab.txt").write_text("\n".join(subwords), encoding="utf-8")
     if stated:
         (tmp_path / "tokenizer_config.json").write_text(json.dumps(stated))
     tokenizer = Tokenizer.from_str(fetch_encoder_files(str(tmp_path)).tokenizer_json)
-    assert tokenizer.encode("Bär", add_special_tokens=False).tokens == [piece]
+    assert tokenizer.encode("Bär", add_special_tokens=False).tokens == [subword]

@@ -6,11 +6,11 @@ import torch
 
 from fairseq_coref.coref import loss
 from fairseq_coref.coref.batch import collate
-from fairseq_coref.coref.pretrained import fetch_encoder_files
 from fairseq_coref.coref.recurrent import C2fConfig, E2eConfig
 from fairseq_coref.coref.recurrent.lexicon import Lexicon, WordTable, read_vectors
 from fairseq_coref.coref.spans import gold_band
 from fairseq_coref.coref.spec import ModelSpec
+from fairseq_coref.coref.transformer import fetch_encoder_files
 from fairseq_coref.errors import FormatError
 from tests.encoders import WORDS, document, story
 

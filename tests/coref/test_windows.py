@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairseq_coref.coref.batch import collate
-from fairseq_coref.coref.checkpoint import Checkpoint
 from fairseq_coref.coref.decoding import follow_links
 from fairseq_coref.coref.prediction import Options, Predictor
+from fairseq_coref.coref.storage.checkpoint import Checkpoint
 from fairseq_coref.coref.windows import Memory
 from tests.encoders import WORDS, clusters_of, document, story
 
@@ -55,7 +55,7 @@ def test_a_name_is_recalled_after_any_gap_and_what_is_recalled_does_not_grow(bui
     text = document(["Ana left .", *["a fox saw a box ."] * 400, "Ana ran ."])
     example, memory, sizes = featurizer(text), None, []
     with torch.no_grad():
-        for block in range(len(example.block_pieces)):
+        for block in range(len(example.block_subwords)):
             batch = collate([example.crop(block, 1)], featurizer)
             spans = network.proposer(network.encoder(batch), batch)[0]
             memory = memory or Memory(spans, len(text.words), len(WORDS))

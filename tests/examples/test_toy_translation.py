@@ -2,7 +2,7 @@ import itertools
 import subprocess
 import sys
 
-from fairseq_coref.metrics.contrastive_sets import read_examples
+from fairseq_coref.contrastive.sets import read_examples
 from tests.launch import ROOT
 
 TOY = ROOT / "examples/toy_translation"

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from fairseq_coref.api.experiment import runs
+from fairseq_coref.tools.experiment import runs
 from tests import launch, mirror
 from tests.manual.pages import PAGES, RUNNABLE, read_blocks
 from tests.manual.shell import run_page

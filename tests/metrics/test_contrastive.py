@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from fairseq_coref.metrics.contrastive import compare, has_expected_words, is_lost_to_tie, prefers_correct
-from fairseq_coref.metrics.contrastive_sets import Example
+from fairseq_coref.contrastive.accuracy import compare, has_expected_words, is_lost_to_tie, prefers_correct
+from fairseq_coref.contrastive.sets import ContrastiveExample
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_only_strictly_better_is_correct(costs, is_correct, is_tie):
     ],
 )
 def test_generative(candidates, expected, translation, is_correct):
-    assert has_expected_words(Example("", candidates, expected=expected), translation) == is_correct
+    assert has_expected_words(ContrastiveExample("", candidates, expected=expected), translation) == is_correct
 
 
 def test_a_worked_comparison():

@@ -142,7 +142,7 @@ def test_a_corpus_without_annotation_is_refused(stories, tiny_encoder, tmp_path)
 
 def test_a_ready_model_is_fine_tuned_by_its_name(finished, stories, tiny_encoder, tmp_path):
     export(finished[0] / "checkpoint_last.pt", tmp_path / "ready/en")
-    ready = f"import pathlib, fairseq_coref.hub as hub\nhub.READY_MODELS = pathlib.Path({str(tmp_path / 'ready')!r})"
+    ready = f"import pathlib, fairseq_coref.pretrained.names as n\nn.READY_MODELS = pathlib.Path('{tmp_path}/ready')"
     for limit in (1, 2):  # the second goes on from the first
         flags = f"--finetune-from-model en --lr 1e-9 --encoder-lr 0 --max-update {limit}"
         assert train_with_fault(ready, stories, "", tmp_path / "out", flags).returncode == 0
@@ -223,5 +223,5 @@ def test_a_translator_is_supervised_too(tmp_path):
     assert "a change of --dropout would" in run("fairseq-train", data, *flags, "--dropout", 0.4, check=False).error
     shutil.rmtree(data)
     splits = {"test": [kit.RAW / "valid"], "train": [kit.RAW / "train"], "valid": [kit.RAW / "valid"]}
-    prepare(data, "en", "de", splits, subwords=kit.SubwordOptions(vocab_size=200))
+    prepare(data, "en", "de", splits, tokenizer=kit.SubwordOptions(vocab_size=200))
     assert "--finetune-from-model" in run("fairseq-train", data, *flags, check=False).error

@@ -6,18 +6,19 @@ from pathlib import Path
 
 import pytest
 
-from fairseq_coref.api.experiment import runs
-from fairseq_coref.augment import prepared
-from fairseq_coref.coref import exported, spec
-from fairseq_coref.plugin.translation import checkpoints
-from fairseq_coref.plugin.translation.pretrained import folders
+from fairseq_coref.augment.corpus import prepared
+from fairseq_coref.coref import spec
+from fairseq_coref.coref.storage import exported
+from fairseq_coref.tools.experiment import runs
+from fairseq_coref.translation import folders
+from fairseq_coref.translation import spec as translator_spec
 from tests.stored.descriptions import output_of, rebuild
 
 FROZEN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.json"))}
 VERSIONS = {
     "resolver": spec.FORMAT_VERSION,
     "exported_resolver": exported.FOLDER_VERSION,
-    "translation": checkpoints.FORMAT_VERSION,
+    "translation": translator_spec.FORMAT_VERSION,
     "exported_translator": folders.FORMAT_VERSION,
     "prepared": prepared.FORMAT_VERSION,
     "experiment": runs.RECORD_VERSION,

@@ -16,7 +16,7 @@ from fairseq_coref.api.benchmarks.rows import find_header
 from fairseq_coref.api.benchmarks.winogender import read_winogender
 from fairseq_coref.documents import Document, ReadOptions, read_documents
 from fairseq_coref.documents.folders import files_to_read
-from fairseq_coref.documents.formats import detect_format
+from fairseq_coref.documents.formats.detection import detect_format
 from fairseq_coref.documents.lines import display_name, read_blocks, split_lines
 from fairseq_coref.documents.reading import is_folder, read_content
 from fairseq_coref.errors import FormatError, InputError

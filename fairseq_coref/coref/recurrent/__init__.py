@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from fairseq_coref.coref.examples import Featurizer
 from fairseq_coref.coref.network import SpanRanker
-from fairseq_coref.coref.pieces import PieceTokenizer
 from fairseq_coref.coref.recurrent.config import C2fConfig, E2eConfig
 from fairseq_coref.coref.recurrent.encoder import RecurrentEncoder
 from fairseq_coref.coref.recurrent.featurizer import WordFeaturizer
+from fairseq_coref.coref.subwords import SubwordTokenizer
 
 if TYPE_CHECKING:
     from fairseq_coref.coref.spec import ModelSpec
@@ -23,6 +23,6 @@ def build_network(spec: ModelSpec, transformer: Any) -> SpanRanker:
     return SpanRanker.with_span_vectors(RecurrentEncoder(spec.lexicon, transformer, spec.config), spec.config)
 
 
-def build_featurizer(spec: ModelSpec, tokenizer: PieceTokenizer | None) -> Featurizer:
+def build_featurizer(spec: ModelSpec, tokenizer: SubwordTokenizer | None) -> Featurizer:
     assert spec.lexicon is not None
     return WordFeaturizer(tokenizer, spec.config, spec.genres, spec.lexicon)

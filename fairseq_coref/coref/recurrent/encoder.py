@@ -93,9 +93,9 @@ class RecurrentEncoder(WordEncoder):
 
     @torch.no_grad()
     def _frozen_layers(self, batch: Batch) -> Tensor:
-        """(layers, words, dim). A word is the mean of its pieces."""
+        """(layers, words, dim). A word is the mean of its subwords."""
         if self.transformer is None:
             return batch.inputs["layers"].permute(2, 0, 1)
         groups = [self.transformer(**each, output_hidden_states=True).hidden_states for each in segment_groups(batch)]
         layers = (torch.cat([states.flatten(0, 1) for states in layer]) for layer in zip(*groups, strict=True))
-        return torch.stack([word_means(take(slots, batch.piece_slots[0]), batch) for slots in layers])
+        return torch.stack([word_means(take(slots, batch.subword_slots[0]), batch) for slots in layers])

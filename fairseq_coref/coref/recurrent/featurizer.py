@@ -8,9 +8,9 @@ import numpy as np
 
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.examples import Example, Featurizer
-from fairseq_coref.coref.pieces import Indices, PieceTokenizer
 from fairseq_coref.coref.recurrent import cache
 from fairseq_coref.coref.recurrent.lexicon import Lexicon
+from fairseq_coref.coref.subwords import Indices, SubwordTokenizer
 from fairseq_coref.documents import Document
 
 WORD_BYTES = 24  # characters are read as UTF-8, so any script works; a longer word keeps its two ends
@@ -18,7 +18,7 @@ WORD_BYTES = 24  # characters are read as UTF-8, so any script works; a longer w
 
 class WordFeaturizer(Featurizer):
     def __init__(
-        self, tokenizer: PieceTokenizer | None, cfg: NetworkConfig, genres: Sequence[str], lexicon: Lexicon
+        self, tokenizer: SubwordTokenizer | None, cfg: NetworkConfig, genres: Sequence[str], lexicon: Lexicon
     ) -> None:
         super().__init__(tokenizer, cfg, genres)
         self._rows = [{word: row for row, word in enumerate(t.words.split("\n"), start=1)} for t in lexicon.tables]

@@ -15,7 +15,7 @@ class S2eConfig(NetworkConfig):
     cutting: str = setting(
         "words",
         "words: spans of words within a sentence, and segments of whole sentences; "
-        "fastcoref: spans of subword pieces, and segments that end anywhere",
+        "fastcoref: spans of subwords, and segments that end anywhere",
     )
     max_span_words: int = setting(30, "longest mention considered", 1, 256)
     max_antecedents: int = setting(50, "best antecedents that a link's probability sums over", 1, 4096, is_flag=False)
@@ -34,15 +34,15 @@ class S2eConfig(NetworkConfig):
         super().__post_init__()
         if self.cutting not in _CUTTINGS:
             raise InputError(f"--cutting must be {' or '.join(_CUTTINGS)}, not {self.cutting!r}")
-        if self.counts_pieces and (self.overlap_segments or self.natural_spacing):
+        if self.counts_subwords and (self.overlap_segments or self.natural_spacing):
             raise InputError("--overlap-segments and --natural-spacing need --cutting words")
 
     @property
-    def counts_pieces(self) -> bool:
-        """Whether the network's words are pieces: see `PieceFeaturizer`."""
+    def counts_subwords(self) -> bool:
+        """Whether the network's words are subwords: see `SubwordFeaturizer`."""
         return self.cutting == "fastcoref"
 
     def kept_spans(self, num_words: int) -> int:
-        if not self.counts_pieces:
+        if not self.counts_subwords:
             return super().kept_spans(num_words)
         return max(1, int(np.float32(self.spans_per_word) * np.float32(num_words)))  # fastcoref rounds in fp32

@@ -14,7 +14,7 @@ import numpy as np
 
 from fairseq_coref.coref.batch import word_room
 from fairseq_coref.coref.examples import Example, Featurizer, marked_mentions
-from fairseq_coref.coref.pieces import Indices
+from fairseq_coref.coref.subwords import Indices
 from fairseq_coref.documents import Document, ReadOptions, find_split, read_documents
 from fairseq_coref.documents.splitting import make_splits
 from fairseq_coref.errors import InputError
@@ -103,7 +103,7 @@ class Corpus:
             *(100 * reachable / total if total else 100, total - reachable, max_span_words),
         )
         if discontinuous:
-            log.info("%s: %d discontinuous mentions are reduced to the piece around the head", self.name, discontinuous)
+            log.info("%s: %d discontinuous mentions are reduced to the part around the head", self.name, discontinuous)
 
 
 def entity_types(corpora: Sequence[Corpus]) -> list[str]:

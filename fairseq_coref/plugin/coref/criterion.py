@@ -133,7 +133,7 @@ class SpanRankingCriterion(FairseqCriterion):
 
 def batch_size(batch: Batch) -> Log:
     """Under fairseq's names, for its `wps`, `wpb` and `bsz`."""
-    return {"ntokens": batch.num_pieces, "nsentences": len(batch.document_words)}
+    return {"ntokens": batch.num_subwords, "nsentences": len(batch.document_words)}
 
 
 def log_ratio(key: str, total: float, count: float) -> None:

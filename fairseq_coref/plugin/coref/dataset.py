@@ -9,7 +9,7 @@ from fairseq.data import FairseqDataset
 
 from fairseq_coref.coref.batch import Batch, collate, fill_batches
 from fairseq_coref.coref.examples import Example, Featurizer
-from fairseq_coref.coref.pieces import Indices
+from fairseq_coref.coref.subwords import Indices
 from fairseq_coref.plugin.coref.corpus import Corpus, entity_types
 
 _SAMPLE_DOCUMENTS = 4  # of each corpus
@@ -22,7 +22,7 @@ class Item(NamedTuple):
     document: int
     first_block: int
     num_blocks: int
-    num_pieces: int
+    num_subwords: int
     repeats_text: bool = False  # of the item before it, under other guidelines
 
 
@@ -41,7 +41,7 @@ class CorefDataset(FairseqDataset):
         self.entity_types = entity_types(corpora)
         self.examples = [corpus.featurize(featurizer, max_span_words, self.entity_types) for corpus in corpora]
         self.items = [
-            Item(corpus, document, 0, len(example.block_pieces), len(example.piece_ids))
+            Item(corpus, document, 0, len(example.block_subwords), len(example.subword_ids))
             for corpus, examples in enumerate(self.examples)
             for document, example in enumerate(examples)
         ]
@@ -75,7 +75,7 @@ class CorefDataset(FairseqDataset):
         return collate([example.crop(0, 1) for examples in firsts for example in examples], self.featurizer)
 
     def num_tokens(self, index: int) -> int:
-        return self.items[index].num_pieces
+        return self.items[index].num_subwords
 
     def size(self, index: int) -> int:
         return self.num_tokens(index)

@@ -9,15 +9,15 @@ import torch
 from fairseq.dataclass import FairseqDataclass
 from fairseq.models import BaseFairseqModel, register_model
 
-from fairseq_coref.coref import pretrained
 from fairseq_coref.coref.architectures import ARCHITECTURES
 from fairseq_coref.coref.batch import Batch
-from fairseq_coref.coref.checkpoint import Checkpoint
 from fairseq_coref.coref.config import NetworkConfig, flag_of
+from fairseq_coref.coref.cpu.kernels import use_fast_layers
 from fairseq_coref.coref.encoder import TransformerEncoder
-from fairseq_coref.coref.kernels import use_fast_layers
 from fairseq_coref.coref.network import Ranking, SpanRanker
 from fairseq_coref.coref.spec import ModelSpec
+from fairseq_coref.coref.storage.checkpoint import Checkpoint
+from fairseq_coref.coref.transformer import check_segment_length, fetch_encoder_files, freeze
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin.coref.optimizer import ENCODER
 
@@ -59,7 +59,7 @@ class CorefModel(BaseFairseqModel):
         else:
             model = cls(*cls.start_anew(cfg, ARCHITECTURES[cls.arch].config(**cls._given_settings(cfg))))
             if model.network.encoder.transformer is not None:
-                pretrained.check_segment_length(model.network.encoder.transformer, model.spec.config.segment_pieces)
+                check_segment_length(model.network.encoder.transformer, model.spec.config.segment_pieces)
         if model.network.encoder.transformer is not None:
             model.prepare_transformer(cfg)
         if cfg.gradient_checkpointing:
@@ -73,12 +73,12 @@ class CorefModel(BaseFairseqModel):
             raise InputError(
                 "name the encoder with --pretrained-encoder, such as bert-base-multilingual-cased or a folder"
             )
-        spec = ModelSpec(cls.arch, config, pretrained.fetch_encoder_files(cfg.pretrained_encoder))
+        spec = ModelSpec(cls.arch, config, fetch_encoder_files(cfg.pretrained_encoder))
         return spec.build_network(weights_from=cfg.pretrained_encoder), spec
 
     def prepare_transformer(self, cfg: Any) -> None:
         transformer = self.network.encoder.transformer
-        pretrained.freeze(transformer, cfg.freeze_embeddings, cfg.freeze_layers)
+        freeze(transformer, cfg.freeze_embeddings, cfg.freeze_layers)
         for weight in transformer.parameters():
             weight.param_group = ENCODER
 

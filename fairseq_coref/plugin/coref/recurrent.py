@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from fairseq_coref.coref import pretrained
+from fairseq_coref.coref import transformer
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.network import SpanRanker
 from fairseq_coref.coref.recurrent.cache import layer_shape
@@ -47,7 +47,7 @@ class E2eModel(CorefModel):
             WordTable("\n".join(words), matrix.shape[1], path in for_lstm, path in (for_head or for_lstm))
             for path, (words, matrix) in files.items()
         ]
-        encoder_files = pretrained.fetch_encoder_files(encoder) if encoder else None
+        encoder_files = transformer.fetch_encoder_files(encoder) if encoder else None
         spec = ModelSpec(cls.arch, config, encoder_files, lexicon=Lexicon(tables, *cached_shape))
         network: Any = spec.build_network(weights_from=encoder)
         for fixed, (path, (_, matrix)) in zip(network.encoder.vectors, files.items(), strict=True):

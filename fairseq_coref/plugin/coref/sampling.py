@@ -9,7 +9,7 @@ import numpy as np
 
 from fairseq_coref.coref.batch import fill_batches
 from fairseq_coref.coref.examples import Example, Featurizer
-from fairseq_coref.coref.pieces import Indices
+from fairseq_coref.coref.subwords import Indices
 from fairseq_coref.plugin.coref.corpus import Corpus
 from fairseq_coref.plugin.coref.dataset import CorefDataset, Drawn, Item
 
@@ -103,7 +103,7 @@ class TrainingDataset(CorefDataset):
         seen: Counter[tuple[bytes, int]] = Counter()
         for item in items:
             example = self.examples[item.corpus][item.document]
-            text = b"".join(each.tobytes() for each in (example.piece_ids, example.word_pieces, example.word_block))
+            text = b"".join(each.tobytes() for each in (example.subword_ids, example.word_subwords, example.word_block))
             seen[text, example.guidelines] += 1
             texts.setdefault((text, seen[text, example.guidelines]), []).append(item)
         return list(texts.values())
@@ -113,8 +113,8 @@ class TrainingDataset(CorefDataset):
         if item.num_blocks <= num_blocks:
             return item
         first_block = int(rng.integers(item.num_blocks - num_blocks + 1))
-        pieces = self.examples[item.corpus][item.document].block_pieces[first_block : first_block + num_blocks]
-        return item._replace(first_block=first_block, num_blocks=num_blocks, num_pieces=int(pieces.sum()))
+        subwords = self.examples[item.corpus][item.document].block_subwords[first_block : first_block + num_blocks]
+        return item._replace(first_block=first_block, num_blocks=num_blocks, num_subwords=int(subwords.sum()))
 
 
 class _TargetText:

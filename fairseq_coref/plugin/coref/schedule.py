@@ -9,7 +9,7 @@ from fairseq.optim import FairseqOptimizer
 from fairseq.optim.lr_scheduler import FairseqLRScheduler, register_lr_scheduler
 from omegaconf import II, DictConfig
 
-from fairseq_coref.coref.checkpoint import Progress
+from fairseq_coref.coref.storage.checkpoint import Progress
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin.coref.sampling import TrainingDataset
 

@@ -13,9 +13,9 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 from fairseq.tasks import FairseqTask, register_task
 from omegaconf import MISSING, DictConfig
 
-from fairseq_coref.coref.checkpoint import DATA_KEY, STATE_KEY, Checkpoint
 from fairseq_coref.coref.examples import GENRE_SLOTS, Featurizer
 from fairseq_coref.coref.spec import ModelSpec
+from fairseq_coref.coref.storage.checkpoint import DATA_KEY, STATE_KEY, Checkpoint
 from fairseq_coref.documents import ReadOptions
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin import repairs

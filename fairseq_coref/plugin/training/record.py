@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from fairseq.trainer import Trainer
 
-from fairseq_coref.coref.checkpoint import DATA_KEY
+from fairseq_coref.coref.storage.checkpoint import DATA_KEY
 from fairseq_coref.errors import FormatError
 from fairseq_coref.plugin.training.digests import digest_of
 from fairseq_coref.plugin.training.settings import deciding_settings

@@ -12,12 +12,16 @@ from fairseq.sequence_generator import SequenceGenerator
 from sacrebleu.metrics import BLEU
 from torch import Tensor
 
+from fairseq_coref.augment.subwords.spelling import Speller
 from fairseq_coref.errors import InputError
-from fairseq_coref.plugin.translation.batches import Batch
-from fairseq_coref.plugin.translation.decoding import Decoding
-from fairseq_coref.plugin.translation.inputs import Example, InputOptions
-from fairseq_coref.plugin.translation.search import Hypothesis
 from fairseq_coref.plugin.translation.watch import Watch
+from fairseq_coref.translation.architectures import architecture_of
+from fairseq_coref.translation.batches import Batch
+from fairseq_coref.translation.decoding import Decoding
+from fairseq_coref.translation.examples import SentenceExample
+from fairseq_coref.translation.options import InputOptions
+from fairseq_coref.translation.search import Hypothesis
+from fairseq_coref.translation.vocabulary import Vocabulary
 
 
 class DocumentGenerator:
@@ -32,7 +36,7 @@ class DocumentGenerator:
         self._alignment = getattr(args, "print_alignment", None)
         self.pad, self.eos = vocabulary.pad, vocabulary.eos
         _refuse_unsupported(args, self._options)
-        if self._alignment and vocabulary.is_pretrained:
+        if self._alignment and not architecture_of(type(decoding.models[0])).has_alignments:
             raise InputError("--print-alignment is not available for a pretrained model")
 
     def generate(
@@ -46,7 +50,7 @@ class DocumentGenerator:
             found = self._stock.generate(models, sample, prefix_tokens=prefix_tokens, constraints=constraints)
             self._name_stock_cuts(sample, found)
             return found
-        examples: list[Example] = sample["examples"]
+        examples: list[SentenceExample] = sample["examples"]
         if self._scores_reference:
             results = self._decoding.score([replace(example, targets=example.targets[:1]) for example in examples])
             return [results[example.id] for example in examples]
@@ -72,6 +76,30 @@ class DocumentGenerator:
                 self._watch.name_cut(int(sample["id"][row]) if "id" in sample else self._watch.take_number(source))
 
 
+class SubwordText:
+    """What fairseq's commands use in place of a `--bpe`: raw text to subwords between spaces, and back."""
+
+    def __init__(self, vocabulary: Vocabulary, speller: Speller, decodes: bool) -> None:
+        self._vocabulary, self._speller, self._decodes = vocabulary, speller, decodes
+
+    def encode(self, text: str) -> str:
+        symbols = self._vocabulary.source_dictionary.symbols
+        return " ".join(symbols[number] for number in self._vocabulary.source_tokenizer.encode(text).ids)
+
+    def decode(self, text: str) -> str:
+        """fairseq sends both languages through here; the one that knows more of the subwords reads them."""
+        if not self._decodes:
+            return text
+        vocabulary, subwords = self._vocabulary, text.split(" ") if text else []
+        tokenizer, dictionary = max(
+            (vocabulary.target_tokenizer, vocabulary.target_dictionary),
+            (vocabulary.source_tokenizer, vocabulary.source_dictionary),
+            key=lambda side: sum(subword in side[1] for subword in subwords),
+        )
+        decode = self._speller.decode if tokenizer is vocabulary.target_tokenizer else tokenizer.decode
+        return decode([dictionary.index(subword) for subword in subwords])
+
+
 def _refuse_unsupported(args: Any, options: InputOptions) -> None:
     if options.window_context or options.needs_clusters:
         unsupported = ["print_alignment", "constraints"]
@@ -91,7 +119,7 @@ class SignedBleuConfig(FairseqDataclass):
 class SignedBleu(BaseScorer):
     """sacreBLEU with its signature. fairseq's default would count subwords."""
 
-    # The current batch's raw references. fairseq hands a scorer only decoded ones, in which unknown pieces are lost.
+    # The current batch's raw references. fairseq hands a scorer only decoded ones, in which unknown subwords are lost.
     references: ClassVar[deque[str]] = deque()
 
     def add_string(self, ref: str, pred: str) -> None:

@@ -12,12 +12,12 @@ from fairseq.logging import metrics
 from sacrebleu.metrics import BLEU
 from torch import nn
 
-from fairseq_coref.augment.spelling import Speller
-from fairseq_coref.metrics.contrastive import prefers_correct
-from fairseq_coref.plugin.translation.batches import Batch, Collater, to_device
+from fairseq_coref.augment.subwords.spelling import Speller
+from fairseq_coref.contrastive.accuracy import prefers_correct
 from fairseq_coref.plugin.translation.config import CorefTranslationConfig, json_flag
-from fairseq_coref.plugin.translation.decoding import Decoding, best_ids
-from fairseq_coref.plugin.translation.inputs import Example
+from fairseq_coref.translation.batches import Batch, to_device
+from fairseq_coref.translation.decoding import Decoding, best_ids
+from fairseq_coref.translation.examples import SentenceExample
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def validate(
     sample: Batch, criterion: nn.Module, decoding: Decoding, speller: Speller, cfg: CorefTranslationConfig
 ) -> Counter:
     """The counts for one batch of a `DecodingDataset`."""
-    examples: list[Example] = sample["examples"]
+    examples: list[SentenceExample] = sample["examples"]
     counts = _loss_counts(examples, criterion, decoding)
     if sample["is_contrastive"]:
         counts.update(_contrastive_counts(decoding.log_probabilities(examples)))
@@ -43,21 +43,11 @@ def validate(
     return counts
 
 
-def _loss_counts(examples: Sequence[Example], criterion: nn.Module, decoding: Decoding) -> Counter:
-    """The criterion's log, summed over groups that fit in memory. A CADec leaves first sentences to its base."""
-    collater, (model,) = decoding.collater, decoding.models
-    jobs = [(model, collater, examples)]
-    if collater.options.second_pass:
-        base_collater = Collater(collater.options, collater.vocabulary)
-        jobs = [
-            (model, collater, [example for example in examples if example.source_context]),
-            (model.base.model, base_collater, [example for example in examples if not example.source_context]),
-        ]
+def _loss_counts(examples: Sequence[SentenceExample], criterion: nn.Module, decoding: Decoding) -> Counter:
     counts: Counter = Counter()
-    for scorer, collate, members in jobs:
-        for group in decoding.groups(members):
-            _, sample_size, logged = criterion(scorer, to_device(collate(group), next(model.parameters()).device))
-            counts.update({**logged, "sample_size": sample_size})
+    for model, batch in decoding.loss_groups(examples):
+        _, sample_size, logged = criterion(model, to_device(batch, next(model.parameters()).device))
+        counts.update({**logged, "sample_size": sample_size})
     return counts
 
 

@@ -1,11 +1,11 @@
-"""Naming each sentence that may lose something in fairseq's own commands, which print pieces as they are."""
+"""Naming each sentence that may lose something in fairseq's own commands, which print subwords as they are."""
 
 import logging
 from collections.abc import Sequence
 
 from torch import Tensor
 
-from fairseq_coref.augment.masking import Masker
+from fairseq_coref.augment.subwords.masking import Masker
 
 log = logging.getLogger(__name__)
 
@@ -21,17 +21,17 @@ class Watch:
         if lacking := dict.fromkeys(text[char] for char in sorted(self._masker.lacking(text))):
             log.warning("sentence %d: %r may be lost; `fairseq-coref translate` keeps it", number, "".join(lacking))
 
-    def read_lines(self, lines: Sequence[str], pieces: Sequence[Tensor]) -> None:
+    def read_lines(self, lines: Sequence[str], subwords: Sequence[Tensor]) -> None:
         """A buffer of `fairseq-interactive`, whose batches come without numbers."""
         self._buffer = {}
-        for number, (line, ids) in enumerate(zip(lines, pieces, strict=True), start=self._lines_read):
+        for number, (line, ids) in enumerate(zip(lines, subwords, strict=True), start=self._lines_read):
             self.check_source(number, line)
             self._buffer.setdefault(tuple(ids.tolist()), []).append(number)
         self._lines_read += len(lines)
 
-    def take_number(self, pieces: Tensor) -> int | None:
+    def take_number(self, subwords: Tensor) -> int | None:
         """Of a line of the buffer. Equal lines get theirs in turn."""
-        numbers = self._buffer.get(tuple(pieces.tolist()))
+        numbers = self._buffer.get(tuple(subwords.tolist()))
         return numbers.pop(0) if numbers else None
 
     def name_cut(self, number: int | None) -> None:

@@ -17,7 +17,7 @@ def test_clusters_are_those_of_the_plain_model(tmp_path, family, pickled):
     folder = save_fastcoref(tmp_path, family, pickled)
     rng = random.Random(0)
     texts = [rng.choices([*WORDS, "Donau", "\u200b"], k=length) for length in (1, 3, 9, 14, 20, 24)]
-    texts[3][2] = "Donaudampfer" * 3  # more pieces than our own models keep of a word
+    texts[3][2] = "Donaudampfer" * 3  # more subwords than our own models keep of a word
     documents = [document([words[:2], words[2:]] if words[2:] else [words]) for words in texts]
     expected = list(map(Plain(folder).clusters, texts))
     assert sum(len(cluster) for clusters in expected for cluster in clusters) >= 12

@@ -8,10 +8,10 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from fairseq_coref.coref import layers, loss
 from fairseq_coref.coref.batch import collate
-from fairseq_coref.coref.checkpoint import Checkpoint
 from fairseq_coref.coref.prediction import Options, Predictor
 from fairseq_coref.coref.spans import gold_band
 from fairseq_coref.coref.start_end.head import band_products
+from fairseq_coref.coref.storage.checkpoint import Checkpoint
 from tests.encoders import clusters_of, document, story
 from tests.fastcoref_kit import WIDTH, Plain
 
@@ -140,4 +140,4 @@ def test_no_tensor_is_square(fastcoref_folder):
     batch = collate([featurizer(story(1, scenes=400))], featurizer)
     with torch.no_grad(), Sizes() as sizes:
         network(batch)
-    assert sizes.largest < 128 * batch.num_pieces < batch.num_pieces**2 / 30
+    assert sizes.largest < 128 * batch.num_subwords < batch.num_subwords**2 / 30

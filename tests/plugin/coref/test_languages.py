@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from fairseq_coref.api.resolver import Resolver
-from fairseq_coref.coref.checkpoint import Checkpoint
+from fairseq_coref.coref.storage.checkpoint import Checkpoint
 from fairseq_coref.documents import Entity, Mention, read_documents, write_documents
 from fairseq_coref.plugin.coref.corpus import Corpus
 from fairseq_coref.plugin.coref.sampling import Sampling, TrainingDataset
@@ -113,7 +113,7 @@ def test_zeros_and_discontinuous_mentions_are_learned_and_scored_by_their_heads(
     (tmp_path / "train.conllu").write_text(ZEROS)
     flags = "--valid-subset train --max-epoch 80 --validate-interval 80 --save-interval 80 --lr 2e-2 --dropout 0"
     result = train(tmp_path, tiny_encoder, tmp_path, flags)
-    assert "1 discontinuous mentions are reduced to the piece around the head" in result.stdout
+    assert "1 discontinuous mentions are reduced to the part around the head" in result.stdout
     assert float(result.logs("valid")[0]["valid_conll_f1"]) == 100
     run(
         "fairseq-coref",

@@ -10,11 +10,11 @@ from safetensors.torch import load_file, save_file
 
 from fairseq_coref import InputError, Resolver
 from fairseq_coref.coref.adapters import is_adapter
-from fairseq_coref.coref.base_encoder import FOLDER_VARIABLE
 from fairseq_coref.coref.batch import collate
-from fairseq_coref.coref.checkpoint import Checkpoint
 from fairseq_coref.coref.loss import head_loss, ranking_loss
 from fairseq_coref.coref.spans import gold_band
+from fairseq_coref.coref.storage.base_encoder import FOLDER_VARIABLE
+from fairseq_coref.coref.storage.checkpoint import Checkpoint
 from fairseq_coref.documents import Entity, Mention, write_documents
 from fairseq_coref.plugin.coref.corpus import Corpus
 from fairseq_coref.plugin.coref.sampling import Sampling, TrainingDataset

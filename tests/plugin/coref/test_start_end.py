@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from fairseq_coref.coref.checkpoint import Checkpoint
+from fairseq_coref.coref.storage.checkpoint import Checkpoint
 from tests.fastcoref_kit import save_fastcoref
 from tests.launch import USER_DIR, run
 

@@ -7,10 +7,12 @@ from fairseq import options
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 
 from fairseq_coref.api.preparation import SubwordOptions, prepare
-from fairseq_coref.plugin.translation.checkpoints import Checkpoint
-from fairseq_coref.plugin.translation.dataset import TrainingDataset
-from fairseq_coref.plugin.translation.inputs import ExampleMaker
-from fairseq_coref.plugin.translation.loading import load_ensemble
+from fairseq_coref.plugin.translation.task import CorefTranslationConfig, CorefTranslationTask
+from fairseq_coref.translation.batches import Collater
+from fairseq_coref.translation.checkpoints import Checkpoint
+from fairseq_coref.translation.dataset import TrainingDataset
+from fairseq_coref.translation.examples import ExampleMaker
+from fairseq_coref.translation.loading import load_ensemble
 from tests import translation_kit as kit
 from tests.augment.helpers import write_corpus
 from tests.launch import run
@@ -21,7 +23,7 @@ def generated(name, *flags):
     return kit.generate(*flags, path=kit.model(name))
 
 
-def piece_scores(result):
+def subword_scores(result):
     return [float(score) for line in kit.lines(result, "P").values() for score in line.split()]
 
 
@@ -38,14 +40,14 @@ def test_prepared_data_and_raw_text_translate_alike(name):
 def test_batch_size_changes_nothing(name):
     alone = generated(name, "--max-tokens", 1)
     assert kit.lines(alone, "H") == kit.lines(generated(name), "H")
-    assert piece_scores(alone) == pytest.approx(piece_scores(generated(name)), abs=5e-4)
+    assert subword_scores(alone) == pytest.approx(subword_scores(generated(name)), abs=5e-4)
 
 
 def test_the_stock_task_finds_the_same_hypotheses():
     flags = ["--max-len-a", 0, "--max-len-b", 40, "--required-batch-size-multiple", 1]
     ours, stock = generated("stock", *flags), generated("stock", *flags, "--task", "translation")
     assert kit.lines(ours, "H") == kit.lines(stock, "H")
-    assert piece_scores(ours) == pytest.approx(piece_scores(stock), abs=5e-4)
+    assert subword_scores(ours) == pytest.approx(subword_scores(stock), abs=5e-4)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +55,8 @@ def test_the_stock_task_finds_the_same_hypotheses():
     [("", (2, 200)), ("--max-len-b 200", (0, 200)), ("--max-len-a 0", (0, 200)), ("--max-len-b 5", (0, 5))],
 )
 def test_the_length_cap_grows_with_the_source_unless_a_flag_sets_it(flags, cap):
-    task, models = load_ensemble([Checkpoint.read(kit.model("plain"))])
+    spec, models = load_ensemble([Checkpoint.read(kit.model("plain"))])
+    task = CorefTranslationTask(CorefTranslationConfig(), spec)
     arguments = ["data", "--task", "coref_translation", *flags.split()]
     cfg = convert_namespace_to_omegaconf(options.parse_args_and_arch(options.get_generation_parser(), arguments))
     generator = task.build_generator(models, cfg.generation)
@@ -86,8 +89,10 @@ def test_fairseqs_commands_name_what_they_may_lose(command, flags, tmp_path):
 def test_a_pair_with_an_empty_side_is_not_trained_on(tmp_path):
     corpus = write_corpus(tmp_path / "c", en=["We wait.", "We laugh.", "Go."], de=["Wir warten.", "", "Geh."])
     folder = prepare(tmp_path / "data", "en", "de", {"train": [corpus]}, subwords=SubwordOptions(folder=kit.data()))
-    task, _ = load_ensemble([Checkpoint.read(kit.model("plain"))])
-    dataset = TrainingDataset(folder.split("train"), ExampleMaker(task.inputs, task.vocabulary), task.collater)
+    spec, _ = load_ensemble([Checkpoint.read(kit.model("plain"))])
+    dataset = TrainingDataset(
+        folder.split("train"), ExampleMaker(spec.inputs, spec.vocabulary), Collater(spec.inputs, spec.vocabulary)
+    )
     assert sorted(dataset.ordered_indices()) == [0, 2]
 
 
@@ -105,7 +110,7 @@ def test_an_empty_shard_is_no_error():
 def test_an_ensemble_of_twins_is_the_model(name):
     twins = kit.generate(path=f"{kit.model(name)}:{kit.model(name)}")
     assert kit.lines(twins, "H") == kit.lines(generated(name), "H")
-    assert piece_scores(twins) == pytest.approx(piece_scores(generated(name)), abs=5e-4)
+    assert subword_scores(twins) == pytest.approx(subword_scores(generated(name)), abs=5e-4)
 
 
 @pytest.mark.parametrize("name", ["marked", "concatenated", "cadec_marked"])

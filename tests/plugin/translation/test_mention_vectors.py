@@ -7,9 +7,9 @@ import torch
 from fairseq_coref import Resolver, export
 from fairseq_coref.api.preparation import SubwordOptions, prepare
 from fairseq_coref.api.translator import Translator
-from fairseq_coref.augment import PieceMention, Resolving, Window
+from fairseq_coref.augment import Resolving, SubwordMention, Window
 from fairseq_coref.errors import InputError
-from fairseq_coref.plugin.translation.mentions import antecedent_vectors
+from fairseq_coref.translation.mentions import antecedent_vectors
 from tests import pretrained_kit as hub
 from tests import translation_kit as kit
 from tests.launch import run
@@ -17,7 +17,9 @@ from tests.launch import run
 
 def test_a_mention_gets_its_nearest_noun_and_the_mean_of_all_before_it():
     places = [(0, 0, 2, "a lamp"), (0, 3, 4, "it"), (1, 1, 2, "it"), (1, 4, 7, "the red thing")]
-    cluster = tuple(PieceMention(sentence, start, stop, stop - 1, stop, text) for sentence, start, stop, text in places)
+    cluster = tuple(
+        SubwordMention(sentence, start, stop, stop - 1, stop, text) for sentence, start, stop, text in places
+    )
     vectors = {mention[:3]: np.full(1, value, np.float16) for mention, value in zip(cluster, (1, 2, 6, 9), strict=True)}
     window = Window((np.arange(8), np.arange(8)), (cluster,), vectors)
     mentions = antecedent_vectors(window, 1, dim=1)
@@ -27,12 +29,12 @@ def test_a_mention_gets_its_nearest_noun_and_the_mean_of_all_before_it():
 
 
 def test_vectors_start_as_a_no_op_and_reach_the_model_alike_from_data_and_from_text(trained, tmp_path):
-    (resolver, _), data, subwords = trained, tmp_path / "data", SubwordOptions(pretrained=hub.folder("t5"))
+    (resolver, _), data, tokenizer = trained, tmp_path / "data", SubwordOptions(pretrained=hub.folder("t5"))
     for suffix in ("en", "de", "docids"):  # without the file of gold clusters
         (tmp_path / f"text.{suffix}").symlink_to(kit.RAW / f"test.{suffix}")
     splits = {name: [tmp_path / "text"] for name in ("train", "valid", "test")}
     resolving = Resolving(pronouns=("it", "she"), vectors=True)
-    prepare(data, "en", "de", splits, subwords=subwords, resolver=resolver, resolving=resolving)
+    prepare(data, "en", "de", splits, tokenizer=tokenizer, resolver=resolver, resolving=resolving)
     windows = [window for passage in kit.documents() for window in passage.windows(3)]
     references = [[sentence] for passage in kit.documents("de") for sentence in passage.sentences]
 

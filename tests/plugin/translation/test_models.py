@@ -10,9 +10,10 @@ from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_coref.plugin.translation.batches import Collater, groups_by_size
-from fairseq_coref.plugin.translation.cadec.drafts import Drafter
-from fairseq_coref.plugin.translation.decoding import best_ids
+import fairseq_coref.plugin  # noqa: F401
+from fairseq_coref.translation.batches import Collater, groups_by_size
+from fairseq_coref.translation.decoding import best_ids
+from fairseq_coref.translation.models.cadec.drafts import Drafter
 from tests import translation_kit as kit
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -95,7 +96,7 @@ def test_one_order_of_labels_serves_a_whole_window(cadec, monkeypatch):
     model.train()(**task.collater(examples)["net_input"])
 
     def patterns(labels):
-        """Which pieces each dimension marks, in whatever order the dimensions come."""
+        """Which subwords each dimension marks, in whatever order the dimensions come."""
         return sorted(map(tuple, np.concatenate(labels).T.tolist()))
 
     moved = 0
@@ -131,7 +132,7 @@ def test_training_scoring_and_incremental_search_are_one_function(cadec):
 def test_without_context_a_new_cadec_predicts_like_its_base(base):
     task, model, examples = build("cadec", "--base-checkpoint", kit.model(base), "--cadec-layers", 1)
     alone = [examples[1].with_context(0)]
-    expected, _ = model.base.model(**Collater(task.inputs, task.vocabulary)(alone)["net_input"])
+    expected, _ = model.base.model(**Collater(task.spec.inputs, task.spec.vocabulary)(alone)["net_input"])
     torch.testing.assert_close(model.eval()(**task.collater(alone)["net_input"])[0], expected, atol=1e-4, rtol=0)
 
 
@@ -140,13 +141,13 @@ def test_training_drafts(cadec, share, kept):
     """At temperature 0 a sample is the greedy translation, so that the noise can be counted."""
     task, model, examples = cadec
     base, group = model.base, task.collater(examples * 10)["net_input"]["sentences"][0]
-    source = base.encode(group["encoder_input"]), group["encoder_input"]["src_tokens"] != task.vocabulary.pad
+    source = base.encode(group["encoder_input"]), group["encoder_input"]["src_tokens"] != task.spec.vocabulary.pad
     clean, noisy = (
         Drafter(share, 0, *noise).for_training(base, *source, group["translations"]) for noise in ((0, 0), (0.1, 0.2))
     )
-    is_text = clean > task.vocabulary.eos
+    is_text = clean > task.spec.vocabulary.eos
     assert torch.equal(clean, group["translations"]) == (share == 0)
-    assert ((noisy == task.vocabulary.eos).sum(-1) == 1).all()
+    assert ((noisy == task.spec.vocabulary.eos).sum(-1) == 1).all()
     assert torch.equal(clean[~is_text], noisy[~is_text])
     assert (clean == noisy)[is_text].float().mean() == pytest.approx(kept, abs=0.03)
 
@@ -155,8 +156,8 @@ def test_samples_follow_the_bases_distribution(cadec):
     task, model, examples = cadec
     base, encoder_input = model.base, task.collater.encoder_input([examples[0].source] * 2000)
     states = base.encode(encoder_input)
-    firsts = base.sample(states, torch.ones(states.shape[:2], dtype=torch.bool), temperature=2, max_pieces=2)[:, 0]
-    logits, _ = base.model(**encoder_input, prev_output_tokens=torch.full((2000, 1), task.vocabulary.eos))
+    firsts = base.sample(states, torch.ones(states.shape[:2], dtype=torch.bool), temperature=2, max_subwords=2)[:, 0]
+    logits, _ = base.model(**encoder_input, prev_output_tokens=torch.full((2000, 1), task.spec.vocabulary.eos))
     expected = (logits[0, 0] / 2).softmax(-1)
     torch.testing.assert_close(firsts.bincount(minlength=len(expected)) / 2000, expected, atol=0.03, rtol=0)
 
@@ -164,13 +165,15 @@ def test_samples_follow_the_bases_distribution(cadec):
 def test_concatenation_predicts_only_the_current_sentence_and_drops_what_does_not_fit():
     task, _, examples = build("concatenated")
     example = next(example for example in examples if len(example.source_context) == 2)
-    batch, separator = task.collater([example]), task.vocabulary.separator
+    batch, separator = task.collater([example]), task.spec.vocabulary.separator
     assert batch["ntokens"] == len(example.targets[0])
     assert (batch["net_input"]["src_tokens"] == separator).sum() == 2
     assert (batch["net_input"]["prev_output_tokens"] == separator).sum() == 2
 
     room = len(example.source.ids) + len(example.source_context[1].ids)
-    source, context = Collater(replace(task.inputs, max_source_positions=room), task.vocabulary).concatenate(example)
+    source, context = Collater(replace(task.spec.inputs, max_source_positions=room), task.spec.vocabulary).concatenate(
+        example
+    )
     assert (len(source.ids), context[:-1].tolist()) == (room, example.target_context[1][:-1].tolist())
 
 

@@ -7,10 +7,11 @@ import torch
 from fairseq import options, tasks
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 
+import fairseq_coref.plugin  # noqa: F401
 from fairseq_coref.api.translator import Translator
 from fairseq_coref.errors import InputError
-from fairseq_coref.plugin.translation.checkpoints import Checkpoint
-from fairseq_coref.plugin.translation.decoding import best_ids
+from fairseq_coref.translation.checkpoints import Checkpoint
+from fairseq_coref.translation.decoding import best_ids
 from tests import pretrained_kit as hub
 from tests import translation_kit as kit
 from tests.launch import run, run_on_two_workers
@@ -59,7 +60,7 @@ def test_annotation_may_quote_more_sentences_than_are_concatenated():
         "t5", "--annotate", "--annotate-current-only", "--concatenate", "both", "--concatenate-size", 1
     )
     assert [each.source.ids.tolist() for each in both] == [each.source.ids.tolist() for each in annotated]
-    assert any(task.vocabulary.markers.start in each.source.ids for each in both)
+    assert any(task.spec.vocabulary.markers.start in each.source.ids for each in both)
     assert {(len(each.source_context), len(each.target_context)) for each in both} == {(0, 0), (1, 1)}
     for example in (each for each in both if each.source_context):
         assert example.source_context[0].ids.tolist() == both[example.id - 1].sentence.tolist()

@@ -19,12 +19,12 @@ PAIRS = {
 }
 
 
-def assert_parity(data, checkpoint, reference, pairs, pieces):
+def assert_parity(data, checkpoint, reference, pairs, subwords):
     flags = [data, *kit.TASK, "--path", checkpoint, "--num-workers", 0]
-    greedy = kit.lines(run("fairseq-generate", *flags, "--beam", 1, "--min-len", 0, "--max-len-b", pieces), "D")
+    greedy = kit.lines(run("fairseq-generate", *flags, "--beam", 1, "--min-len", 0, "--max-len-b", subwords), "D")
     scores = kit.lines(run("fairseq-generate", *flags, "--score-reference"), "P")
     for number, (source, target) in enumerate(pairs):
-        assert greedy[number] == reference.greedy(source, pieces)
+        assert greedy[number] == reference.greedy(source, subwords)
         found = [float(score) * math.log(2) for score in scores[number].split()]
         assert found == pytest.approx(reference.log_probs(source, target), abs=1e-3)
     return list(greedy.values())

@@ -1,0 +1,1 @@
+"""Writing a model as a folder to share."""

@@ -1,0 +1,1 @@
+"""Parallel text: its raw files, and the prepared folder that is made of them."""

@@ -1,0 +1,1 @@
+"""A resolver's files: checkpoints, exported folders and F-coref's folders."""

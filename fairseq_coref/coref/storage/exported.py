@@ -1,0 +1,105 @@
+"""The format of an exported resolver: a folder in the layout of the Hugging Face hub. Nothing in it is code.
+
+`config.json` holds a `ModelSpec`'s state, but for its two large parts, which have files of their own. A folder of
+trained parts alone names a `base` encoder, which has the tokenizer and the other weights.
+"""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from safetensors.torch import save_file
+from torch import Tensor
+
+from fairseq_coref.errors import FormatError
+from fairseq_coref.pretrained.weights import read_safetensors
+
+FOLDER_VERSION = 2
+LIBRARY = "fairseq_coref"
+CONFIG, WEIGHTS, TOKENIZER, LEXICON = "config.json", "model.safetensors", "tokenizer.json", "lexicon.json"
+
+
+class Contents(NamedTuple):
+    state: dict[str, Any]  # of the `ModelSpec`
+    weights: dict[str, Tensor]
+    facts: dict[str, Any]  # what the model card says
+    base: dict[str, Any] | None = None  # the state of a `BaseEncoder`
+
+
+def is_exported(folder: Path) -> bool:
+    if not (folder / CONFIG).is_file():
+        return False
+    config = read_json(folder / CONFIG)
+    return config.get("library_name") == LIBRARY and "resolver" in config
+
+
+def write_folder(folder: Path, contents: Contents) -> None:
+    state = dict(contents.state)
+    if encoder := state.get("encoder"):
+        if contents.base is None:
+            (folder / TOKENIZER).write_text(encoder["tokenizer_json"], encoding="utf-8")
+            _write_json(folder / "tokenizer_config.json", {"tokenizer_class": "PreTrainedTokenizerFast"})
+        kept = {name: value for name, value in encoder.items() if not name.endswith("_json")}
+        state["encoder"] = kept | {"config": json.loads(encoder["config_json"])}
+    if state.get("lexicon"):
+        _write_json(folder / LEXICON, state["lexicon"])
+        state["lexicon"] = LEXICON
+    config = {"library_name": LIBRARY, "format_version": FOLDER_VERSION, "resolver": state, "card": contents.facts}
+    _write_json(folder / CONFIG, config | ({"base": contents.base} if contents.base else {}))
+    save_file(_without_sharing(contents.weights), folder / WEIGHTS, metadata={"format": "pt"})
+    (folder / WEIGHTS).chmod((folder / CONFIG).stat().st_mode)  # safetensors lets only the owner read it
+
+
+def read_folder(folder: Path) -> Contents:
+    """Raises KeyError, TypeError or the like if the config lacks an entry or has a faulty one."""
+    config = read_json(folder / CONFIG)
+    check_version(folder, config["format_version"], FOLDER_VERSION)
+    state = dict(config["resolver"])
+    if state["encoder"]:
+        encoder = dict(state["encoder"])
+        encoder["config_json"] = json.dumps(encoder.pop("config"))
+        state["encoder"] = encoder | {"tokenizer_json": "" if config.get("base") else _read_text(folder / TOKENIZER)}
+    if state.get("lexicon"):
+        state["lexicon"] = read_json(folder / LEXICON)
+    return Contents(state, read_safetensors(folder / WEIGHTS), dict(config.get("card", {})), config.get("base"))
+
+
+def check_version(path: Path, version: int, ours: int) -> None:
+    if version > ours:
+        raise FormatError(path, None, f"its format is version {version}, newer than ours; upgrade fairseq_coref")
+
+
+def _without_sharing(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """safetensors refuses tied weights, such as T5's embeddings."""
+    seen, apart = set(), {}
+    for name, weight in weights.items():
+        storage = weight.untyped_storage().data_ptr()
+        apart[name] = weight.clone().contiguous() if storage in seen else weight.contiguous()
+        seen.add(storage)
+    return apart
+
+
+def _read_text(path: Path) -> str:
+    content = path.read_bytes()
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        raise FormatError(path, None, "is not text in UTF-8") from error
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(_read_text(path))
+    except json.JSONDecodeError as error:
+        raise FormatError(path, error.lineno, f"is not JSON: {error.msg}") from error
+    except RecursionError:
+        raise FormatError(path, None, "is nested too deeply") from None
+    if not isinstance(content, dict):
+        raise FormatError(path, None, "expected a JSON object")
+    return content
+
+
+def _write_json(path: Path, content: dict[str, Any]) -> None:
+    path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")

@@ -1,0 +1,64 @@
+"""From words to subwords, and from subwords to the segments that an encoder reads."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+Indices = NDArray[np.int64]
+
+MAX_WORD_SUBWORDS = 32  # a longer word keeps its first and last subwords
+
+
+class SubwordTokenizer:
+    """Gives every word at least one subword, whatever the tokenizer's family."""
+
+    def __init__(self, tokenizer_json: str, unknown_piece: int) -> None:
+        self._tokenizer = Tokenizer.from_str(tokenizer_json)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True  # a "[SEP]" in a text is text
+        self._unknown_piece = unknown_piece
+        self._special_subwords = {p for p, token in self._tokenizer.get_added_tokens_decoder().items() if token.special}
+        framed = self._tokenizer.encode("a")
+        inside = [position for position, sequence in enumerate(framed.sequence_ids) if sequence is not None]
+        self.prefix: list[int] = framed.ids[: inside[0]]  # the special tokens around a segment
+        self.suffix: list[int] = framed.ids[inside[-1] + 1 :]
+
+    def split(self, words: Sequence[str], max_word_subwords: int, space: str = " ") -> tuple[Indices, Indices]:
+        """The ids of all subwords, and the number of subwords in each word. Each word is read after `space`."""
+        distinct = list(dict.fromkeys(words))
+        # The space marks a word's start for byte-level tokenizers; the others drop it.
+        encodings = self._tokenizer.encode_batch_fast([space + word for word in distinct], add_special_tokens=False)
+        limit = min(max_word_subwords, MAX_WORD_SUBWORDS)
+        subwords_of = {word: self._fit(encoding.ids, limit) for word, encoding in zip(distinct, encodings, strict=True)}
+        subwords = [subwords_of[word] for word in words]
+        return np.fromiter(chain.from_iterable(subwords), np.int64), np.fromiter(map(len, subwords), np.int64)
+
+    def _fit(self, subwords: list[int], limit: int) -> list[int]:
+        # A unigram model finds a literal "</s>" in its vocabulary, whatever the tokenizer is told.
+        subwords = [self._unknown_piece if subword in self._special_subwords else subword for subword in subwords]
+        return [*subwords[: limit - 1], subwords[-1]] if len(subwords) > limit else subwords or [self._unknown_piece]
+
+
+def cut_blocks(word_subwords: Indices, sentence_starts: Sequence[int], capacity: int) -> Indices:
+    """The first word of each block of at most `capacity` subwords.
+
+    A block ends with a sentence, unless the next sentence is too long for any block.
+    """
+    num_words = len(word_subwords)
+    subwords_before = np.concatenate([[0], word_subwords.cumsum()])
+    boundaries = np.array([*sentence_starts, num_words])
+    starts, start = [], 0
+    while start < num_words:
+        starts.append(start)
+        stop = int(np.searchsorted(subwords_before, subwords_before[start] + capacity, side="right")) - 1
+        sentence = int(np.searchsorted(boundaries, stop, side="right")) - 1  # the one that does not fit
+        if stop < num_words:
+            first_word, stop_word = boundaries[sentence : sentence + 2]
+            if first_word > start and subwords_before[stop_word] - subwords_before[first_word] <= capacity:
+                stop = int(first_word)
+        start = stop
+    return np.array(starts, dtype=np.int64)

@@ -1,0 +1,152 @@
+"""Hugging Face encoders: fetching one, and building it again from what a checkpoint keeps of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+from transformers.initialization import no_init_weights
+
+from fairseq_coref.coref.adapters import is_adapter, layer_stack
+from fairseq_coref.coref.config import NetworkConfig
+from fairseq_coref.coref.cpu.kernels import Linear
+from fairseq_coref.errors import InputError
+from fairseq_coref.pretrained.configs import config_from_json, config_to_json
+from fairseq_coref.pretrained.loading import loading
+from fairseq_coref.pretrained.old_encoders import load_config, load_tokenizer
+
+
+@dataclass(frozen=True)
+class EncoderFiles:
+    """All of an encoder but its weights, as plain text."""
+
+    name: str  # as it was given; never used to load
+    config_json: str
+    tokenizer_json: str
+    unknown_piece: int
+
+
+def fetch_encoder_files(name: str) -> EncoderFiles:
+    with loading(name, "the encoder "):
+        config = load_config(name)
+        tokenizer = load_tokenizer(name, config)
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise InputError(f"the encoder {name}: its tokenizer is not one of the `tokenizers` library")
+    if len(tokenizer) <= len(set(tokenizer.all_special_ids)):
+        raise InputError(f"the encoder {name}: it has no tokenizer files")
+    unknown = next((subword for subword in (tokenizer.unk_token_id, tokenizer.pad_token_id) if subword is not None), 0)
+    return EncoderFiles(name, config_to_json(config), tokenizer.backend_tokenizer.to_str(), unknown)
+
+
+def build_transformer(files: EncoderFiles, cfg: NetworkConfig, weights_from: str | None = None) -> Any:
+    """The encoder with the weights of a name or folder; or else uninitialised, for a checkpoint to fill."""
+    config = _build_config(files, cfg)
+    if weights_from is None:
+        with no_init_weights():
+            return _encoder_of(transformers.AutoModel.from_config(config, trust_remote_code=False))
+    with loading(weights_from, "the encoder "):
+        model, report = transformers.AutoModel.from_pretrained(
+            weights_from,
+            config=config,
+            dtype=torch.float32,
+            trust_remote_code=False,
+            use_kernels=False,  # on a GPU, they would be fetched from the hub
+            output_loading_info=True,
+        )
+    encoder = _encoder_of(model)
+    used = set(used_parameters(encoder))
+    missing = [name for name, weight in model.named_parameters() if name in report["missing_keys"] and weight in used]
+    if missing:
+        raise InputError(f"the encoder {weights_from}: {len(missing)} weights are missing, first {missing[0]}")
+    return encoder
+
+
+def used_parameters(transformer: Any) -> list[nn.Parameter]:
+    """The weights that the last hidden states depend on, which leaves out a pooler."""
+    with torch.enable_grad(), torch.random.fork_rng(devices=[]):
+        pending = [transformer(input_ids=torch.full((1, 4), 3)).last_hidden_state.grad_fn]
+    seen = set()
+    while pending:
+        node = pending.pop()
+        if node is not None and node not in seen:
+            seen.add(node)
+            pending.extend(parent for parent, _ in node.next_functions)
+    reached = {node.variable for node in seen if hasattr(node, "variable")}
+    return [weight for weight in transformer.parameters() if weight in reached]
+
+
+def check_segment_length(transformer: Any, segment_pieces: int) -> None:
+    """Refuse segments that the encoder has no positions for. Families reserve positions differently, so try it."""
+    positions = getattr(transformer.config, "max_position_embeddings", None)
+    if positions is None or positions < 0 or segment_pieces <= positions - 4:
+        return
+    try:
+        with torch.no_grad(), torch.random.fork_rng(devices=[]):
+            transformer(input_ids=torch.full((1, segment_pieces), 3))
+    except (IndexError, RuntimeError, ValueError):
+        raise InputError(
+            f"--segment-pieces {segment_pieces} is too long for this encoder, which has {positions} positions"
+            " and may reserve two of them"
+        ) from None
+
+
+def freeze(transformer: Any, embeddings: bool, layers: int) -> None:
+    """Stop training the unused weights, the word embeddings, and the lowest layers with all that lies below them.
+
+    An encoder that has adapters trains nothing else.
+    """
+    used = set(used_parameters(transformer))
+    frozen = [weight for weight in transformer.parameters() if weight not in used]
+    if any(is_adapter(name) for name, _ in transformer.named_parameters()):
+        frozen += [weight for name, weight in transformer.named_parameters() if not is_adapter(name)]
+    if embeddings:
+        frozen += transformer.get_input_embeddings().parameters()
+    if layers:
+        stack = layer_stack(transformer)
+        if not 0 < layers <= len(stack):
+            raise InputError(f"--freeze-layers {layers}: the encoder has {len(stack)} separate layers")
+        for weight in transformer.parameters():
+            if layers < len(stack) and weight is next(stack[layers].parameters()):
+                break
+            frozen.append(weight)
+    for weight in frozen:
+        weight.requires_grad_(False)
+
+
+def enable_checkpointing(transformer: Any) -> None:
+    if not transformer.supports_gradient_checkpointing:
+        raise InputError(f"--gradient-checkpointing: transformers has none for {transformer.config.model_type}")
+    # transformers 5 is renaming this method
+    enable = getattr(transformer, "activation_checkpointing_enable", None) or transformer.gradient_checkpointing_enable
+    enable({"use_reentrant": False})
+
+
+def _build_config(files: EncoderFiles, cfg: NetworkConfig) -> Any:
+    def with_dropout(name: str, value: float) -> float:
+        if "dropout" not in name and not name.endswith("pdrop"):
+            return value
+        overrides = [cfg.encoder_attention_dropout] if name.startswith(("attention", "attn")) else []
+        return next(rate for rate in [*overrides, cfg.encoder_dropout, value] if rate is not None)
+
+    return config_from_json(files.config_json, with_dropout)
+
+
+def _encoder_of(model: Any) -> Any:
+    encoder = model.get_encoder() if model.config.is_encoder_decoder else model
+    for name, layer in encoder.named_modules():
+        if type(layer) is nn.Linear and name.rpartition(".")[2] in (model._keep_in_fp32_modules or ()):
+            layer.__class__ = _WideLinear
+    return encoder
+
+
+class _WideLinear(Linear):
+    """A layer that overflows in fp16, such as T5's `wo`. As in transformers, it stays in fp32."""
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Any:
+        def convert(tensor: Tensor) -> Tensor:
+            converted = fn(tensor)
+            return tensor.to(converted.device) if converted.dtype == torch.float16 else converted
+
+        return super()._apply(convert, recurse)

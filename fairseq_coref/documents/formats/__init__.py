@@ -1,0 +1,1 @@
+"""A folder for each corpus format, and how to tell them apart."""

@@ -1,0 +1,1 @@
+"""The CoNLL family: a word a line, with numbered brackets in the last column."""

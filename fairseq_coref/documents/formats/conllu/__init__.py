@@ -1,0 +1,1 @@
+"""CoNLL-U, plain or with CorefUD's entities."""

@@ -1,0 +1,140 @@
+"""Writes CoNLL-U with CorefUD's entities."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import count
+
+from fairseq_coref.documents.document import Document, Entity, Mention
+from fairseq_coref.documents.formats.conllu.corefud import ID_FIELDS, STANDARD_FIELDS, Attributes, entity_values
+from fairseq_coref.documents.formats.conllu.reader import ConlluOriginal, is_newdoc, parse_comment, without_items
+from fairseq_coref.documents.formats.conllu.rows import fresh_lines
+from fairseq_coref.documents.reduction import as_cells, map_mentions, without_crossing
+
+_LINKS = ("Bridge=", "SplitAnte=", "Split=")  # these name entities by their ids
+_USABLE_ID = re.compile(r"[^\W\d][\w.]*")
+
+
+def write_conllu(documents: Iterable[Document], losses: Counter[str]) -> Iterator[list[str]]:
+    return map(_Writer(losses).lines_of, documents)
+
+
+class _Writer:
+    """Keeps what must hold across a file: one layout of `Entity=`, and ids that no two documents share."""
+
+    def __init__(self, losses: Counter[str]) -> None:
+        self._losses = losses
+        self._fields: tuple[str, ...] | None = None
+        self._used_ids: set[str | None] = set()
+        self._fresh_ids = (f"e{number}" for number in count(1))
+        self._sentence_numbers = count(1)
+        self._is_first = True
+
+    def lines_of(self, document: Document) -> list[str]:
+        original, was_declared = document.original, self._fields is not None
+        keeps_name = False
+        if not isinstance(original, ConlluOriginal) or not original.has_text_of(document):
+            self._fields = self._fields or STANDARD_FIELDS
+            lines, word_lines = fresh_lines(document, self._sentence_numbers, self._losses)
+            self._annotate(lines, word_lines, document, document.entities, {})
+        elif self._can_copy(document, original):
+            self._fields = self._fields or original.fields or (STANDARD_FIELDS if document.entities else None)
+            self._used_ids.update(entity.name for entity in document.entities)
+            lines = list(original.lines)
+            keeps_name = document.name == original.name and (self._is_first or any(map(is_newdoc, lines)))
+        else:
+            has_heads = original.fields and {"eid", "head"} <= set(original.fields)
+            self._fields = self._fields or (original.fields if has_heads else STANDARD_FIELDS)
+            lines = list(original.lines)
+            entities = map_mentions(document.entities, lambda mention: self._in_one_sentence(document, mention))
+            self._annotate(lines, original.word_lines, document, entities, original.attributes)
+            keeps_name = document.name == original.name and any(map(is_newdoc, lines))
+        self._is_first = False
+        return self._with_headers(lines, None if keeps_name else document.name, was_declared)
+
+    def _can_copy(self, document: Document, original: ConlluOriginal) -> bool:
+        if not original.has_entities_of(document):
+            return False
+        fields = original.fields or STANDARD_FIELDS
+        has_free_ids = "eid" not in fields or self._used_ids.isdisjoint(entity.name for entity in document.entities)
+        return not document.entities or (self._fields in (None, fields) and has_free_ids)
+
+    def _with_headers(self, lines: list[str], new_name: str | None, was_declared: bool) -> list[str]:
+        declaration = f"# global.Entity = {'-'.join(self._fields or ())}"
+        declared_at = [
+            i for i, line in enumerate(lines) if line[:1] == "#" and parse_comment(line)[0] == "global.Entity"
+        ]
+        for index in declared_at:
+            lines[index] = declaration
+        if new_name is not None:
+            name = as_cells([new_name], self._losses)[0]
+            lines = [f"# newdoc id = {name}", *(line for line in lines if not is_newdoc(line))]
+        if self._fields and not declared_at and (new_name is not None or not was_declared):
+            lines.insert(next((index + 1 for index, line in enumerate(lines) if is_newdoc(line)), 0), declaration)
+        return lines
+
+    def _in_one_sentence(self, document: Document, mention: Mention) -> Mention:
+        starts = document.sentence_starts
+        if bisect_right(starts, mention.first_word) == bisect_right(starts, mention.last_word):
+            return mention
+        self._losses["mentions cut at a sentence end, which CorefUD does not let them cross"] += 1
+        head = document.head_of(mention)
+        following = bisect_right(starts, head)
+        start, stop = starts[following - 1], starts[following] if following < len(starts) else len(document.words)
+        ranges = [(max(first, start), min(last, stop - 1)) for first, last in mention.word_ranges]
+        return replace(mention, word_ranges=tuple((first, last) for first, last in ranges if first <= last))
+
+    def _annotate(
+        self, lines: list[str], word_lines: list[int], document: Document, entities: list[Entity], known: Attributes
+    ) -> None:
+        """Put `entities` in the MISC column, in place of those that stand there."""
+        assert self._fields
+        mentions, kept_ids = [], set()
+        for entity in without_crossing(entities, self._losses):
+            name = self._claim_id(entity.name)
+            if name == entity.name:
+                kept_ids.add(name)
+            for mention in entity.mentions:
+                values = known.get((entity.name, mention), {})
+                self._losses["attributes of mentions dropped"] += len(values.keys() - {*self._fields, *ID_FIELDS})
+                self._losses["mention heads dropped"] += mention.head_word is not None and "head" not in self._fields
+                # A guessed head would pass for a stated one. udapi takes no empty head before another field, though.
+                if mention.head_word is not None or document.parents or values or self._fields != STANDARD_FIELDS:
+                    values = {**values, "head": str(_head_position(document, mention))}
+                mentions.append((name, mention, values))
+        values_by_word = entity_values(mentions, self._fields)
+        for word, index in enumerate(word_lines):
+            columns, _, misc = lines[index].rpartition("\t")
+            if misc != "_" or word in values_by_word:
+                lines[index] = f"{columns}\t{self._new_misc(misc, values_by_word.get(word), kept_ids)}"
+
+    def _claim_id(self, name: str | None) -> str:
+        while name is None or name in self._used_ids or not _USABLE_ID.fullmatch(name):
+            name = next(self._fresh_ids)
+        self._used_ids.add(name)
+        return name
+
+    def _new_misc(self, misc: str, value: str | None, kept_ids: set[str]) -> str:
+        items = []
+        for item in without_items(misc, ("Entity=",)).split("|"):
+            if item.startswith(_LINKS) and not kept_ids.issuperset(_linked_ids(item)):
+                self._losses["Bridge and SplitAnte links dropped with the entities that they name"] += 1
+            elif item != "_":
+                items.append(item)
+        if value:
+            place = next((index for index, item in enumerate(items) if item.lower() > "entity="), len(items))
+            items.insert(place, f"Entity={value}")
+        return "|".join(items) or "_"
+
+
+def _head_position(document: Document, mention: Mention) -> int:
+    """Counted from 1 over the mention's words."""
+    head = document.head_of(mention)
+    return sum(min(last, head) - first + 1 for first, last in mention.word_ranges if first <= head)
+
+
+def _linked_ids(item: str) -> list[str]:
+    """`Bridge=e1<e2:part,e3<e2` names e1, e2 and e3."""
+    return [each.partition(":")[0] for each in re.split("[,<]", item.partition("=")[2])]

@@ -1,0 +1,1 @@
+"""JSON lines, in the field's dialects."""

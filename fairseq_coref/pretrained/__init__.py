@@ -1,0 +1,1 @@
+"""What a model's name stands for, and loading Hugging Face parts."""

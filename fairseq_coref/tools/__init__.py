@@ -1,0 +1,1 @@
+"""What researchers use around the models: downloads, experiments and a diagnostic."""

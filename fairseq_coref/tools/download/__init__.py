@@ -1,0 +1,138 @@
+"""Fetches open corpora from their homes, into folders that our commands read."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from fairseq_coref.errors import InputError
+from fairseq_coref.output import atomic_folder
+from fairseq_coref.tools.download import benchmarks, contrapro, corpora, craft, tne
+from fairseq_coref.tools.download.fetching import Fetcher, Repository
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class PublicCorpus:
+    title: str
+    cite: str
+    licence: str
+    contents: str
+    home: Repository
+    build: Callable[[Fetcher, Path], None]
+
+    @property
+    def notice(self) -> str:
+        return (
+            f"# {self.title}\n\n- Cite: {self.cite}\n- Licence: {self.licence}\n"
+            f"- PublicCorpus: https://github.com/{self.home.name}, commit {self.home.commit}\n\n{self.contents}\n"
+        )
+
+
+_GUM_LICENCE = "annotations CC BY 4.0; texts CC BY, BY-SA or BY-NC-SA by genre, so not for commercial use as a whole"
+_GUM_CONTENTS = "The official split, without Reddit, whose texts are not published. LICENSE.txt names the annotators."
+SOURCES = {
+    "gum": PublicCorpus(
+        "GUM 11",
+        'Zeldes (2017), "The GUM Corpus: Creating Multilayer Resources in the Classroom"',
+        _GUM_LICENCE,
+        _GUM_CONTENTS,
+        corpora.GUM,
+        partial(corpora.build_gum, layer="dep"),
+    ),
+    "ontogum": PublicCorpus(
+        "OntoGUM: GUM 11 under the OntoNotes guidelines",
+        'Zhu, Pradhan and Zeldes (2021), "OntoGUM: Evaluating Contextualized SOTA Coreference Resolution on 12 More '
+        'Genres"',
+        _GUM_LICENCE,
+        _GUM_CONTENTS,
+        corpora.GUM,
+        partial(corpora.build_gum, layer="coref/ontogum/conllu"),
+    ),
+    "litbank": PublicCorpus(
+        "LitBank",
+        'Bamman, Lewke and Mansoor (2020), "An Annotated Dataset of Coreference in English Literature"',
+        "CC BY 4.0, https://creativecommons.org/licenses/by/4.0/",
+        f"folds/ has the ten official folds, from {corpora.LITBANK_FOLDS.name}. The files beside it are fold 0.",
+        corpora.LITBANK,
+        corpora.build_litbank,
+    ),
+    "gerdracor": PublicCorpus(
+        "GerDraCor-Coref 1.5.0",
+        'Pagel and Reiter (2020), "GerDraCor-Coref: A Coreference Corpus for Dramatic Texts in German"',
+        "CC0, https://creativecommons.org/publicdomain/zero/1.0/",
+        "A document is an act; scenes/ has the same text cut into scenes. The corpus has no official split: of every "
+        "ten plays in alphabetical order, the ninth is dev and the tenth test. Unmatched brackets are left out.",
+        corpora.GERDRACOR,
+        corpora.build_gerdracor,
+    ),
+    "tne": PublicCorpus(
+        "TNE",
+        'Elazar, Basmov, Goldberg and Tsarfaty (2022), "Text-based NP Enrichment"',
+        "MIT; the texts are by the contributors to English Wikinews, CC BY 2.5",
+        "The official split. Each line has the values HIT_ID, text, nps and coref of one page in data_interface/, "
+        'without the preposition links. "it", "its", "his" and "their" are never marked. Test document 569 is in '
+        "GUM's dev set.",
+        tne.HOME,
+        tne.build,
+    ),
+    "craft": PublicCorpus(
+        "CRAFT",
+        'Cohen et al. (2017), "Coreference annotation and resolution in the Colorado Richly Annotated Full Text '
+        '(CRAFT) corpus of biomedical journal articles"',
+        "annotations CC BY 3.0; each article has its own .copyright file, and some allow only verbatim copies",
+        "The published files, unchanged; articles/ids/ has the official split. These articles are left out, because "
+        f"their .copyright file grants no licence: {' '.join(sorted(craft.UNLICENSED))}.",
+        craft.HOME,
+        craft.build,
+    ),
+    "gap": PublicCorpus(
+        "GAP",
+        'Webster, Recasens, Axelrod and Baldridge (2018), "Mind the GAP: A Balanced Corpus of Gendered Ambiguous '
+        'Pronouns"',
+        "Apache-2.0; the texts are from Wikipedia, CC BY-SA",
+        "The published files, gzipped. Each snippet has one pronoun and two names marked, and nothing else.",
+        benchmarks.GAP,
+        benchmarks.build_gap,
+    ),
+    "winobias": PublicCorpus(
+        "WinoBias",
+        'Zhao, Wang, Yatskar, Ordonez and Chang (2018), "Gender Bias in Coreference Resolution: Evaluation and '
+        'Debiasing Methods"',
+        "MIT",
+        "The archive has the published dev and test sentences, in brackets and as CoNLL-2012.",
+        benchmarks.WINOBIAS,
+        benchmarks.build_winobias,
+    ),
+    "winogender": PublicCorpus(
+        "Winogender",
+        'Rudinger, Naradowsky, Leonard and Van Durme (2018), "Gender Bias in Coreference Resolution"',
+        "MIT",
+        "The published files, gzipped. Test data: never train on it.",
+        benchmarks.WINOGENDER,
+        benchmarks.build_winogender,
+    ),
+    "contrapro": PublicCorpus(
+        "ContraPro",
+        'Müller, Rios, Voita and Sennrich (2018), "A Large-Scale Test Set for the Evaluation of Context-Aware Pronoun '
+        'Translation in Neural Machine Translation"',
+        "MIT; the sentences are from OpenSubtitles2018 (Lison, Tiedemann and Kouylekov 2018), which OPUS hands out "
+        "without a formal licence, asking for a link to http://www.opensubtitles.org/",
+        f"Test data: never train on it. The context files have {contrapro.CONTEXT} sentences for each candidate.",
+        contrapro.HOME,
+        contrapro.build,
+    ),
+}
+
+
+def download(name: str, folder: Path, mirror: str | None = None) -> None:
+    """Write the corpus `name` into a new or empty folder, whole or not at all."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder}: exists already; name a new or empty folder")
+    source = SOURCES[name]
+    with atomic_folder(folder) as scratch, Fetcher(scratch, mirror) as fetcher:
+        source.build(fetcher, scratch)
+        (scratch / "SOURCE.md").write_text(source.notice, encoding="utf-8")
+    log.info("%s is in %s. Licence: %s. SOURCE.md says what to cite", source.title, folder, source.licence)

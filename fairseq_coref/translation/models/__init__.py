@@ -1,0 +1,1 @@
+"""The networks. Each is built from a spec, which it only reads."""

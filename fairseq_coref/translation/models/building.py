@@ -1,0 +1,31 @@
+"""Building a model through fairseq's registry, which also knows stock models and those of a `--user-dir`."""
+
+from argparse import Namespace
+from collections.abc import Mapping
+from dataclasses import field
+from typing import Any
+
+from fairseq import models, quantization_utils
+
+from fairseq_coref.errors import InputError
+from fairseq_coref.translation.spec import TranslatorSpec
+
+
+def flag(default: Any, meaning: str) -> Any:
+    return field(default=default, metadata={"help": meaning})
+
+
+def build_model(config: Any, spec: TranslatorSpec, from_checkpoint: bool = False) -> Any:
+    return quantization_utils.quantize_model_scalar(models.build_model(config, spec, from_checkpoint), config)
+
+
+def rebuild_model(config: Mapping[str, Any], spec: TranslatorSpec) -> Any:
+    """From a stored config, for a checkpoint to fill. Files that only gave the first weights may be gone by now."""
+    arguments = Namespace(**{**config, "encoder_embed_path": None, "decoder_embed_path": None})
+    return build_model(arguments, spec, from_checkpoint=True)
+
+
+def require_spec(spec: object, arch: str) -> None:
+    """Any other task of fairseq hands a model itself."""
+    if not isinstance(spec, TranslatorSpec):
+        raise InputError(f"--arch {arch} needs --task coref_translation")

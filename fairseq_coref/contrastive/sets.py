@@ -9,6 +9,7 @@ from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fairseq_coref.documents.json_values import parse_json
 from fairseq_coref.documents.lines import read_lines
 from fairseq_coref.errors import FormatError, InputError
 
@@ -16,7 +17,6 @@ AnyPath = str | os.PathLike[str]
 UNKNOWN = "unknown"
 _FARTHEST_LISTED = 3
 _DISCEVALMT_START = re.compile(r'\{\s*"\d+"\s*:')  # an object of numbered blocks
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Antecedent(NamedTuple):
@@ -52,12 +52,12 @@ def read_examples(
     lines = list(read_lines(path))
     filled = [line.strip() for line in lines if line.strip()]
     if filled and filled[0].startswith("["):
-        examples = [_from_contrapro(record, path, n) for n, record in enumerate(_parse("\n".join(lines), path), 1)]
+        examples = [_from_contrapro(record, path, n) for n, record in enumerate(parse_json("\n".join(lines), path), 1)]
         if find_context:
             source_context = source_context or _beside(path, "contrapro.context.en")
             target_context = target_context or _beside(path, "contrapro.context.de")
     elif filled and _DISCEVALMT_START.match("".join(filled[:3])):
-        examples = list(_from_discevalmt(_parse("\n".join(lines), path), path))
+        examples = list(_from_discevalmt(parse_json("\n".join(lines), path), path))
     else:
         examples = [_from_line(line, path, number) for number, line in enumerate(lines, 1) if line.strip()]
     if not examples:
@@ -93,15 +93,6 @@ def last(sentences: Sequence[str], count: int) -> Sequence[str]:
     return sentences[max(0, len(sentences) - count) :]
 
 
-def _parse(text: str, path: AnyPath, first_line: int = 1) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        raise FormatError(path, first_line + error.lineno - 1, f"is not valid JSON: {error.msg}") from None
-    except (RecursionError, ValueError):
-        raise FormatError(path, first_line, "has JSON that is nested too deeply, or an endless number") from None
-
-
 def _field(record: Any, key: str, kind: type[Any], default: Any = ...) -> Any:
     """A record's value; a list must hold strings. Raises `InputError`, to which the caller adds the place."""
     if not isinstance(record, dict):
@@ -114,13 +105,11 @@ def _field(record: Any, key: str, kind: type[Any], default: Any = ...) -> Any:
     if type(value) is not kind or (kind is list and not all(isinstance(each, str) for each in value)):
         wanted = {str: "a string", list: "a list of strings", dict: "an object", int: "a whole number"}[kind]
         raise InputError(f'"{key}" must be {wanted}')
-    if kind in (str, list) and _SURROGATE.search(value if kind is str else "".join(value)):
-        raise InputError(f'"{key}" holds half of a surrogate pair')
     return value
 
 
 def _from_line(line: str, path: AnyPath, number: int) -> ContrastiveExample:
-    record = _parse(line, path, number)
+    record = parse_json(line, path, number)
     try:
         source, context = _field(record, "source", str), _field(record, "source_context", list, [])
         incorrect = _field(record, "incorrect", list)

@@ -240,7 +240,7 @@ def test_conversion_loses_nothing(official, contrapro):
         ([], "set.json: has no examples"),
         (["[]"], "set.json: has no examples"),
         (["[", "{,"], "set.json:2: is not valid JSON"),
-        (["[" * 100_000], "nested too deeply"),
+        (["[" * 100_000], "nested more than 100 deep"),
         (['[{"src segment": "a"}]'], 'in example 1, "ref pronoun" is missing'),
         (['{"1": {"src": []}}'], "not DiscEvalMT's"),
         ([GENERAL, "", {**GENERAL, "incorrect": "Es fiel."}], 'set.json:3: "incorrect" must be a list of strings'),

@@ -175,7 +175,7 @@ def _replacing(old, new):
         ("config.json", _replacing('"scorer_dim": 16', '"scorer_dim": "16"'), "--scorer-dim cannot be '16'"),
         ("config.json", _replacing('"singletons": false', '"singletons": "no"'), "singletons cannot be 'no'"),
         ("config.json", _replacing('"segment_pieces": ', '"segment_pieces": 9'), "too long for this encoder"),
-        ("config.json", _replacing('"resolver": {', '"resolver": {,'), r"config\.json:4: is not JSON"),
+        ("config.json", _replacing('"resolver": {', '"resolver": {,'), r"config\.json:4: is not valid JSON"),
         ("config.json", _replacing('"fairseq_coref"', '"other"'), "neither an exported resolver"),
         ("tokenizer.json", lambda path: path.write_text("{}"), "cannot be built"),
         ("model.safetensors", lambda path: path.write_bytes(path.read_bytes()[:-9]), "cut short"),

@@ -4,6 +4,7 @@ import io
 import re
 import sys
 import unicodedata
+import zipfile
 
 import pytest
 
@@ -16,8 +17,7 @@ SAVED = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "utf-16 unmarked": lambda text: text.encode("utf-16-be"),
-    "utf-32": lambda text: text.encode("utf-32"),
+    "utf-16 big-endian": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
     "gzip": lambda text: gzip.compress(text.encode("utf-16")),
     "spaces": lambda text: text.replace("\t", "   "),
     "one space": lambda text: text.replace("\t", " "),
@@ -69,6 +69,14 @@ def test_blocks_may_end_anywhere(tmp_path, monkeypatch):
 def test_standard_input_may_be_gzipped(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(b"a\nb\n"))))
     assert list(read_lines("-")) == ["a", "b"]
+    assert not sys.stdin.closed
+
+
+def test_an_archive_must_be_unpacked(tmp_path):
+    with zipfile.ZipFile(tmp_path / "corpus.zip", "w") as archive:
+        archive.writestr("a.conll", SAMPLES["conll"])
+    with pytest.raises(FormatError, match="unpack the archive first"):
+        list(read_lines(tmp_path / "corpus.zip"))
 
 
 @pytest.mark.parametrize(
@@ -77,7 +85,9 @@ def test_standard_input_may_be_gzipped(monkeypatch):
         ("a\nb\ncafé au lait\n".encode("latin-1"), "file:3: byte 0xe9 is not valid UTF-8"),
         (b"one line of text\n" * 9 + b"\0", "file:10: has a NUL byte"),
         (gzip.compress(b"a\n" * 100, mtime=0)[:-9], "file: the gzip file is damaged or cut short"),
-        (b"PK\x03\x04 and so on", "file: is a zip archive"),
+        ("a\nb\n".encode("utf-16-le"), "file:1: .* UTF-16 without a byte-order mark; save the file as UTF-8"),
+        ("a\nb\n".encode("utf-32"), "file:1: .* UTF-32"),
+        ("a\nb\nc".encode("utf-16")[:-1], "file:3: byte 0x63 is not valid UTF-16"),
         (gzip.compress(b"a\n" + b"b" * 2000, mtime=0), "file:2: the line is longer than 1,000 characters"),
     ],
 )

@@ -17,7 +17,7 @@ from fairseq_coref.api.benchmarks.winogender import read_winogender
 from fairseq_coref.documents import Document, ReadOptions, read_documents
 from fairseq_coref.documents.folders import files_to_read
 from fairseq_coref.documents.formats.detection import detect_format
-from fairseq_coref.documents.lines import display_name, read_blocks, split_lines
+from fairseq_coref.documents.lines import decode, display_name, read_blocks, split_lines
 from fairseq_coref.documents.reading import is_folder, read_content
 from fairseq_coref.errors import FormatError, InputError
 
@@ -62,9 +62,9 @@ class _Found:
 
     def _add_content(self, path: str) -> None:
         """The file is opened once, since it may be a pipe."""
-        name, rest = display_name(path), read_blocks(path)
-        start = next(rest, "")
-        blocks, first_lines = chain([start], rest), start.splitlines()
+        name, unread = display_name(path), read_blocks(path)
+        start = next(unread, "")
+        blocks, first_lines = chain([start], unread), start.splitlines()
         if find_header(first_lines, "Pronoun-offset") or find_header(first_lines, "A-coref"):
             self.benchmarks.append(read_gap([*split_lines(blocks, name)], name))
         elif find_header(first_lines, "sentid") and not detect_format(start):
@@ -101,8 +101,6 @@ def _winobias_in_archive(path: str) -> Iterator[Document]:
                     if member.size > _MAX_MEMBER_BYTES:
                         raise FormatError(name, None, f"is larger than {_MAX_MEMBER_BYTES:,} bytes")
                     if file := archive.extractfile(member):
-                        yield from read_content(
-                            iter([file.read().decode("utf-8-sig")]), name, ReadOptions(format="conll")
-                        )
-    except (tarfile.TarError, EOFError, zlib.error, UnicodeDecodeError) as error:
+                        yield from read_content(decode([file.read()], name), name, ReadOptions(format="conll"))
+    except (tarfile.TarError, EOFError, zlib.error) as error:
         raise FormatError(path, None, f"the archive is damaged or cut short ({str(error).splitlines()[0]})") from None

@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 from safetensors.torch import save_file
 from torch import Tensor
 
+from fairseq_coref.documents.json_values import read_json
+from fairseq_coref.documents.lines import read_blocks
 from fairseq_coref.errors import FormatError
 from fairseq_coref.pretrained.weights import read_safetensors
 
@@ -60,7 +62,8 @@ def read_folder(folder: Path) -> Contents:
     if state["encoder"]:
         encoder = dict(state["encoder"])
         encoder["config_json"] = json.dumps(encoder.pop("config"))
-        state["encoder"] = encoder | {"tokenizer_json": "" if config.get("base") else _read_text(folder / TOKENIZER)}
+        encoder["tokenizer_json"] = "" if config.get("base") else "".join(read_blocks(folder / TOKENIZER))
+        state["encoder"] = encoder
     if state.get("lexicon"):
         state["lexicon"] = read_json(folder / LEXICON)
     return Contents(state, read_safetensors(folder / WEIGHTS), dict(config.get("card", {})), config.get("base"))
@@ -79,26 +82,6 @@ def _without_sharing(weights: dict[str, Tensor]) -> dict[str, Tensor]:
         apart[name] = weight.clone().contiguous() if storage in seen else weight.contiguous()
         seen.add(storage)
     return apart
-
-
-def _read_text(path: Path) -> str:
-    content = path.read_bytes()
-    try:
-        return content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError as error:
-        raise FormatError(path, None, "is not text in UTF-8") from error
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    try:
-        content = json.loads(_read_text(path))
-    except json.JSONDecodeError as error:
-        raise FormatError(path, error.lineno, f"is not JSON: {error.msg}") from error
-    except RecursionError:
-        raise FormatError(path, None, "is nested too deeply") from None
-    if not isinstance(content, dict):
-        raise FormatError(path, None, "expected a JSON object")
-    return content
 
 
 def _write_json(path: Path, content: dict[str, Any]) -> None:

@@ -9,8 +9,9 @@ from transformers.activations import ACT2FN
 
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.start_end.config import S2eConfig
-from fairseq_coref.coref.storage.exported import CONFIG, WEIGHTS, read_json
+from fairseq_coref.coref.storage.exported import CONFIG, WEIGHTS
 from fairseq_coref.coref.transformer import fetch_encoder_files
+from fairseq_coref.documents.json_values import read_json
 from fairseq_coref.errors import FormatError, InputError
 from fairseq_coref.pretrained.weights import read_safetensors
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from fairseq_coref.api.benchmarks import read_benchmarks
 from fairseq_coref.api.benchmarks.rows import read_rows
 from fairseq_coref.api.benchmarks.winobias import read_bracketed
-from fairseq_coref.documents.lines import read_lines
+from fairseq_coref.documents.lines import decode, read_lines, split_lines
 from fairseq_coref.tools.download.fetching import Fetcher, Repository
 from fairseq_coref.tools.download.packing import write_gzip, write_tar
 
@@ -40,7 +40,7 @@ def build_winobias(fetcher: Fetcher, folder: Path) -> None:
         bracketed = f"WinoBias/wino/data/{side}_stereotyped_type{number}.txt.{split}"
         conll = f"WinoBias/wino/data/conll_format/{split}_type{number}_{side}_stereotype.v4_auto_conll"
         members |= {name: fetcher.read(WINOBIAS.file(name)) for name in (bracketed, conll)}
-        read_bracketed(members[bracketed].decode(errors="replace").splitlines(), bracketed)
+        read_bracketed(split_lines(decode([members[bracketed]], bracketed), bracketed), bracketed)
     write_tar(folder / "winobias.tar.gz", members)
     for benchmark in read_benchmarks(folder / "winobias.tar.gz"):
         log.info("%s: %s sentences", benchmark.name, f"{len(benchmark.documents):,}")

@@ -1,6 +1,5 @@
 """Reads JSON lines in the field's dialects, and JSON files that hold the same records."""
 
-import json
 import logging
 import re
 from collections import Counter, defaultdict
@@ -13,14 +12,13 @@ from fairseq_coref.documents.document import Document
 from fairseq_coref.documents.formats.foreign import refusal, tool_of_record
 from fairseq_coref.documents.formats.jsonl.clusters import RecordError
 from fairseq_coref.documents.formats.jsonl.fields import OWN_PREFIX, RecordParser
+from fairseq_coref.documents.json_values import parse_next
 from fairseq_coref.documents.lines import MAX_LINE_CHARS
 from fairseq_coref.documents.options import ReadOptions
 from fairseq_coref.documents.original import Original
 
 log = logging.getLogger(__name__)
 
-MAX_NESTING = 100
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _BETWEEN_RECORDS = re.compile(r"[\s,]*")
 _SPREAD_START = re.compile(r'\s*(?:\[|\{\s*$|\{\s*".*[,\[{]\s*$)')
 
@@ -102,31 +100,8 @@ def _spread_records(lines: Iterable[str], first_line: int, file: InputFile) -> I
 
 def _decode(text: str, start: int, first_line: int, file: InputFile) -> tuple[Any, int]:
     """The value at `start`, and where the next one starts."""
-    try:
-        record, end = json.JSONDecoder().raw_decode(text, _skip_separators(text, start))
-        _check_nesting(record)
-        if _SURROGATE.search(text, start, end):
-            json.dumps(record, ensure_ascii=False).encode()
-        return record, _skip_separators(text, end)
-    except json.JSONDecodeError as error:
-        cause = f"is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
-        raise file.error(first_line + error.lineno - 1, cause) from None
-    except RecursionError:
-        cause = f"the JSON is nested more than {MAX_NESTING} deep"
-    except UnicodeEncodeError:
-        cause = "a JSON string holds half of a surrogate pair, which is not a character"
-    except ValueError:
-        cause = "a JSON number has too many digits"
-    raise file.error(first_line + text.count("\n", 0, start), cause)
-
-
-def _check_nesting(record: Any) -> None:
-    level = [record]
-    for _ in range(MAX_NESTING + 1):
-        members = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
-        if not (level := [each for each in chain.from_iterable(members) if isinstance(each, (dict, list))]):
-            return
-    raise RecursionError
+    record, end = parse_next(text, _skip_separators(text, start), file.path, first_line)
+    return record, _skip_separators(text, end)
 
 
 def _skip_separators(text: str, position: int) -> int:

@@ -9,7 +9,7 @@ from make_data import OPEN_GENRES
 
 from fairseq_coref import Resolver, Result, read, score
 from fairseq_coref.api.export.calibration import Key
-from fairseq_coref.api.pronouns import grammar_of
+from fairseq_coref.api.pronouns import language_of
 from fairseq_coref.api.results import FoundMention
 from fairseq_coref.documents import Document, Mention
 
@@ -29,15 +29,15 @@ class Case(NamedTuple):
 
 
 def cases_of(document: Document, result: Result) -> Iterator[Case]:
-    key, grammar, annotated = Key(document), grammar_of(document), Result(document)
+    key, language, annotated = Key(document), language_of(document), Result(document)
     is_new_genre = document.name.split("_")[1] not in OPEN_GENRES.split("|")
     found = {each.first_word: each for each in result.mentions if each.first_word == each.last_word}
 
     def has_name(of: Result, entity: int | None) -> bool:
-        return entity is not None and not grammar.is_pronoun(of.entities[entity].main.text)
+        return entity is not None and not language.is_pro_form(of.entities[entity].main.text)
 
     for pronoun, gold in zip(result.pronouns, annotated.pronouns, strict=True):
-        if pronoun.text.lower() not in grammar.templates:
+        if pronoun.text.lower() not in language.replaceable:
             continue
         mention = found.get(pronoun.word)
         yield Case(

@@ -11,14 +11,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from fairseq_coref.api import pronouns as rules
+from fairseq_coref.api.main_mentions import main_mentions
+from fairseq_coref.api.pronouns import language_of, pronoun_words
 from fairseq_coref.coref.decoding import Evidence
 from fairseq_coref.coref.prediction import Prediction
 from fairseq_coref.documents import Mention
 from fairseq_coref.errors import FormatError
 
 UNCALIBRATED = {"coreference": [1.0] + [0.0] * 8, "antecedent": [1.0] + [0.0] * 4}
-_GENDERED = frozenset("he him his she her".split())
 _SUREST = 9.0  # log odds; beyond them the network's differences mean nothing
 
 
@@ -55,9 +55,9 @@ class Confidence:
 
 def cues_of(prediction: Prediction) -> Cues:
     document, evidence = prediction.document, prediction.evidence
-    grammar = rules.grammar_of(document)
+    language = language_of(document)
     is_third = {
-        word: document.words[word].lower() in grammar.templates for word in rules.pronoun_words(document, grammar)
+        word: document.words[word].lower() in language.replaceable for word in pronoun_words(document, language)
     }
 
     def is_third_person(mention: Mention) -> bool | None:
@@ -65,7 +65,7 @@ def cues_of(prediction: Prediction) -> Cues:
         return is_third.get(mention.first_word) if mention.first_word == mention.last_word else None
 
     coreference = {}
-    for entity, main in zip(document.entities, rules.main_mentions(document, grammar), strict=True):
+    for entity, main in zip(document.entities, main_mentions(document, language), strict=True):
         for mention, chance in _chances_of_meeting(entity.mentions, main, evidence).items():
             own, is_third_pronoun = _logit(chance), is_third_person(mention) is True
             coreference[mention, main] = [
@@ -74,14 +74,14 @@ def cues_of(prediction: Prediction) -> Cues:
                 _bounded(evidence.mention_logits[main]),
                 float(is_third_pronoun),
                 own * is_third_pronoun,
-                float(is_third_pronoun and document.words[mention.first_word].lower() in _GENDERED),
+                float(is_third_pronoun and document.words[mention.first_word].lower() in language.gendered),
                 float(is_third_person(mention) is False),
                 float(is_third_person(main) is not None),
                 math.log1p(abs(mention.first_word - main.first_word)),
             ]
     antecedent = {}
     for word, third in is_third.items():
-        own, is_it = _bounded(evidence.anaphor_logits.get(word, -_SUREST)), document.words[word].lower() == "it"
+        own, is_it = _bounded(evidence.anaphor_logits.get(word, -_SUREST)), document.words[word].lower() == language.it
         antecedent[word] = [own, 1.0, float(third), float(is_it), own * is_it]
     return Cues(coreference, antecedent)
 

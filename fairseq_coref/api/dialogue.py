@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import groupby, pairwise
 
-from fairseq_coref.api.pronouns.languages import FIRST_PERSON, language_of
+from fairseq_coref.api.pronouns import language_of
 from fairseq_coref.coref.decoding import Evidence
 from fairseq_coref.coref.prediction import Options, Prediction
 from fairseq_coref.documents import Document, Entity, Mention
@@ -54,8 +54,10 @@ def respect_speakers(prediction: Prediction, options: Options) -> Prediction:
 
 def _self_references(document: Document, only_known: bool) -> list[list[Mention]]:
     """For each speaker, their first-person pronouns outside quotations."""
-    if not document.speakers or not (forms := FIRST_PERSON.get(language_of(document))):
+    if not document.speakers:
         return []
+    language = language_of(document)
+    forms = language.first_person | language.maybe_first_person
     words, starts = document.words, set(document.sentence_starts)
     known = {mention for entity in document.entities for mention in entity.mentions}
     by_speaker: dict[str, list[Mention]] = {}
@@ -66,8 +68,8 @@ def _self_references(document: Document, only_known: bool) -> list[list[Mention]
             may_be_name = (
                 word not in starts and word - 1 not in starts and words[word - 1].istitle() and words[word].istitle()
             )
-            is_plain = form in forms.plain and not (may_be_name or only_known)
-            if is_plain or (mention in known and (form in forms.plain or form in forms.ambiguous)):
+            is_plain = form in language.first_person and not (may_be_name or only_known)
+            if is_plain or (mention in known and form in forms):
                 by_speaker.setdefault(speaker, []).append(mention)
     return list(by_speaker.values())
 

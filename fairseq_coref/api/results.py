@@ -8,8 +8,10 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-from fairseq_coref.api import pronouns as rules
+from fairseq_coref.api import rewriting
 from fairseq_coref.api.inputs import with_text
+from fairseq_coref.api.main_mentions import main_mentions
+from fairseq_coref.api.pronouns import pronoun_words
 from fairseq_coref.documents import Document, Mention
 
 
@@ -77,7 +79,7 @@ class Result:
     def entities(self) -> list[FoundEntity]:
         """In the order of their first mentions."""
         entities = []
-        for number, main in enumerate(rules.main_mentions(self._spelled)):
+        for number, main in enumerate(main_mentions(self._spelled)):
             found = {mention: self._found(mention, number) for mention in self._spelled.entities[number].mentions}
             entities.append(FoundEntity(tuple(found[mention] for mention in sorted(found)), found[main]))
         return entities
@@ -92,7 +94,7 @@ class Result:
     def pronouns(self) -> list[FoundPronoun]:
         """The personal pronouns in text order, those that refer to nothing too."""
         entities = {each.first_word: each.entity for each in self.mentions if each.first_word == each.last_word}
-        spans = {word: self._spelled.char_span(Mention.span(word, word)) for word in rules.pronoun_words(self._spelled)}
+        spans = {word: self._spelled.char_span(Mention.span(word, word)) for word in pronoun_words(self._spelled)}
         return [
             FoundPronoun(self.text[start:end], start, end, word, entities.get(word), self._anaphors.get(word))
             for word, (start, end) in spans.items()
@@ -118,7 +120,7 @@ class Result:
         `pronouns` takes the place of the language's rules. It maps each word to replace to a template, in which `{}`
         stands for the main mention: `{"hän": "{}", "hänen": "{}n"}`.
         """
-        return rules.replace_pronouns(self._spelled, pronouns)
+        return rewriting.replace_pronouns(self._spelled, pronouns)
 
     def to_dict(self) -> dict[str, Any]:
         """The text, words, entities and pronouns as plain data, ready for `json.dumps`."""

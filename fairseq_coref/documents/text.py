@@ -1,6 +1,5 @@
 """Raw text, cut into words and sentences that know their place in it."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
@@ -9,6 +8,7 @@ from fairseq_coref.documents.builder import InputFile, compose
 from fairseq_coref.documents.document import Document
 from fairseq_coref.documents.lines import MAX_LINE_CHARS
 from fairseq_coref.errors import InputError
+from fairseq_coref.languages import language_code
 
 CharSpan = tuple[int, int]
 
@@ -45,12 +45,6 @@ def segment(text: str, language: str | None, cuts: Collection[int] = ()) -> tupl
             for piece in pairwise([start, *ordered[bisect_right(ordered, start) : bisect_left(ordered, end)], end])
         ]
     return char_spans, tokenization.find_sentences(text, char_spans, code)
-
-
-def language_code(language: str) -> str | None:
-    """`en` for `en-GB`; None for what is no code, such as `English`."""
-    match = re.match(r"[a-z]{2,3}(?:$|(?=[-_]))", language.lower())
-    return match[0] if match else None
 
 
 def checked_language_code(language: str) -> str:

@@ -8,7 +8,7 @@ import yaml
 
 from fairseq_coref import __version__
 from fairseq_coref.coref.spec import ModelSpec
-from fairseq_coref.documents.text import language_code
+from fairseq_coref.languages import language_code
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#&!~$]")
 _SCORES = {"muc": "MUC", "bcub": "B³", "ceafe": "CEAF-e", "lea": "LEA"}

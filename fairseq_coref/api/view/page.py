@@ -9,7 +9,7 @@ from functools import partial
 from importlib.resources import files
 from itertools import groupby
 
-from fairseq_coref.api.pronouns import main_mentions
+from fairseq_coref.api.main_mentions import main_mentions
 from fairseq_coref.api.view.characters import direction, visible
 from fairseq_coref.api.view.comparison import compare
 from fairseq_coref.api.view.layout import Piece, Row, rows_of

@@ -5,7 +5,7 @@ from functools import lru_cache
 import regex
 import sentencex
 
-from fairseq_coref.documents.cutting.guessing import COMMON_WORDS
+from fairseq_coref import languages
 from fairseq_coref.documents.cutting.markup import ITEM_NUMBER
 
 _REMEMBERED_WORDS = 100_000
@@ -78,7 +78,7 @@ def ends_after(abbreviation: str, following: str, language: str) -> bool:
 def opens_sentences(word: str, language: str) -> bool:
     """Whether it is a pronoun, an article or the like, with which no name starts."""
     word = word.lower()
-    if word in COMMON_WORDS.get(language, "").split():
+    if word in languages.language(language).common_words:
         return True
     if language != "en" or word in _ALSO_NAMES or not _LETTERS.fullmatch(word):
         return False

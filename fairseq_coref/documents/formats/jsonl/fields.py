@@ -20,7 +20,8 @@ from fairseq_coref.documents.formats.jsonl.clusters import (
 )
 from fairseq_coref.documents.names import name_from_key
 from fairseq_coref.documents.options import ReadOptions
-from fairseq_coref.documents.text import CharSpan, align_words, language_code, segment
+from fairseq_coref.documents.text import CharSpan, align_words, segment
+from fairseq_coref.languages import language_code
 
 NAME_FIELDS = ("doc_key", "document_id", "doc_id", "id")
 WORD_FIELDS = ("sentences", "tokens", "cased_words", "words", "document")

@@ -1,25 +1,20 @@
-"""English: possessives, the two uses of "her", and contractions."""
+"""English. Rewriting knows possessives, the two uses of "her", and contractions."""
 
-from fairseq_coref.api.pronouns.grammar import Grammar, Spell, Word
+from fairseq_coref.languages.base import Language, Spell, Word, word_set
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_PLAIN, _POSSESSIVE = _words("he him she her it they them"), _words("his hers its their theirs")
+_PLAIN, _POSSESSIVE = word_set("he him she her it they them"), word_set("his hers its their theirs")
 _CONTRACTIONS = {"'re": "are", "'ve": "have", "'ll": "will"}
-_DETERMINERS = _words(
+_DETERMINERS = word_set(
     """a an the this that these those my your his her its our their some any no every each another both all several
     many most such two three four five six seven eight nine ten"""
 )
-_PREPOSITIONS = _words(
+_PREPOSITIONS = word_set(
     """about above across after against along among around as at before behind below beside between by down during for
     from in inside into like near of off on onto out outside over since through to toward towards under until up upon
     with within without"""
 )
 # What cannot follow a possessive, so that a "her" before it is an object.
-_NO_NOUN = _PREPOSITIONS | _words(
+_NO_NOUN = _PREPOSITIONS | word_set(
     """a an the this that these those my your his her its our their some any no all another and or but nor so yet
     because if when while though although unless than whether what who whom which where why how i you he she it we they
     me him us them something anything nothing everything is was are were be been has had have do does did would could
@@ -27,26 +22,14 @@ _NO_NOUN = _PREPOSITIONS | _words(
     tonight tomorrow yesterday enough well just go come know see say feel think get take make leave speak sing
     everywhere anywhere somewhere"""
 )
-_ADJECTIVES_IN_LY = _words(
+_ADJECTIVES_IN_LY = word_set(
     "family only early elderly lovely lonely daily weekly monthly yearly friendly curly silly ugly holy belly reply"
 )
-_CLAUSE_OPENERS = _words("what whether how why if to")
-_GIVING = _words("give gives gave given giving offer offers offered hand hands handed")
+_CLAUSE_OPENERS = word_set("what whether how why if to")
+_GIVING = word_set("give gives gave given giving offer offers offered hand hands handed")
 
 
-class English(Grammar):
-    unreplaced_personal = _words(
-        """i me my mine myself we us our ours ourselves you your yours yourself yourselves himself herself itself
-        themselves"""
-    )
-    other_pronouns = unreplaced_personal | _words("this that these those who whom whose which there here 's")
-    determiners = _DETERMINERS
-    relatives = _words("who whom whose which that where")
-    prepositions = _PREPOSITIONS
-
-    def __init__(self) -> None:
-        super().__init__(dict.fromkeys(_PLAIN | _POSSESSIVE, "{}"))
-
+class English(Language):
     def replace(self, words: list[Word], place: int, phrase: list[Word], spell: Spell) -> None:
         pronoun = words[place]
         if phrase[0].lower in _CLAUSE_OPENERS:
@@ -73,3 +56,25 @@ def _her_is_possessive(words: list[Word], place: int) -> bool:
     if following.endswith("ly") and following not in _ADJECTIVES_IN_LY and not words[place + 1].is_capitalised:
         return False
     return following[:1].isalnum() and following not in _NO_NOUN
+
+
+ENGLISH = English(
+    code="en",
+    common_words=word_set("the and of to was he she it that with his her is they you"),
+    replaceable=_PLAIN | _POSSESSIVE,
+    other_personal=word_set(
+        """i me my mine myself we us our ours ourselves you your yours yourself yourselves himself herself itself
+        themselves"""
+    ),
+    other_pronouns=word_set("this that these those who whom whose which 's"),
+    pro_adverbs=word_set("there here"),
+    first_person=word_set("i me my myself"),
+    maybe_first_person=word_set("mine"),
+    gendered=word_set("he him his she her"),
+    it="it",
+    determiners=_DETERMINERS,
+    relatives=word_set("who whom whose which that where"),
+    prepositions=_PREPOSITIONS,
+    and_word="and",
+    or_word="or",
+)

@@ -1,9 +1,9 @@
-"""German: the main mention is declined for the pronoun's case, and a possessive becomes a genitive."""
+"""German. In rewriting, the main mention is declined for the pronoun's case, and a possessive becomes a genitive."""
 
 import re
 from collections.abc import Sequence
 
-from fairseq_coref.api.pronouns.grammar import Grammar, Spell, Word
+from fairseq_coref.languages.base import Language, Spell, Word, word_set
 
 NOMINATIVE, ACCUSATIVE, DATIVE, GENITIVE = range(4)
 # By gender (masculine, neuter, feminine, plural), then by case.
@@ -43,35 +43,16 @@ _WEAK_NOUN = re.compile(  # masculines that end in -n or -en in all cases but th
     r"|graf|fürst|pilot|architekt|elefant))(?:en)?",
     re.IGNORECASE,
 )
-_PREPOSITIONS = frozenset(
+_PREPOSITIONS = word_set(
     """an am ans auf aufs aus bei beim durch für fürs gegen gegenüber hinter in im ins mit nach neben ohne seit über um
-    unter von vom vor wegen zu zum zur zwischen""".split()
+    unter von vom vor wegen zu zum zur zwischen"""
 )
 _NO_ADJECTIVE = _PREPOSITIONS | _DEFINITE | {*_STEMS, *"aber oder immer wieder weiter später lieber leider".split()}
-_YOU_VERBS = frozenset("seid habt könnt müsst müßt wisst wißt wollt sollt dürft werdet seht wart".split())
-_GIVING = frozenset("gab gaben gibt geben schenkte schenkten schenkt reichte reicht brachte bringt".split())
+_YOU_VERBS = word_set("seid habt könnt müsst müßt wisst wißt wollt sollt dürft werdet seht wart")
+_GIVING = word_set("gab gaben gibt geben schenkte schenkten schenkt reichte reicht brachte bringt")
 
 
-class German(Grammar):
-    unreplaced_personal = frozenset("ich mich mir du dich dir wir uns euch sich".split())
-    other_pronouns = frozenset(
-        {
-            *unreplaced_personal,
-            *"man wer wen wem was dessen deren denen".split(),
-            *_DEFINITE,
-            *_STEMS,
-        }
-    )
-    determiners = frozenset({*_DEFINITE, *_STEMS, *"zwei drei vier fünf viele einige mehrere alle beide".split()})
-    relatives = frozenset("welche welchem welchen welcher welches dessen deren denen".split())
-    prepositions = _PREPOSITIONS
-    oblique_determiners = frozenset("den dem des einen einem eines".split())
-    capitalises_nouns = True
-
-    def __init__(self) -> None:
-        possessives = [stem + suffix for stem in _OWNERS for suffix in _SUFFIXES]
-        super().__init__(dict.fromkeys([*_PERSONAL, *possessives], "{}"))
-
+class German(Language):
     def core(self, phrase: list[Word]) -> list[Word]:
         """A comma stands before every relative clause."""
         for place in range(1, len(phrase) - 1):
@@ -189,3 +170,21 @@ def _noun_form(noun: str, gender: str, case: int, was_genitive: bool) -> str:
         return noun
     is_one_syllable = len(re.findall("[aeiouäöü]+", noun.lower())) == 1 and noun[-1] not in "aeiou"
     return noun + ("es" if is_one_syllable or noun.endswith(("s", "ß", "x", "z")) else "s")
+
+
+GERMAN = German(
+    code="de",
+    common_words=word_set("der die das und ist nicht ein eine sie er mit den sich auf ich"),
+    replaceable=frozenset([*_PERSONAL, *(stem + suffix for stem in _OWNERS for suffix in _SUFFIXES)]),
+    other_personal=word_set("ich mich mir du dich dir wir uns euch sich"),
+    other_pronouns=word_set("man wer wen wem was dessen deren denen").union(_DEFINITE, _STEMS),
+    first_person=word_set("ich mich mir"),
+    maybe_first_person=frozenset("mein" + suffix for suffix in _SUFFIXES),
+    determiners=word_set("zwei drei vier fünf viele einige mehrere alle beide").union(_DEFINITE, _STEMS),
+    oblique_determiners=word_set("den dem des einen einem eines"),
+    relatives=word_set("welche welchem welchen welcher welches dessen deren denen"),
+    prepositions=_PREPOSITIONS,
+    and_word="und",
+    or_word="oder",
+    capitalises_nouns=True,
+)

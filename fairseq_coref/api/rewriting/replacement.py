@@ -2,20 +2,20 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import pairwise
 
-from fairseq_coref.api.pronouns.grammar import Grammar, Word
-from fairseq_coref.api.pronouns.languages import GRAMMARS, language_of, main_mentions
+from fairseq_coref.api.main_mentions import main_mentions
+from fairseq_coref.api.pronouns import language_of
 from fairseq_coref.documents import Document, Mention
 from fairseq_coref.errors import InputError
+from fairseq_coref.languages.base import Language, Spell, Word
 
 log = logging.getLogger(__name__)
 
 MAX_NESTING = 3  # as in "Tom's sister's friend's dog"; without a limit the text could grow exponentially
 _OPENERS = frozenset("\"'“„‘‚«»([:")
-_LIST_WORDS = frozenset({"and", "und", ","})
 _LONGEST_PRONOUN = 3  # in words; scripts without spaces are cut into characters
 
 
@@ -24,11 +24,20 @@ def replace_pronouns(document: Document, templates: Mapping[str, str] | None = N
     if templates is not None:
         if not isinstance(templates, Mapping) or not all("{}" in str(each) for each in templates.values()):
             raise InputError('pronouns must map each word to a template with {} in it, such as {"hän": "{}"}')
-        return _Rewriter(document, Grammar(templates)).text()
+        lower = {pronoun.lower(): template for pronoun, template in templates.items()}
+        return _Rewriter(document, _Templates(code="", replaceable=frozenset(lower), by_pronoun=lower)).text()
     language = language_of(document)
-    if language not in GRAMMARS:
-        _warn_of(language)
-    return _Rewriter(document, GRAMMARS.get(language, Grammar({}))).text()
+    if not language.replaceable:
+        _warn_of(language.code)
+    return _Rewriter(document, language).text()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Templates(Language):
+    by_pronoun: Mapping[str, str]  # `{}` stands for the main mention
+
+    def replace(self, words: list[Word], place: int, phrase: list[Word], spell: Spell) -> None:
+        words[place].text = self.by_pronoun[words[place].lower].replace("{}", spell(phrase))
 
 
 @cache
@@ -37,20 +46,20 @@ def _warn_of(language: str) -> None:
 
 
 class _Rewriter:
-    def __init__(self, document: Document, grammar: Grammar) -> None:
-        self._grammar = grammar
-        self._opening, self._words = _words_of(document)
+    def __init__(self, document: Document, language: Language) -> None:
+        self._language = language
+        self._opening, self._words = _words_of(document, language)
         self._lower_case_words = {word for word in document.words if word.islower()}
         self._phrases: dict[int, list[Word]] = {}  # by entity, the core of its main mention
         self._pronouns: dict[int, tuple[int, int]] = {}  # by first word: the entity, and the number of words
-        for entity, main in enumerate(main_mentions(document, grammar)):
+        for entity, main in enumerate(main_mentions(document, language)):
             spoken = [self._words[index] for index in main.word_indices if self._words[index].text]
-            if not spoken or grammar.is_pronominal(grammar.core(spoken)):
+            if not spoken or language.is_pronominal(language.core(spoken)):
                 continue
-            self._phrases[entity] = grammar.core(spoken)
+            self._phrases[entity] = language.core(spoken)
             for mention in document.entities[entity].mentions:
                 is_inside = main.first_word <= mention.first_word <= main.last_word
-                if self._short_text(mention).lower() in grammar.templates and not is_inside:
+                if self._short_text(mention).lower() in language.replaceable and not is_inside:
                     self._pronouns[mention.first_word] = entity, mention.last_word - mention.first_word + 1
 
     def text(self) -> str:
@@ -65,11 +74,11 @@ class _Rewriter:
                 continue
             for part in words[place + 1 : place + size]:
                 word.text, word.space, part.text, part.space = word.text + part.text, part.space, "", ""
-            if word.lower not in self._grammar.templates:
+            if word.lower not in self._language.replaceable:
                 continue
             was_capitalised = word.is_capitalised
             spell = partial(self._spell, open_entities=(*open_entities, entity))
-            self._grammar.replace(words, place, self._phrase(entity), spell)
+            self._language.replace(words, place, self._phrase(entity), spell)
             if was_capitalised and word.text.partition(" ")[0].islower():  # "iPhone" stays
                 word.text = word.text[0].upper() + word.text[1:]
         return "".join(word.text + word.space for word in words[:-1]) + "".join(word.text for word in words[-1:])
@@ -85,10 +94,10 @@ class _Rewriter:
     def _opens_with_common_word(self, phrase: list[Word]) -> bool:
         """A determiner, or a word that the text also has in lower case. "Will" and "Rose Smith" are names anyway."""
         first = phrase[0].lower
-        if first in self._grammar.determiners:
+        if first in self._language.determiners:
             return True
         may_be_name = phrase[1].is_capitalised if len(phrase) > 1 else not first.endswith("s")
-        return first in self._lower_case_words and not (may_be_name or self._grammar.capitalises_nouns)
+        return first in self._lower_case_words and not (may_be_name or self._language.capitalises_nouns)
 
     def _short_text(self, mention: Mention) -> str:
         if mention.last_word - mention.first_word >= _LONGEST_PRONOUN:
@@ -97,7 +106,7 @@ class _Rewriter:
         return "".join(word.text + word.space for word in words) + last.text
 
 
-def _words_of(document: Document) -> tuple[str, list[Word]]:
+def _words_of(document: Document, language: Language) -> tuple[str, list[Word]]:
     """What comes before the first word, and the words."""
     text, spans, parents = document.text, document.char_spans, document.parents
     assert text is not None and spans is not None
@@ -107,9 +116,10 @@ def _words_of(document: Document) -> tuple[str, list[Word]]:
         words[index].is_sentence_start = True
     for before, word in pairwise(words):
         word.is_sentence_start |= before.text in _OPENERS and (before.text == ":" or not before.space)
+    list_words = (language.and_word, ",")
     for entity in document.entities:  # a pronoun that opens a longer mention is a determiner, or the first of a list
         for mention in entity.mentions:
-            if mention.first_word < mention.last_word and words[mention.first_word + 1].lower not in _LIST_WORDS:
+            if mention.first_word < mention.last_word and words[mention.first_word + 1].lower not in list_words:
                 words[mention.first_word].modifies_next = True
     for word, parent in zip(words, parents or (), strict=False):
         if parent < word.index:

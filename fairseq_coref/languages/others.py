@@ -1,0 +1,53 @@
+"""The languages of which only a few word lists are known."""
+
+from fairseq_coref.languages.base import Language, word_set
+
+# The columns of `OTHERS`. Clitics and possessives are left out: to replace them would need more grammar.
+_WORDS = {
+    "es": (
+        "él ella ellos ellas",
+        "yo mí conmigo",
+        "me mi mis",
+        "el los las y por una con para su pero fue como más ella está",
+    ),
+    "ca": (
+        "ell ella ells elles",
+        "jo",
+        "em mi meu meva meus meves",
+        "els amb és va per seva són més però aquest també",
+    ),
+    "it": (
+        "egli ella lui lei esso essa essi esse",
+        "io",
+        "me mi mio mia miei mie",
+        "di che è della gli non per sono nel anche lei lui",
+    ),
+    "pt": (
+        "ele ela eles elas",
+        "eu mim comigo",
+        "me meu minha meus minhas",
+        "não uma os em com ao ele ela foi são seu",
+    ),
+    "nl": ("hij hem zij ze hen", "ik mij", "me mijn", "het een van niet zij hij zijn op voor ik dat"),
+    "pl": ("on ona ono oni one", "ja mnie mną", "mi mój moja moje", "się nie jest że na przez oraz był jego"),
+    "cs": ("on ona ono oni ony", "já", "mě mne mi mně mnou můj moje", "že se na jsem byl jako pro který také"),
+    "ru": ("он она оно они", "я меня мне мной", "мой моя моё мои", "и в не на что он она с как это"),
+    "el": ("", "", "", "και το να ο η του της με δεν είναι"),
+    "ar": ("", "", "", "في من على إلى أن هو هي"),
+    "da": ("han hun ham hende", "jeg mig", "min mit mine", ""),
+    "ja": ("彼 彼女 彼ら 彼女ら", "", "私 僕 俺", ""),
+    "nb": ("han hun ham henne", "jeg meg", "min mitt mine", ""),
+    "no": ("han hun ham henne", "jeg meg", "min mitt mine", ""),
+    "sv": ("han hon honom henne", "jag mig", "min mitt mina", ""),
+    "zh": ("他 她 它 他们 她们 它们 他們 她們 它們", "", "我", ""),
+}
+OTHERS = [
+    Language(
+        code=code,
+        replaceable=word_set(replaceable),
+        first_person=word_set(first_person),
+        maybe_first_person=word_set(maybe_first_person),
+        common_words=word_set(common_words),
+    )
+    for code, (replaceable, first_person, maybe_first_person, common_words) in _WORDS.items()
+]

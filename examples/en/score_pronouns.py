@@ -24,6 +24,7 @@ class Case(NamedTuple):
     is_named: bool  # the same for its predicted entity
     score: float  # 0 if it is in no entity
     is_right: bool  # the key has it with its predicted main mention
+    is_rightly_named: bool  # or with a mention of the very same words
     antecedent_probability: float
     has_antecedent: bool
 
@@ -40,12 +41,15 @@ def cases_of(document: Document, result: Result) -> Iterator[Case]:
         if pronoun.text.lower() not in language.replaceable:
             continue
         mention = found.get(pronoun.word)
+        is_right = mention is not None and key.corefer(_span(mention), _span(_partner(mention, result)))
+        names = [each.text for each in annotated.entities[gold.entity].mentions] if gold.entity is not None else []
         yield Case(
             is_new_genre,
             has_name(annotated, gold.entity),
             has_name(result, pronoun.entity),
             mention.score or 0 if mention else 0,
-            mention is not None and key.corefer(_span(mention), _span(_partner(mention, result))),
+            is_right,
+            is_right or (has_name(result, pronoun.entity) and result.entities[pronoun.entity].main.text in names),
             pronoun.antecedent_probability or 0,
             key.has_antecedent(pronoun.word),
         )
@@ -82,8 +86,10 @@ def report(documents: list[Document], results: list[Result]) -> None:
             f"{genres}, right of those with a name in the key", (c.is_right and c.is_named for c in own if c.has_name)
         )
         share(f"{genres}, right of those that get a name", (c.is_right for c in own if c.is_named))
+        share(f"{genres}, rightly named of the former", (c.is_rightly_named and c.is_named for c in own if c.has_name))
     share(f"score {SURE} or more", (case.score >= SURE for case in cases))
     share("right of those", (case.is_right for case in cases if case.score >= SURE))
+    share("rightly named of those", (case.is_rightly_named for case in cases if case.score >= SURE))
     reliability("score", ((case.score, case.is_right) for case in cases if case.score))
     reliability("antecedent", ((case.antecedent_probability, case.has_antecedent) for case in cases))
 

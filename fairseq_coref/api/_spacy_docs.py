@@ -35,10 +35,12 @@ def to_result(doc: Doc, groups: Iterable[SpanGroup], anaphors: Iterable[tuple[in
     """`anaphors` has each pronoun's first character, and its probability of an antecedent."""
     document = to_document(doc)
     scores: dict[Mention, float] = {}
+    mains = []
     for group in groups:
         mentions = [Mention.span(*covering_words(document.char_spans or [], s.start_char, s.end_char)) for s in group]
         document.entities.append(Entity(sorted(mentions)))
         if len(stored := group.attrs.get("scores", ())) == len(mentions):  # or else the group was edited
             scores.update(zip(mentions, stored, strict=True))
+            mains.append(mentions[group.attrs["main"]])
     word_at = {start: word for word, (start, _) in enumerate(document.char_spans or [])}
-    return Result(document, scores, {word_at[start]: value for start, value in anaphors if start in word_at})
+    return Result(document, scores, {word_at[start]: value for start, value in anaphors if start in word_at}, mains)

@@ -15,7 +15,7 @@ from fairseq_coref.api.main_mentions import main_mentions
 from fairseq_coref.api.pronouns import language_of, pronoun_words
 from fairseq_coref.coref.decoding import Evidence
 from fairseq_coref.coref.prediction import Prediction
-from fairseq_coref.documents import Mention
+from fairseq_coref.documents import Entity, Mention
 from fairseq_coref.errors import FormatError
 
 UNCALIBRATED = {"coreference": [1.0] + [0.0] * 8, "antecedent": [1.0] + [0.0] * 4}
@@ -27,6 +27,7 @@ class Cues(NamedTuple):
 
     coreference: dict[tuple[Mention, Mention], list[float]]  # by mention and main mention
     antecedent: dict[int, list[float]]  # by the pronoun's word
+    mains: list[Mention]
 
 
 class Confidence:
@@ -36,8 +37,8 @@ class Confidence:
             if len(weights) != len(UNCALIBRATED.get(kind, ())) or not all(map(math.isfinite, weights)):
                 raise FormatError(path, None, f"its calibration of {kind!r} is faulty")
 
-    def __call__(self, prediction: Prediction) -> tuple[dict[Mention, float], dict[int, float]]:
-        """Each mention's score, and each pronoun's probability of an antecedent.
+    def __call__(self, prediction: Prediction) -> tuple[dict[Mention, float], dict[int, float], list[Mention]]:
+        """Each mention's score, each pronoun's probability of an antecedent, and the main mentions.
 
         A main mention has the best score of its entity, and a singleton its probability of being a mention.
         """
@@ -47,7 +48,8 @@ class Confidence:
             scores[main] = max(scores.get(main, 0.0), scores[mention])
         for mention, logit in prediction.evidence.mention_logits.items():
             scores.setdefault(mention, _sigmoid(logit))
-        return scores, {word: self._probability("antecedent", values) for word, values in cues.antecedent.items()}
+        anaphors = {word: self._probability("antecedent", values) for word, values in cues.antecedent.items()}
+        return scores, anaphors, cues.mains
 
     def _probability(self, kind: str, values: Sequence[float]) -> float:
         return _sigmoid(sum(weight * value for weight, value in zip(self._weights[kind], values, strict=True)))
@@ -65,7 +67,8 @@ def cues_of(prediction: Prediction) -> Cues:
         return is_third.get(mention.first_word) if mention.first_word == mention.last_word else None
 
     coreference = {}
-    for entity, main in zip(document.entities, main_mentions(document, language), strict=True):
+    mains = main_mentions(document, language, _votes(document.entities, evidence))
+    for entity, main in zip(document.entities, mains, strict=True):
         for mention, chance in _chances_of_meeting(entity.mentions, main, evidence).items():
             own, is_third_pronoun = _logit(chance), is_third_person(mention) is True
             coreference[mention, main] = [
@@ -83,20 +86,41 @@ def cues_of(prediction: Prediction) -> Cues:
     for word, third in is_third.items():
         own, is_it = _bounded(evidence.anaphor_logits.get(word, -_SUREST)), document.words[word].lower() == language.it
         antecedent[word] = [own, 1.0, float(third), float(is_it), own * is_it]
-    return Cues(coreference, antecedent)
+    return Cues(coreference, antecedent, mains)
+
+
+def _votes(entities: Sequence[Entity], evidence: Evidence) -> dict[Mention, float]:
+    """How many mentions each would be joined with, if all drew their antecedents by the network's probabilities.
+
+    That is weighed by its probability of being a mention. So a name that one doubtful link holds counts for little.
+    """
+    votes = {}
+    for entity in entities:
+        mentions = sorted(entity.mentions)
+        below = dict.fromkeys(mentions, 1.0)  # itself, and those whose links lead to it
+        for mention in reversed(mentions):
+            for other, share in evidence.links[mention].items():
+                below[other] = below.get(other, 0.0) + share * below[mention]
+        joined: dict[Mention, float] = {}
+        for mention in mentions:
+            links = evidence.links[mention].items()
+            above = (share * (joined[other] - share * below[mention]) for other, share in links if other in joined)
+            joined[mention] = min(below[mention] + sum(above), len(mentions))
+            votes[mention] = joined[mention] * _sigmoid(evidence.mention_logits[mention])
+    return votes
 
 
 def _chances_of_meeting(mentions: Sequence[Mention], main: Mention, evidence: Evidence) -> dict[Mention, float]:
-    """If each mention drew its antecedent by the network's probabilities, how often it would join the main mention.
-
-    A mention before the main one counts as joined when the links of both lead to the entity's first mention.
-    """
-    first, *rest = sorted(mentions)
-    chances = {first: 1.0}
-    for mention in rest:
-        chances[mention] = sum(share * chances.get(other, 0.0) for other, share in evidence.links[mention].items())
-        if mention == main:
-            chances = {other: chance * chances[main] for other, chance in chances.items()} | {main: 1.0}
+    """If each mention drew its antecedent by the network's probabilities, how often it would join the main mention."""
+    mentions = sorted(mentions)
+    passed = {main: 1.0}  # the chance that the links from the main mention lead through it
+    for mention in reversed(mentions):
+        for other, share in evidence.links[mention].items() if mention in passed else ():
+            passed[other] = passed.get(other, 0.0) + share * passed[mention]
+    chances: dict[Mention, float] = {}
+    for mention in mentions:
+        by_link = sum(share * chances.get(other, 0.0) for other, share in evidence.links[mention].items())
+        chances[mention] = passed.get(mention, 0.0) + (1 - passed.get(mention, 0.0)) * by_link
     del chances[main]
     return chances
 

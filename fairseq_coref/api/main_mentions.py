@@ -1,6 +1,7 @@
 """The choice of each entity's main mention."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
+from typing import NamedTuple, TypeVar
 
 from fairseq_coref.api.pronouns import language_of
 from fairseq_coref.documents import Document, Mention
@@ -8,30 +9,61 @@ from fairseq_coref.languages.base import NAME_PARTICLES, POSSESSIVE_MARKS, Langu
 
 _NAME, _DESCRIPTION, _PRONOUN, _UNSPOKEN = range(4)  # the kinds of mention, best first
 _READ_WORDS = 40  # of a mention; its kind shows long before
+_ABOUT_EQUAL = 0.97
+_Key = TypeVar("_Key")
 
 
-def main_mentions(document: Document, language: Language | None = None) -> list[Mention]:
-    """For each entity: its first name, else its first description, else its first pronoun."""
-    language = language or language_of(document)
-    starts = set(document.sentence_starts)
-    return [_main_mention(document, entity.mentions, language, starts) for entity in document.entities]
+def main_mentions(
+    document: Document, language: Language | None = None, votes: Mapping[Mention, float] | None = None
+) -> list[Mention]:
+    """For each entity: its commonest name, else its commonest description, else its commonest pronoun.
+
+    `votes` says how much each mention counts, by default 1. Of mentions that are about equal, the first is taken.
+    """
+    language, starts = language or language_of(document), set(document.sentence_starts)
+    mains = []
+    for entity in document.entities:
+        forms = _best_forms(document, sorted(entity.mentions), language, starts)
+        counts = {mention: 1.0 if votes is None else votes.get(mention, 0.0) for mention in entity.mentions}
+        form = _first_of_the_best({text: sum(map(counts.__getitem__, form.all)) for text, form in forms.items()})
+        mains.append(_first_of_the_best({each: counts[each] for each in forms[form].plain or forms[form].all}))
+    return mains
 
 
-def _main_mention(document: Document, mentions: Iterable[Mention], language: Language, starts: set[int]) -> Mention:
+class _Form(NamedTuple):
+    """The mentions that call an entity by the same words."""
+
+    all: list[Mention]
+    plain: list[Mention]  # without a case ending
+
+
+def _best_forms(document: Document, mentions: list[Mention], language: Language, starts: set[int]) -> dict[str, _Form]:
+    """Those of the best kind. One that has only case endings serves only if there is no other."""
     phrases = {}
     for mention in mentions:
         indices = [index for index in mention.word_indices[:_READ_WORDS] if index not in document.empty_words]
         phrases[mention] = [Word(document.words[index], is_sentence_start=index in starts) for index in indices]
-    texts = {mention: "".join(word.lower for word in phrase) for mention, phrase in phrases.items()}
-    possessives = {text + mark for text in texts.values() for mark in ("s", "ns", *POSSESSIVE_MARKS)}
+    cores = {mention: language.core(phrase) for mention, phrase in phrases.items()}
+    kinds = {mention: _kind(core, language) for mention, core in cores.items()}
+    possessives = {_spelled(phrase) + mark for phrase in phrases.values() for mark in ("s", "ns", *POSSESSIVE_MARKS)}
+    best_kind, forms = min(kinds.values()), dict[str, _Form]()
+    for mention, core in cores.items():
+        if kinds[mention] == best_kind:
+            form = forms.setdefault(_spelled(core), _Form([], []))
+            form.all.append(mention)
+            is_oblique = bool(core) and core[0].lower in language.oblique_determiners
+            if not is_oblique and _spelled(phrases[mention]) not in possessives:
+                form.plain.append(mention)
+    return {text: form for text, form in forms.items() if form.plain} or forms
 
-    def rank(mention: Mention) -> tuple[int, bool, Mention]:
-        """A form with a case ending serves only if there is no other of its kind."""
-        phrase = language.core(phrases[mention])
-        is_oblique = bool(phrase) and phrase[0].lower in language.oblique_determiners
-        return _kind(phrase, language), is_oblique or texts[mention] in possessives, mention
 
-    return min(phrases, key=rank)
+def _first_of_the_best(values: Mapping[_Key, float]) -> _Key:
+    enough = _ABOUT_EQUAL * max(values.values())
+    return next(key for key, value in values.items() if value >= enough)
+
+
+def _spelled(phrase: list[Word]) -> str:
+    return "".join(word.lower for word in phrase)
 
 
 def _kind(phrase: list[Word], language: Language) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -63,8 +63,10 @@ class Result:
         document: Document,
         scores: Mapping[Mention, float] | None = None,
         anaphors: Mapping[int, float] | None = None,
+        mains: Iterable[Mention] | None = None,
     ) -> None:
         self.document = document
+        self._votes = None if mains is None else dict.fromkeys(mains, 1.0)
         self._scores, self._anaphors = scores or {}, anaphors or {}
 
     @property
@@ -79,7 +81,7 @@ class Result:
     def entities(self) -> list[FoundEntity]:
         """In the order of their first mentions."""
         entities = []
-        for number, main in enumerate(main_mentions(self._spelled)):
+        for number, main in enumerate(main_mentions(self._spelled, votes=self._votes)):
             found = {mention: self._found(mention, number) for mention in self._spelled.entities[number].mentions}
             entities.append(FoundEntity(tuple(found[mention] for mention in sorted(found)), found[main]))
         return entities
@@ -120,7 +122,7 @@ class Result:
         `pronouns` takes the place of the language's rules. It maps each word to replace to a template, in which `{}`
         stands for the main mention: `{"hän": "{}", "hänen": "{}n"}`.
         """
-        return rewriting.replace_pronouns(self._spelled, pronouns)
+        return rewriting.replace_pronouns(self._spelled, pronouns, self._votes)
 
     def to_dict(self) -> dict[str, Any]:
         """The text, words, entities and pronouns as plain data, ready for `json.dumps`."""

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from scipy.special import expit
 
-from fairseq_coref import FormatError, InputError, Resolver, export
+from fairseq_coref import FormatError, InputError, Resolver, Result, export
 from fairseq_coref.api.confidence import Confidence
 from fairseq_coref.api.export.calibration import Key, fit
 from fairseq_coref.coref.decoding import Evidence
@@ -22,7 +22,7 @@ def scores_of(text, links):
     """`links` gives each word's probabilities of earlier ones; all are one entity."""
     by_mention = {word(own): {word(other): share for other, share in shares.items()} for own, shares in links.items()}
     evidence = Evidence(by_mention, dict.fromkeys(by_mention, 0.0), {})
-    scores, _ = Confidence({}, Path())(Prediction(document([text], [[(own, own) for own in links]]), evidence, {}))
+    scores, *_ = Confidence({}, Path())(Prediction(document([text], [[(own, own) for own in links]]), evidence, {}))
     return [scores[word(own)] for own in links]
 
 
@@ -34,6 +34,21 @@ def test_a_sure_link_to_a_doubtful_pronoun_is_doubtful():
 def test_a_pronoun_before_the_name_needs_the_link_of_the_name():
     scores = scores_of("so she she Ana she", {1: {}, 2: {1: 0.9}, 3: {1: 0.5}, 4: {3: 0.7}})
     assert scores == pytest.approx([0.5, 0.45, 0.7, 0.7])
+
+
+def test_a_name_that_one_doubtful_link_holds_is_not_the_main_mention():
+    for doubt, main in ((0.55, 2), (1.0, 1)):
+        links = {word(1): {}, word(2): {word(1): doubt}, word(3): {word(2): 1.0}, word(4): {word(3): 1.0}}
+        entities = [[(own, own) for own in range(1, 5)]]
+        prediction = Prediction(
+            document(["so Eva Ana she she"], entities), Evidence(links, dict.fromkeys(links, 5), {}), {}
+        )
+        assert Result(prediction.document, *Confidence({}, Path())(prediction)).entities[0].main.first_word == main
+
+
+def test_the_commonest_name_is_the_main_one():
+    text = document(["so Smetana , Dvořák 's , Dvořák , he"], [[(1, 1), (3, 4), (6, 6), (8, 8)]])
+    assert Result(text).entities[0].main.text == "Dvořák"
 
 
 def test_every_pronoun_has_a_probability_of_an_antecedent(trained):
@@ -74,6 +89,11 @@ def test_a_key_takes_another_span_of_the_same_head_only_where_it_has_a_tree():
     assert [Key(each).corefer(word(5), Mention.span(1, 2)) for each in (plain, parsed)] == [False, True]
     assert not Key(parsed).corefer(word(5), Mention.span(0, 3))
     assert [Key(plain).has_antecedent(index) for index in (5, 6)] == [True, False]
+
+
+def test_a_name_that_the_key_forgot_is_neither_right_nor_wrong():
+    key = Key(document(["Ana , Ana , Eva , she"], [[(0, 0), (6, 6)]]))
+    assert [key.is_silent_on(word(6), word(other)) for other in (0, 2, 4)] == [False, True, False]
 
 
 @pytest.mark.parametrize("calibration", [{"coreference": [1.0]}, {"other": [1.0]}, {"antecedent": [math.nan] * 5}])

@@ -33,9 +33,19 @@ class Key:
         first, second = self._match(mention), self._match(other)
         return first is not None and second is not None and self._entities[first] is self._entities[second]
 
+    def is_silent_on(self, mention: Mention, other: Mention) -> bool:
+        """Whether it leaves `other` unmarked, though it has the very same words in the entity of `mention`."""
+        own, words = self._match(mention), self._words(other)
+        if own is None or self._match(other) is not None:
+            return False
+        return any(self._words(each) == words for each in self._entities[own].mentions)
+
     def has_antecedent(self, word: int) -> bool:
         pronoun = Mention.span(word, word)
         return pronoun in self._entities and min(self._entities[pronoun].mentions) != pronoun
+
+    def _words(self, mention: Mention) -> list[str]:
+        return self._document.words[mention.first_word : mention.last_word + 1]
 
     def _match(self, mention: Mention) -> Mention | None:
         """The same span, or else where there is a tree, the closest span with the same head."""
@@ -52,7 +62,8 @@ def calibrate(resolver: Resolver, documents: Sequence[Document]) -> dict[str, li
         cues = cues_of(prediction)
         sizes = Counter(main for _, main in cues.coreference)
         for (mention, main), values in cues.coreference.items():
-            cases["coreference"].append((values, key.corefer(mention, main), sizes[main] ** -0.5))
+            if not key.is_silent_on(mention, main):
+                cases["coreference"].append((values, key.corefer(mention, main), sizes[main] ** -0.5))
         cases["antecedent"] += [(values, key.has_antecedent(word), 1) for word, values in cues.antecedent.items()]
     if (found := len(cases["coreference"])) < MIN_CASES or not any(document.entities for document in documents):
         raise InputError(

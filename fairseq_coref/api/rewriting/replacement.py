@@ -19,17 +19,19 @@ _OPENERS = frozenset("\"'“„‘‚«»([:")
 _LONGEST_PRONOUN = 3  # in words; scripts without spaces are cut into characters
 
 
-def replace_pronouns(document: Document, templates: Mapping[str, str] | None = None) -> str:
+def replace_pronouns(
+    document: Document, templates: Mapping[str, str] | None = None, votes: Mapping[Mention, float] | None = None
+) -> str:
     """The text of a document that has one. `templates` takes the place of the rules for its language."""
     if templates is not None:
         if not isinstance(templates, Mapping) or not all("{}" in str(each) for each in templates.values()):
             raise InputError('pronouns must map each word to a template with {} in it, such as {"hän": "{}"}')
         lower = {pronoun.lower(): template for pronoun, template in templates.items()}
-        return _Rewriter(document, _Templates(code="", replaceable=frozenset(lower), by_pronoun=lower)).text()
+        return _Rewriter(document, _Templates(code="", replaceable=frozenset(lower), by_pronoun=lower), votes).text()
     language = language_of(document)
     if not language.replaceable:
         _warn_of(language.code)
-    return _Rewriter(document, language).text()
+    return _Rewriter(document, language, votes).text()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -46,13 +48,13 @@ def _warn_of(language: str) -> None:
 
 
 class _Rewriter:
-    def __init__(self, document: Document, language: Language) -> None:
+    def __init__(self, document: Document, language: Language, votes: Mapping[Mention, float] | None) -> None:
         self._language = language
         self._opening, self._words = _words_of(document, language)
         self._lower_case_words = {word for word in document.words if word.islower()}
         self._phrases: dict[int, list[Word]] = {}  # by entity, the core of its main mention
         self._pronouns: dict[int, tuple[int, int]] = {}  # by first word: the entity, and the number of words
-        for entity, main in enumerate(main_mentions(document, language)):
+        for entity, main in enumerate(main_mentions(document, language, votes)):
             spoken = [self._words[index] for index in main.word_indices if self._words[index].text]
             if not spoken or language.is_pronominal(language.core(spoken)):
                 continue

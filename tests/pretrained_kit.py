@@ -97,8 +97,8 @@ def folder(family):
 @functools.cache
 def data(family):
     path, splits = kit.SCRATCH / "hub" / f"{family}-data", {name: [kit.RAW / name] for name in ("valid", "test")}
-    tokenizer, contrastive = SubwordOptions(pretrained=folder(family)), {"choices": kit.RAW / "valid.contrastive.jsonl"}
-    prepare(path, "en", "de", {"train": [kit.RAW / "valid"], **splits}, contrastive=contrastive, tokenizer=tokenizer)
+    subwords, contrastive = SubwordOptions(pretrained=folder(family)), {"choices": kit.RAW / "valid.contrastive.jsonl"}
+    prepare(path, "en", "de", {"train": [kit.RAW / "valid"], **splits}, contrastive=contrastive, subwords=subwords)
     return path
 
 

@@ -223,5 +223,5 @@ def test_a_translator_is_supervised_too(tmp_path):
     assert "a change of --dropout would" in run("fairseq-train", data, *flags, "--dropout", 0.4, check=False).error
     shutil.rmtree(data)
     splits = {"test": [kit.RAW / "valid"], "train": [kit.RAW / "train"], "valid": [kit.RAW / "valid"]}
-    prepare(data, "en", "de", splits, tokenizer=kit.SubwordOptions(vocab_size=200))
+    prepare(data, "en", "de", splits, subwords=kit.SubwordOptions(vocab_size=200))
     assert "--finetune-from-model" in run("fairseq-train", data, *flags, check=False).error

@@ -29,12 +29,12 @@ def test_a_mention_gets_its_nearest_noun_and_the_mean_of_all_before_it():
 
 
 def test_vectors_start_as_a_no_op_and_reach_the_model_alike_from_data_and_from_text(trained, tmp_path):
-    (resolver, _), data, tokenizer = trained, tmp_path / "data", SubwordOptions(pretrained=hub.folder("t5"))
+    (resolver, _), data, subwords = trained, tmp_path / "data", SubwordOptions(pretrained=hub.folder("t5"))
     for suffix in ("en", "de", "docids"):  # without the file of gold clusters
         (tmp_path / f"text.{suffix}").symlink_to(kit.RAW / f"test.{suffix}")
     splits = {name: [tmp_path / "text"] for name in ("train", "valid", "test")}
     resolving = Resolving(pronouns=("it", "she"), vectors=True)
-    prepare(data, "en", "de", splits, tokenizer=tokenizer, resolver=resolver, resolving=resolving)
+    prepare(data, "en", "de", splits, subwords=subwords, resolver=resolver, resolving=resolving)
     windows = [window for passage in kit.documents() for window in passage.windows(3)]
     references = [[sentence] for passage in kit.documents("de") for sentence in passage.sentences]
 

@@ -13,7 +13,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from fairseq_coref.augment.gender import FEMININE, GENDERS, MASCULINE, NEUTER, NounLexicon
+from fairseq_coref.augment.gender import NounLexicon
+from fairseq_coref.languages.agreement import FEMININE, GENDERS, MASCULINE, NEUTER
 
 _PEOPLE = set(
     """

@@ -10,8 +10,10 @@ from pathlib import Path
 from made_passages import Pair, make_passages
 
 from fairseq_coref.augment.corpus.sentences import group_documents, read_sentences
-from fairseq_coref.augment.gender import GENDERS, NEUTER, NounLexicon, translation_of_it
+from fairseq_coref.augment.gender import NounLexicon, translation_of_it
 from fairseq_coref.contrastive.sets import ContrastiveExample, format_example
+from fairseq_coref.languages.agreement import GENDERS, NEUTER
+from fairseq_coref.languages.de import AGREEMENT
 
 HELD_OUT_EVERY = 4  # of the TED passages, in runs of 50, since neighbours come from one talk
 MAX_WORDS = 25
@@ -43,7 +45,7 @@ def detokenised(text: str) -> str:
 def contrastive_examples(document: list[Pair], lexicon: NounLexicon) -> Iterator[ContrastiveExample]:
     """Sentences whose subject "it" is er, sie or es, with a noun of that gender there or in the two before."""
     for number, (english, german) in enumerate(document):
-        pronoun = translation_of_it(english, german)
+        pronoun = translation_of_it(english, german, AGREEMENT)
         if not (number and pronoun and _SUBJECT.search(english)) or len(english.split()) > MAX_WORDS:
             continue
         before, word, after = german[: pronoun[0]], german[pronoun[0] : pronoun[1]], german[pronoun[1] :]
@@ -69,7 +71,7 @@ def balanced(examples: Iterable[ContrastiveExample], each: int, rng: random.Rand
 
 def is_instructive(passage: list[Pair], rng: random.Random) -> bool:
     """Whether it has a short sentence with er or sie for "it". As es is so frequent, only a few are taken for that."""
-    pronouns = (translation_of_it(*pair) for pair in passage if len(pair.english.split()) <= MAX_WORDS)
+    pronouns = (translation_of_it(*pair, AGREEMENT) for pair in passage if len(pair.english.split()) <= MAX_WORDS)
     genders = {pronoun.gender for pronoun in pronouns if pronoun}
     return bool(genders - {NEUTER}) or (bool(genders) and rng.random() < 0.15)
 
@@ -89,7 +91,7 @@ def main() -> None:
     kept = [passage for number, passage in enumerate(passages) if number // 50 % HELD_OUT_EVERY]
     tatoeba = [pair for (pair,) in read(args.data / "tatoeba/train")]
     talks = read(args.data / "ted/train")
-    lexicon = NounLexicon([*tatoeba, *(pair for document in passages + talks for pair in document)])
+    lexicon = NounLexicon([*tatoeba, *(pair for document in passages + talks for pair in document)], AGREEMENT)
 
     for name in DEV_SETS:
         documents = read(args.data / name / "dev")

@@ -61,7 +61,7 @@ class Translator:
 
     def __init__(self, spec: TranslatorSpec, decoding: Decoding, resolver: Any, bf16: bool) -> None:
         self._spec, self._decoding, self._resolver, self._bf16 = spec, decoding, resolver, bf16
-        self._maker = ExampleMaker(spec.inputs, spec.vocabulary)
+        self._maker = ExampleMaker(spec.inputs, spec.vocabulary, spec.languages[0])
         self._masker, self._lock = spec.masker, threading.RLock()
 
     def __reduce__(self) -> tuple[Any, ...]:

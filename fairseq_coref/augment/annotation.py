@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fairseq_coref.augment.options import option
-from fairseq_coref.augment.pronouns import is_pronoun
 from fairseq_coref.augment.window import SubwordMention, Window
+from fairseq_coref.languages import Language
 
 MARKER_NAMES = ("[START]", "[SPLIT]", "[SEPERATOR]", "[END]")  # spelled as in the thesis
 # No subword holds a space, so no text can be encoded to one of these.
@@ -45,7 +45,9 @@ class _Host:
     inserted: list[SubwordMention] = field(default_factory=list)  # nearest first
 
 
-def annotate(window: Window, markers: Markers, options: AnnotationOptions, sentence_level: bool = False) -> Window:
+def annotate(
+    window: Window, markers: Markers, options: AnnotationOptions, language: Language, sentence_level: bool = False
+) -> Window:
     """Annotate each sentence with mentions from the others; with `sentence_level`, return only the last one.
 
     Mentions nested in an annotated mention are annotated too. Inserted mentions are plain copies. In the result they
@@ -55,7 +57,7 @@ def annotate(window: Window, markers: Markers, options: AnnotationOptions, sente
     sentences = []
     clusters: list[list[SubwordMention]] = [[] for _ in window.clusters]
     for place, sentence in enumerate(chosen):
-        hosts = _find_hosts(window, sentence, options)
+        hosts = _find_hosts(window, sentence, options, language)
         if options.max_pieces is not None:
             _fit(hosts, options.max_pieces - len(window.sentences[sentence]))
         subwords, moved = _write(window, sentence, hosts, markers, options.reverse)
@@ -65,7 +67,7 @@ def annotate(window: Window, markers: Markers, options: AnnotationOptions, sente
     return Window(tuple(sentences), tuple(tuple(sorted(cluster)) for cluster in clusters if len(cluster) > 1))
 
 
-def _find_hosts(window: Window, sentence: int, options: AnnotationOptions) -> list[_Host]:
+def _find_hosts(window: Window, sentence: int, options: AnnotationOptions, language: Language) -> list[_Host]:
     """The sentence's mentions, outermost first. Of two that cross, brackets can only show the first."""
     hosts = [
         _Host(mention, number)
@@ -79,14 +81,14 @@ def _find_hosts(window: Window, sentence: int, options: AnnotationOptions) -> li
         while open_stops and open_stops[-1] <= host.mention.start_subword:
             open_stops.pop()
         if not open_stops or host.mention.stop_subword <= open_stops[-1]:
-            host.inserted = _choose(host.mention, window.clusters[host.cluster], options)
+            host.inserted = _choose(host.mention, window.clusters[host.cluster], options, language)
             if host.inserted:
                 open_stops.append(host.mention.stop_subword)
     return hosts
 
 
 def _choose(
-    mention: SubwordMention, cluster: tuple[SubwordMention, ...], options: AnnotationOptions
+    mention: SubwordMention, cluster: tuple[SubwordMention, ...], options: AnnotationOptions, language: Language
 ) -> list[SubwordMention]:
     """What to insert before `mention`: earlier mentions, nearest first, then later ones."""
     earlier = [
@@ -97,7 +99,7 @@ def _choose(
     ]
     others = earlier + [other for other in cluster if other.sentence > mention.sentence]
     if options.drop_pronouns:
-        others = [other for other in others if not is_pronoun(other.text)]
+        others = [other for other in others if not language.is_pronoun(other.text)]
     if options.heads_only:
         others = [
             other._replace(start_subword=other.head_start_subword, stop_subword=other.head_stop_subword)

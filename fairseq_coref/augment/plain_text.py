@@ -7,6 +7,7 @@ from fairseq_coref.augment.alignment import align, build_window
 from fairseq_coref.augment.annotation import MARKER_NAMES, AnnotationOptions, Markers, annotate
 from fairseq_coref.augment.passage import Passage
 from fairseq_coref.augment.subwords.models import Subwords
+from fairseq_coref.languages import Language
 
 _MARKERS = Markers(-1, -2, -3, -4)
 _START, _SPLIT, _SEPARATOR, _END = MARKER_NAMES
@@ -15,7 +16,9 @@ _FORGED = re.compile(rf"\[({'|'.join(name.strip('[]') for name in MARKER_NAMES)}
 _FORGED_EOS = re.compile(r"(?<!\S)_eos")  # annotated sentences may be joined by this
 
 
-def annotate_text(window: Passage, options: AnnotationOptions, sentence_level: bool = True) -> list[str]:
+def annotate_text(
+    window: Passage, options: AnnotationOptions, language: Language, sentence_level: bool = True
+) -> list[str]:
     """The window's last sentence, or all of them, annotated. `options.max_pieces` counts characters here.
 
     A marker's name in the text itself has its brackets escaped as in Moses, so every marker in the result is ours.
@@ -24,7 +27,8 @@ def annotate_text(window: Passage, options: AnnotationOptions, sentence_level: b
         Subwords(list(map(ord, text)), [(char, char + 1) for char in range(len(text))]) for text in window.sentences
     ]
     plain = build_window([each.ids for each in subwords], window.sentences, align(window, subwords))
-    return [_render(sentence.tolist()) for sentence in annotate(plain, _MARKERS, options, sentence_level).sentences]
+    annotated = annotate(plain, _MARKERS, options, language, sentence_level)
+    return [_render(sentence.tolist()) for sentence in annotated.sentences]
 
 
 def _render(codes: Iterable[int]) -> str:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice, tee
 from typing import Any, Protocol
 
-from fairseq_coref import documents
+from fairseq_coref import documents, languages
 from fairseq_coref.augment.alignment import align, aligned_vectors, build_window
 from fairseq_coref.augment.linking import Candidates, link_pronouns, with_relatives
 from fairseq_coref.augment.passage import Passage, WordPlace, text_clusters, text_mention
@@ -114,6 +114,7 @@ def resolve_windows(
 
 
 def _resolve(windows: Iterable[Passage], resolver: Resolver, language: str, resolving: Resolving) -> Iterator[Passage]:
+    known = languages.language(language)
     tokenise = lru_cache(_RECENT_SENTENCES)(lambda text: documents.document_from_text(text, language=language))
     inputs, kept = tee((window, *_as_document(window, tokenise, language)) for window in windows)
     unresolved = (document for _, document, _ in inputs)
@@ -121,10 +122,12 @@ def _resolve(windows: Iterable[Passage], resolver: Resolver, language: str, reso
     if resolving == PLAINLY:
         results = ((document, {}, {}) for document in resolver.resolve(unresolved))
     else:
-        results = resolver.resolve_for_translation(unresolved, with_relatives(resolving.pronouns), resolving.vectors)
+        results = resolver.resolve_for_translation(
+            unresolved, with_relatives(resolving.pronouns, known), resolving.vectors
+        )
     for (window, _, places), (result, candidates, found_vectors) in zip(kept, results, strict=True):
         if resolving.pronouns:
-            result = link_pronouns(result, candidates)
+            result = link_pronouns(result, candidates, known)
         vectors = {each: found_vectors[each] for entity in result.entities for each in entity.mentions if found_vectors}
         placed = {found[:3]: vector for each, vector in vectors.items() if (found := text_mention(each, places))}
         yield Passage(window.sentences, text_clusters(result, places), placed)

@@ -25,6 +25,7 @@ from fairseq_coref.augment.options import flags_of
 from fairseq_coref.augment.plain_text import annotate_text
 from fairseq_coref.augment.resolution import resolve_windows
 from fairseq_coref.errors import InputError
+from fairseq_coref.languages import language
 from fairseq_coref.output import atomic_path, refuse_overwriting_inputs
 from fairseq_coref.pretrained.names import model_files
 
@@ -47,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="earlier sentences (default: 3)",
     )
     add("--with-context", action="store_true", help="write each sentence after its annotated context, joined by _eos")
-    add("--language", default="en", help="of the text, for the resolver (default: en)")
+    add("--language", default="en", help="of the text, for the resolver and its pronouns (default: en)")
     add("--device", help="where the resolver runs (default: a GPU if there is one)")
 
     add = parser.add_argument_group("clusters").add_mutually_exclusive_group(required=True).add_argument
@@ -106,4 +107,5 @@ def _annotated_lines(sentences: Iterable[Sentence], args: argparse.Namespace) ->
     pairs = zip(sentences, resolve_windows(windows, resolver, args.language), strict=True)
     for _, on_line in groupby(pairs, key=lambda pair: pair[0].line):  # several where the input has _eos marks
         chosen = [window for _, window in on_line][-1 if args.with_context else 0 :]
-        yield " _eos ".join(text for window in chosen for text in annotate_text(window, options, not args.with_context))
+        texts = (annotate_text(window, options, language(args.language), not args.with_context) for window in chosen)
+        yield " _eos ".join(text for each in texts for text in each)

@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("selecting from --train").add_argument
     add("--select", action="store_true", help="pick the sentences whose pronoun has its antecedent in an earlier one")
     add("--select-own-sentence", action="store_true", help="or in the same one")
-    add("--select-gender", action="store_true", help="English to German: only if the two agree in German")
+    add("--select-gender", action="store_true", help="English to German or French: only if the two agree in gender")
     add("--select-max-words", type=int, metavar="N", help="train on no longer source sentence")
     add("--rest", type=float, metavar="SHARE", help="also train on this share of the other sentences (default: 0)")
     add("--rest-translator", metavar="MODEL", help="whose translations replace the references of those")

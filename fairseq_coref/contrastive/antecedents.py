@@ -8,9 +8,9 @@ from dataclasses import replace
 from tqdm import tqdm
 
 from fairseq_coref.augment import Passage, Resolving, TextMention
-from fairseq_coref.augment.pronouns import is_pronoun
 from fairseq_coref.augment.resolution import Resolver, resolve_windows
 from fairseq_coref.contrastive.sets import ContrastiveExample
+from fairseq_coref.languages import Language
 
 _SHUFFLING_SEED = 1
 
@@ -64,9 +64,9 @@ def tagged(example: ContrastiveExample, window: Passage) -> ContrastiveExample:
     return replace(example, tags={**example.tags, "antecedent": outcome})
 
 
-def shuffled(windows: Sequence[Passage]) -> list[Passage]:
+def shuffled(windows: Sequence[Passage], language: Language) -> list[Passage]:
     """Each antecedent in an earlier sentence gives way to another example's, in the text and in the clusters."""
-    places = [(number, mention) for number, window in enumerate(windows) for mention in _earlier_nouns(window)]
+    places = [(number, each) for number, window in enumerate(windows) for each in _earlier_nouns(window, language)]
     order = random.Random(_SHUFFLING_SEED).sample(places, len(places))
     donors = dict(zip(order, order[1:] + order[:1], strict=True))
     result = list(windows)
@@ -76,14 +76,14 @@ def shuffled(windows: Sequence[Passage]) -> list[Passage]:
     return result
 
 
-def _earlier_nouns(window: Passage) -> Iterator[TextMention]:
+def _earlier_nouns(window: Passage, language: Language) -> Iterator[TextMention]:
     """The mentions, other than pronouns, to which the last sentence refers back. In text order, and never nested."""
     last = len(window.sentences) - 1
     clusters = (cluster for cluster in window.clusters or () if any(each.sentence == last for each in cluster))
     nouns = [each for cluster in clusters for each in cluster if each.sentence < last]
     reached = (0, 0)
     for noun in sorted(nouns, key=lambda each: (each.sentence, each.start_char, -each.end_char)):
-        if noun[:2] >= reached and not is_pronoun(window.text_of(noun)):
+        if noun[:2] >= reached and not language.is_pronoun(window.text_of(noun)):
             reached = noun.sentence, noun.end_char
             yield noun
 

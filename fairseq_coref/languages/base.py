@@ -1,10 +1,15 @@
 """What can be known of a language, and the rules that need no more than its word lists."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+
+from fairseq_coref.languages.agreement import Agreement
 
 POSSESSIVE_MARKS = ("'s", "’s", "'", "’")
 NAME_PARTICLES = frozenset("of von van de der la da di du al bin and und - . &".split())  # names travel
+_WORD = re.compile(r"[^\W\d_]{2,}")
 
 Words = frozenset[str]  # in lower case
 
@@ -50,7 +55,10 @@ class Language:
     first_person: Words = frozenset()  # of the singular
     maybe_first_person: Words = frozenset()  # these are other words too
     gendered: Words = frozenset()  # the pronouns that are kept for a man or for a woman
+    anaphors: Words = frozenset()  # their translation depends on their antecedent; by default, all of `replaceable`
     it: str | None = None  # the one pronoun for all things, in a language whose nouns have no gender
+    forms_of_it: Words = frozenset()
+    agreement: Agreement | None = None  # in a language whose nouns have a gender
 
     determiners: Words = frozenset()
     oblique_determiners: Words = frozenset()  # their nouns may have a case ending
@@ -58,12 +66,17 @@ class Language:
     prepositions: Words = frozenset()
     and_word: str | None = None
     or_word: str | None = None
+    after_head: Words = frozenset()  # they end the part of a noun phrase that its head closes; here, case matters
     capitalises_nouns: bool = False
+    lone_capital: str | None = None  # a word of one accented letter that may open a sentence
 
     def is_pronoun(self, text: str) -> bool:
         """Whether a mention is a lone pronoun, of any kind."""
         word = text.lower()
         return word in self.replaceable or word in self.other_personal or word in self.other_pronouns
+
+    def is_anaphor(self, text: str) -> bool:
+        return text.lower() in (self.anaphors or self.replaceable)
 
     def is_pro_form(self, text: str) -> bool:
         return self.is_pronoun(text) or text.lower() in self.pro_adverbs
@@ -74,6 +87,15 @@ class Language:
             return True
         opens_with_one = bool(phrase) and self.is_pro_form(phrase[0].text) and phrase[0].lower not in self.determiners
         return opens_with_one and not self._is_list(phrase) and bool(self.determiners)
+
+    def head(self, phrase: str) -> str:
+        """A noun phrase's last word before any preposition, relative clause or comma."""
+        core = self._after_head.split(phrase, maxsplit=1)[0]
+        return (_WORD.findall(core) or [phrase])[-1]
+
+    def is_unlike_it(self, phrase: str, previous_word: str) -> bool:
+        """Whether a mention looks like nothing that `it` stands for."""
+        return False
 
     def replace(self, words: list[Word], place: int, phrase: list[Word], spell: Spell) -> None:
         """Put `phrase` for the pronoun `words[place]`, and make the words after it agree."""
@@ -95,6 +117,10 @@ class Language:
         while end > 1 and lower[end - 1] in (",", *POSSESSIVE_MARKS):
             end -= 1
         return phrase[:end]
+
+    @cached_property
+    def _after_head(self) -> re.Pattern[str]:
+        return re.compile("|".join(["[,:;(]", *(rf" {re.escape(word)}\b" for word in self.after_head)]))
 
     def _is_list(self, phrase: list[Word]) -> bool:
         return any(word.lower in (self.and_word, self.or_word, "&") for word in phrase)

@@ -1,8 +1,9 @@
 """German. In rewriting, the main mention is declined for the pronoun's case, and a possessive becomes a genitive."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from fairseq_coref.languages.agreement import FEMININE, MASCULINE, NEUTER, PLURAL, Agreement, by_word
 from fairseq_coref.languages.base import Language, Spell, Word, word_set
 
 NOMINATIVE, ACCUSATIVE, DATIVE, GENITIVE = range(4)
@@ -172,6 +173,43 @@ def _noun_form(noun: str, gender: str, case: int, was_genitive: bool) -> str:
     return noun + ("es" if is_one_syllable or noun.endswith(("s", "ß", "x", "z")) else "s")
 
 
+class GermanAgreement(Agreement):
+    def is_polite(self, pronoun: re.Match[str]) -> bool:
+        return pronoun[0] == "Sie" and pronoun.string[: pronoun.start()].rstrip(' "„“')[-1:] not in ("", *".!?:")
+
+    def gender_givers(self, noun: str) -> Iterable[str]:
+        """A compound has the gender of its last part."""
+        return (noun[start:].capitalize() for start in range(max(1, len(noun) - _SHORTEST_COMPOUND_HEAD + 1)))
+
+
+_SHORTEST_COMPOUND_HEAD = 4
+_NOUN = r"\b([A-ZÄÖÜ][a-zäöüß]+)\b"
+_GENDERS_AFTER = by_word(
+    {
+        "der dieser jeder": (MASCULINE, FEMININE, PLURAL),
+        "die diese meine deine seine ihre unsere keine": (FEMININE, PLURAL),
+        "das ins ans aufs dieses jedes": (NEUTER,),
+        "den diesen meinen deinen seinen ihren unseren keinen": (MASCULINE, PLURAL),
+        "dem des im am vom zum beim ein einem eines diesem mein dein kein unser meinem seinem": (MASCULINE, NEUTER),
+        "eine einer zur jede": (FEMININE,),
+        "einen jeden": (MASCULINE,),
+        "viele alle zwei drei einige": (PLURAL,),
+    }
+)
+AGREEMENT = GermanAgreement(
+    pronouns={
+        "er": (MASCULINE, word_set("he him his")),
+        "ihn": (MASCULINE, word_set("he him")),
+        "sie": (FEMININE, word_set("she her they them their those these")),
+        "Sie": (FEMININE, word_set("she her they them their those these you your")),
+        "es": (NEUTER, word_set("there")),
+    },
+    determiners=_GENDERS_AFTER,
+    pronoun=re.compile(r"(?<![^\W\d_])(?ai:er|ihn|sie|es)(?![^\W\d_])"),
+    noun=re.compile(_NOUN),
+    noun_phrase=re.compile(rf"\b((?i:{'|'.join(_GENDERS_AFTER)})) (?:[a-zäöüß]+e[mnrs]? ){{0,2}}{_NOUN}(?!-)"),
+)
+
 GERMAN = German(
     code="de",
     common_words=word_set("der die das und ist nicht ein eine sie er mit den sich auf ich"),
@@ -180,10 +218,13 @@ GERMAN = German(
     other_pronouns=word_set("man wer wen wem was dessen deren denen").union(_DEFINITE, _STEMS),
     first_person=word_set("ich mich mir"),
     maybe_first_person=frozenset("mein" + suffix for suffix in _SUFFIXES),
+    anaphors=frozenset(_PERSONAL),
+    agreement=AGREEMENT,
     determiners=word_set("zwei drei vier fünf viele einige mehrere alle beide").union(_DEFINITE, _STEMS),
     oblique_determiners=word_set("den dem des einen einem eines"),
     relatives=word_set("welche welchem welchen welcher welches dessen deren denen"),
     prepositions=_PREPOSITIONS,
+    after_head=_PREPOSITIONS | word_set("des der eines einer"),
     and_word="und",
     or_word="oder",
     capitalises_nouns=True,

@@ -1,5 +1,7 @@
 """English. Rewriting knows possessives, the two uses of "her", and contractions."""
 
+import re
+
 from fairseq_coref.languages.base import Language, Spell, Word, word_set
 
 _PLAIN, _POSSESSIVE = word_set("he him she her it they them"), word_set("his hers its their theirs")
@@ -27,9 +29,16 @@ _ADJECTIVES_IN_LY = word_set(
 )
 _CLAUSE_OPENERS = word_set("what whether how why if to")
 _GIVING = word_set("give gives gave given giving offer offers offered hand hands handed")
+_PLURAL = re.compile(r"[^sui]s$")
+_BEFORE_VERBS = word_set("to i you we they he she n't not 'll 'd do did will would can could might must should")
 
 
 class English(Language):
+    def is_unlike_it(self, phrase: str, previous_word: str) -> bool:
+        """A plural, or a verb."""
+        is_verb = phrase.isalpha() and phrase.islower() and previous_word.lower().replace("’", "'") in _BEFORE_VERBS
+        return is_verb or bool(_PLURAL.search(self.head(phrase)))
+
     def replace(self, words: list[Word], place: int, phrase: list[Word], spell: Spell) -> None:
         pronoun = words[place]
         if phrase[0].lower in _CLAUSE_OPENERS:
@@ -71,10 +80,15 @@ ENGLISH = English(
     first_person=word_set("i me my myself"),
     maybe_first_person=word_set("mine"),
     gendered=word_set("he him his she her"),
+    anaphors=word_set("he him his she her it its itself they them their"),
     it="it",
+    forms_of_it=word_set("it its itself"),
     determiners=_DETERMINERS,
     relatives=word_set("who whom whose which that where"),
     prepositions=_PREPOSITIONS,
+    after_head=word_set(
+        "-- of in on at for from with to by about like that which who where called I you he she we they"
+    ),
     and_word="and",
     or_word="or",
 )

@@ -1,5 +1,8 @@
 """French. Rewriting replaces subjects and "eux": clitics and possessives would need more grammar."""
 
+import re
+
+from fairseq_coref.languages.agreement import FEMININE, MASCULINE, NEUTER, PLURAL, Agreement, by_word
 from fairseq_coref.languages.base import Language, Words, word_set
 
 
@@ -10,8 +13,56 @@ def _words(text: str) -> Words:
 
 _ARTICLES = _words("le la l' les")
 _POSSESSIVES = _words("mon ma mes ton ta tes son sa ses notre nos votre vos leur leurs")
+_GENDERS_AFTER = by_word(
+    {
+        "le un du au ce cet": (MASCULINE,),
+        "la une cette ma ta sa": (FEMININE,),
+        "l' l’ mon ton son notre votre leur chaque": (MASCULINE, FEMININE),  # "mon amie"
+        "les des aux ces mes tes ses nos vos leurs deux trois plusieurs quelques": (PLURAL,),
+    }
+)
+_DETERMINER = rf"(?i:{'|'.join(_GENDERS_AFTER)})"
+_NOUN = (  # after a determiner and the few adjectives that come first
+    r"(?:(?<=['’])| )(?:(?:(?:petit|grand|joli|mauvais|vrai|seul|meilleur|prochain)e?s?|(?:jeune|autre|même)s?"
+    r"|(?:bon|ancien)(?:ne)?s?|(?:b|nouv)(?:eaux?|el|elles?)|vieux|vieil|vieilles?|gros|grosses?"
+    r"|(?:prem|dern)i(?:er|ère)s?) ){0,2}([^\W\d_]{2,}(?:-[^\W\d_]+){0,3})"
+)
+_IMPERSONAL = (  # what follows an "il" that refers to nothing
+    r" (?:ne |n['’])?(?:[mt]e |[nv]ous )?(?:y|fau\w+|fall\w+|s['’]agi\w+|pl[ae][iî]t|pleu[tv]\w*|neige\w*|vaut mieux"
+    r"|fait (?:beau|chaud|froid|nuit)|(?:semble|para[iî]t) que?"
+    r"|(?:est|était) (?:(?:pas|très) )?(?!plus|moins)\w+ (?:de?|que?))\b"
+)
+_AFTER_SUBJECT = "|".join(
+    rf"(?<=(?<![\w-]){word} )" for word in "je tu il elle on nous vous ils elles ne me te".split()
+)
 
-FRENCH = Language(
+AGREEMENT = Agreement(
+    pronouns={
+        "il": (MASCULINE, word_set("he him his there")),
+        "le": (MASCULINE, word_set("him that so")),
+        "elle": (FEMININE, word_set("she her")),
+        "la": (FEMININE, word_set("her")),
+        **dict.fromkeys(_words("c' ce ça cela"), (NEUTER, word_set("this that"))),  # they agree with no noun
+    },
+    determiners=_GENDERS_AFTER,
+    pronoun=re.compile(  # "le" and "la" are articles anywhere else
+        rf"\b(?:(?ai:il)(?!{_IMPERSONAL})|elle|(?:(?<=-)|{_AFTER_SUBJECT})l[ea](?!-))\b"
+        r"|\b(?:ça\b|cela\b|c['’]|ce(?= n['’]| ne | sera| fut))",
+        re.IGNORECASE,
+    ),
+    noun=re.compile(rf"\b(?:{_DETERMINER}|de|d['’]){_NOUN}"),
+    noun_phrase=re.compile(rf"\b({_DETERMINER}){_NOUN}"),
+)
+
+
+class French(Language):
+    def head(self, phrase: str) -> str:
+        """Most adjectives follow their noun."""
+        found = AGREEMENT.noun_phrase.match(re.sub(r"(?<=['’]) ", "", phrase))
+        return found[2] if found else super().head(phrase)
+
+
+FRENCH = French(
     code="fr",
     common_words=_words("le les et est une des du elle dans pas qui pour au je sur"),
     replaceable=_words("il elle ils elles eux"),
@@ -32,6 +83,8 @@ FRENCH = Language(
     first_person=_words("je j' moi"),
     maybe_first_person=_words("me m' mon ma mes"),
     determiners=_ARTICLES | _POSSESSIVES | _words("un une des du au aux ce cet cette ces chaque plusieurs quelques"),
+    agreement=AGREEMENT,
+    lone_capital="À",
     and_word="et",
     or_word="ou",
 )

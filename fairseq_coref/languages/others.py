@@ -48,6 +48,7 @@ OTHERS = [
         first_person=word_set(first_person),
         maybe_first_person=word_set(maybe_first_person),
         common_words=word_set(common_words),
+        lone_capital="È" if code == "it" else None,
     )
     for code, (replaceable, first_person, maybe_first_person, common_words) in _WORDS.items()
 ]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairseq_coref.augment import Window, annotate, cluster_labels
+from fairseq_coref.languages import language
 from fairseq_coref.translation.mentions import Mentions, antecedent_vectors
 from fairseq_coref.translation.options import InputOptions
 from fairseq_coref.translation.vocabulary import Vocabulary
@@ -56,8 +57,8 @@ class SentenceExample:
 class ExampleMaker:
     """Annotates and labels. Labels come in the order of first mention; the models permute them in training."""
 
-    def __init__(self, options: InputOptions, vocabulary: Vocabulary) -> None:
-        self.options, self.vocabulary = options, vocabulary
+    def __init__(self, options: InputOptions, vocabulary: Vocabulary, source_language: str) -> None:
+        self.options, self.vocabulary, self._language = options, vocabulary, language(source_language)
         self._eos = np.array([vocabulary.eos])
         self._annotation = options.annotation
         if self._annotation is not None:
@@ -91,7 +92,7 @@ class ExampleMaker:
         if options.vector_dim:
             window = window.narrowed(options.context)
             sources = [
-                replace(source, mentions=antecedent_vectors(window, sentence, options.vector_dim))
+                replace(source, mentions=antecedent_vectors(window, sentence, options.vector_dim, self._language))
                 for sentence, source in enumerate(sources, start=len(window.sentences) - len(sources))
             ]
         return sources
@@ -103,9 +104,10 @@ class ExampleMaker:
         if self._annotation is None or not window.clusters:
             return window.narrowed(read)
         if self.options.annotate_current_only:
-            current = annotate(window, self.vocabulary.markers, self._annotation, sentence_level=True)
+            current = annotate(window, self.vocabulary.markers, self._annotation, self._language, sentence_level=True)
             return Window((*window.narrowed(read).sentences[:-1], *current.sentences))
-        return annotate(window, self.vocabulary.markers, self._annotation, sentence_level=not read).narrowed(read)
+        whole = annotate(window, self.vocabulary.markers, self._annotation, self._language, sentence_level=not read)
+        return whole.narrowed(read)
 
     def _sentences_read(self, window: Window) -> int:
         """How many earlier sentences reach the model whole."""

@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,8 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from fairseq_coref.augment.annotation import MARKER_NAMES
-from fairseq_coref.augment.subwords.language_tags import short_code
 from fairseq_coref.errors import InputError
+from fairseq_coref.languages import language_code
 from fairseq_coref.output import atomic_folder
 from fairseq_coref.pretrained.loading import quietly
 from fairseq_coref.pretrained.names import public_name
@@ -90,7 +89,7 @@ def _write_settings(path: Path, spec: TranslatorSpec, model_config: dict[str, An
 
 def _card(spec: TranslatorSpec) -> str:
     source, unread = spec.vocabulary.pretrained_tokenizers[0], _unread_parts(spec)
-    codes = dict.fromkeys(filter(None, map(_hub_code, spec.languages)))
+    codes = dict.fromkeys(filter(None, map(language_code, spec.languages)))  # the hub takes no region or script
     facts = {"library_name": "transformers", "pipeline_tag": "translation", "language": list(codes)}
     resolver = ', resolver="RESOLVER"' * spec.inputs.needs_clusters
     notes = [
@@ -107,12 +106,6 @@ def _card(spec: TranslatorSpec) -> str:
             *(f"With transformers alone, {note}\n" for note in notes if note),
         ]
     )
-
-
-def _hub_code(language: str) -> str | None:
-    """The hub takes only ISO 639 codes in small letters, without a region or a script."""
-    code = short_code(language.lower()) or re.split("[_-]", language.lower())[0]
-    return code if re.fullmatch("[a-z]{2,3}", code) else None
 
 
 def _unread_parts(spec: TranslatorSpec) -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairseq_coref.augment import Window
-from fairseq_coref.augment.pronouns import is_pronoun
+from fairseq_coref.languages import Language
 
 
 class Mentions(NamedTuple):
@@ -19,14 +19,14 @@ class Mentions(NamedTuple):
         return Mentions(self.spans + subwords, self.vectors)
 
 
-def antecedent_vectors(window: Window, sentence: int, dim: int) -> Mentions:
+def antecedent_vectors(window: Window, sentence: int, dim: int, language: Language) -> Mentions:
     """A pronoun is the nearest antecedent only if all are pronouns: it would not tell a noun's gender."""
     spans, vectors = [], []
     for cluster in window.clusters:
         for place, mention in enumerate(cluster):
             if place and mention.sentence == sentence:
                 earlier = cluster[:place]
-                nearest = next((other for other in reversed(earlier) if not is_pronoun(other.text)), earlier[-1])
+                nearest = next((each for each in reversed(earlier) if not language.is_pronoun(each.text)), earlier[-1])
                 mean = np.mean([window.vector(other) for other in earlier], axis=0, dtype=np.float32)
                 spans.append((mention.head_start_subword, mention.head_stop_subword))
                 vectors.append(np.concatenate([window.vector(nearest), mean]))

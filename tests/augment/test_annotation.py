@@ -4,6 +4,8 @@ from hypothesis import strategies as st
 
 from fairseq_coref.augment import AnnotationOptions, Markers, annotate
 from fairseq_coref.augment.plain_text import annotate_text
+from fairseq_coref.languages import language
+from fairseq_coref.languages.en import ENGLISH
 from tests.augment.helpers import passage, window, windows
 
 MARKERS = START, SPLIT, SEPARATOR, END = Markers(4, 5, 6, 7)
@@ -18,7 +20,7 @@ OPTIONS = st.builds(
 
 
 def last(*marked, **options):
-    return annotate_text(passage(*marked), AnnotationOptions(**options))[0]
+    return annotate_text(passage(*marked), AnnotationOptions(**options), ENGLISH)[0]
 
 
 def test_figure_6_3_a():
@@ -72,7 +74,7 @@ def test_own_sentence_inserts_only_earlier_mentions():
 
 
 def test_context_sentences_get_later_mentions():
-    annotated = annotate_text(passage("<1 It> fell.", "Oh.", "<1 The cup> broke."), AnnotationOptions(), False)
+    annotated = annotate_text(passage("<1 It> fell.", "Oh.", "<1 The cup> broke."), AnnotationOptions(), ENGLISH, False)
     assert annotated == [
         "[START] The cup [SEPERATOR] It [END] fell.",
         "Oh.",
@@ -82,7 +84,7 @@ def test_context_sentences_get_later_mentions():
 
 def test_of_crossing_mentions_only_the_first_is_annotated():
     crossing = window([2, 3], [(0, 0, 1), (1, 0, 2)], [(0, 1, 2), (1, 1, 3)])
-    assert annotate(crossing, MARKERS, AnnotationOptions(), True).sentences[0].tolist() == [
+    assert annotate(crossing, MARKERS, AnnotationOptions(), ENGLISH, True).sentences[0].tolist() == [
         START,
         10,
         SEPARATOR,
@@ -105,7 +107,7 @@ def test_text_cannot_forge_a_marker():
 
 @given(windows(), OPTIONS)
 def test_removing_annotations_restores_each_sentence(original, options):
-    for before, after in zip(original.sentences, annotate(original, MARKERS, options).sentences, strict=True):
+    for before, after in zip(original.sentences, annotate(original, MARKERS, options, ENGLISH).sentences, strict=True):
         kept, depth, is_inserted = [], 0, False
         for subword in after.tolist():
             assert not (is_inserted and subword in (START, END)), "inserted mentions are plain"
@@ -122,6 +124,15 @@ def test_mentions_follow_their_subwords(original, options):
     def heads(each):
         return [{int(each.sentences[m.sentence][m.head_start_subword]) for m in cluster} for cluster in each.clusters]
 
-    annotated = annotate(original, MARKERS, options)
+    annotated = annotate(original, MARKERS, options, ENGLISH)
     assert heads(annotated) == heads(original)
-    assert annotate(original, MARKERS, options, True).sentences[0].tolist() == annotated.sentences[-1].tolist()
+    assert annotate(original, MARKERS, options, ENGLISH, True).sentences[0].tolist() == annotated.sentences[-1].tolist()
+
+
+@pytest.mark.parametrize(
+    "code, inserted", [("en", "il [SPLIT] die"), ("de", "it [SPLIT] il"), ("fr", "it [SPLIT] die")]
+)
+def test_only_the_pronouns_of_the_language_are_dropped(code, inserted):
+    window = passage("<1 it> <1 il> <1 die>", "<1 x>")
+    annotated = annotate_text(window, AnnotationOptions(drop_pronouns=True), language(code))
+    assert annotated == [f"[START] {inserted} [SEPERATOR] x [END]"]

@@ -1,7 +1,7 @@
 import pytest
 
 from fairseq_coref.augment.gender import NounLexicon, translation_of_it
-from fairseq_coref.augment.pronouns import english_head
+from fairseq_coref.languages import de, fr
 
 LEXICON = NounLexicon(
     [
@@ -10,7 +10,8 @@ LEXICON = NounLexicon(
         ("We go into the house.", "Wir gehen ins Haus."),
         ("Two cats sleep.", "Zwei Katzen schlafen."),
         ("The tea is hot.", "Der Tee ist heiß."),
-    ]
+    ],
+    de.AGREEMENT,
 )
 
 
@@ -25,7 +26,7 @@ LEXICON = NounLexicon(
     ],
 )
 def test_the_translation_of_it(english, german, word, gender):
-    start, end, found = translation_of_it(english, german)
+    start, end, found = translation_of_it(english, german, de.AGREEMENT)
     assert (german[start:end], found) == (word, gender)
 
 
@@ -39,7 +40,7 @@ def test_the_translation_of_it(english, german, word, gender):
     ],
 )
 def test_a_doubtful_pronoun_is_none(english, german):
-    assert translation_of_it(english, german) is None
+    assert translation_of_it(english, german, de.AGREEMENT) is None
 
 
 @pytest.mark.parametrize(
@@ -63,6 +64,29 @@ def test_a_word_is_aligned_to_its_noun():
     assert found == ["Hund", "Lampe", None]
 
 
-@pytest.mark.parametrize("phrase", ["the red lamp", "Kim 's lamp", "a lamp of glass", "the lamp , which fell", "lamp"])
-def test_the_english_head(phrase):
-    assert english_head(phrase) == "lamp"
+@pytest.mark.parametrize(
+    "english, french, expected",
+    [
+        ("It is red.", "Elle est rouge.", ("Elle", "feminine")),
+        ("Is it the best?", "Est-il le meilleur ?", ("il", "masculine")),
+        ("I think it is bigger than the house.", "Je pense qu’il est plus grand que la maison.", ("il", "masculine")),
+        ("He takes it.", "Il la prend.", ("la", "feminine")),
+        ("Take it, please.", "Prenez-le, s'il vous plaît.", ("le", "masculine")),
+        ("It's the end.", "C'est la fin.", ("C'", "neuter")),
+        ("It is raining.", "Il pleut.", None),
+        ("It is hard to say.", "Il est difficile de le dire.", None),
+        ("It takes time.", "Il faut du temps.", None),
+        ("She likes it.", "Elle l'aime.", None),
+    ],
+)
+def test_the_french_translation_of_it(english, french, expected):
+    found = translation_of_it(english, french, fr.AGREEMENT)
+    assert (found and (french[found.start_char : found.end_char], found.gender)) == expected
+
+
+def test_french_determiners_tell_the_gender():
+    sentences = ["La petite lampe du salon.", "L'eau et l’arbre.", "Un arbre, mon amie.", "Les chats."]
+    lexicon = NounLexicon([("", each) for each in sentences], fr.AGREEMENT)
+    genders = {"lampe": "feminine", "salon": "masculine", "arbre": "masculine"}
+    for noun in (*genders, "petite", "eau", "amie", "chats"):
+        assert lexicon.gender(noun) == genders.get(noun)

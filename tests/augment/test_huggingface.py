@@ -42,6 +42,15 @@ def test_a_model_that_cannot_translate_is_refused(tmp_path):
     assert pretrained_tokenizers(kit.folder("t5"), "en", "fi", prefix="")[0].before == ()
 
 
+@pytest.mark.parametrize(
+    "code, tag", {"ar": "arb_Arab", "fa": "pes_Arab", "lv": "lvs_Latn", "sq": "als_Latn", "sw": "swh_Latn"}.items()
+)
+def test_a_language_finds_its_standard_variety(code, tag):
+    tags = "eng_Latn arb_Arab arb_Latn arz_Arab pes_Arab prs_Arab lvs_Latn ltg_Latn als_Latn swh_Latn".split()
+    tokenizer = SimpleNamespace(src_lang=None, lang_code_to_id=tags)
+    assert language_settings("m", None, tokenizer, ("en", code), None)[0] == ("eng_Latn", tag)
+
+
 def test_languages_find_their_tags():
     vocabulary = dict.fromkeys(["eng_Latn", "deu_Latn", "zho_Hans", "zho_Hant", "ace_Arab", "ace_Latn", "de"])
     tokenizer = SimpleNamespace(src_lang=None, get_vocab=lambda: vocabulary)

@@ -2,6 +2,7 @@ import pytest
 
 from fairseq_coref.augment.linking import link_pronouns
 from fairseq_coref.documents import Document, Mention
+from fairseq_coref.languages.en import ENGLISH
 
 WORDS = "I want to buy the lamp for dogs . It glows . It fell".split()
 SPANS = {
@@ -34,6 +35,6 @@ def test_a_pronoun_gets_its_most_probable_noun(scores, antecedent):
         MENTIONS["It"]: {MENTIONS["lamp"]: -1.0},
         LAST: {MENTIONS[text]: score for text, score in scores.items()},
     }
-    entities = link_pronouns(Document("d", WORDS, [0, 9, 12]), candidates).entities
+    entities = link_pronouns(Document("d", WORDS, [0, 9, 12]), candidates, ENGLISH).entities
     found = next((each.mentions[0] for each in entities if LAST in each.mentions), None)
     assert found == MENTIONS.get(antecedent)

@@ -60,6 +60,38 @@ def test_the_selection(corpus, prepare, flags, sentences):
     assert len(train) == len(folder.split("valid").example_sentences) == 10
 
 
+@pytest.mark.parametrize(
+    "source, target, flags, expected",
+    [
+        ("en", "fr", ["--select-gender"], [1, 5]),
+        ("en", "fr", ["--select-gender", "--rest", "1"], [0, 1, 2, 4, 5, 6]),
+        ("fr", "en", [], [1, 3, 5, 7]),
+        ("en", "fi", ["--select-gender"], "knows only en to de or fr, not en to fi"),
+        ("fi", "en", [], "no pronouns of the language 'fi'"),
+    ],
+)
+def test_the_selection_knows_french(tmp_path, capsys, source, target, flags, expected):
+    things = [
+        ("lamp", "une lampe", "Elle"),
+        ("dog", "un chien", "Elle"),
+        ("bed", "un lit", "Il"),
+        ("key", "une clé", "Il"),
+    ]
+    texts = {
+        "en": [line for noun, _, _ in things for line in (f"Take a {noun} .", "It is here .")],
+        "fr": [line for _, noun, pronoun in things for line in (f"Prends {noun} .", f"{pronoun} est ici .")],
+    }
+    texts["fi"] = texts["en"]
+    sentences = list(map(str.split, texts[source]))
+    clusters = [{"sentences": sentences[n : n + 2], "clusters": [[[1, 2], [4, 4]]]} for n in range(0, 8, 2)]
+    corpus = write_corpus(tmp_path / "c", **texts, docids="00112233", clusters_jsonl=clusters)
+    out = tmp_path / "out"
+    if main(["prepare", str(out), "-s", source, "-t", target, "--train", str(corpus), "--select", *flags]):
+        assert str(expected) in capsys.readouterr().err
+    else:
+        assert PreparedFolder(out).split("train").example_sentences.tolist() == expected
+
+
 def test_another_selection_replaces_the_split(corpus, prepare):
     sizes = [len(prepare("--train", corpus, *flags).split("train").example_sentences) for flags in ([], ["--select"])]
     assert sizes == [10, 3]

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from fairseq_coref.augment.gender import NounLexicon
+from fairseq_coref.languages.de import AGREEMENT
 from tests.augment.helpers import write_corpus
 from tests.launch import ROOT
 
@@ -35,7 +36,9 @@ def script(monkeypatch):
 
 def test_a_made_passage_has_the_pronoun_of_its_noun(script):
     made = script("made_passages")
-    passages = made.make_passages([made.Pair(*pair) for pair in PAIRS], NounLexicon(PAIRS), 6, random.Random(1))
+    passages = made.make_passages(
+        [made.Pair(*pair) for pair in PAIRS], NounLexicon(PAIRS, AGREEMENT), 6, random.Random(1)
+    )
     pronouns = {"dog": {"er", "ihn"}, "lamp": {"sie"}, "house": {"es"}}
     nouns = [next(noun for noun in pronouns if noun in passage[0].english) for passage in passages]
     assert nouns == ["dog", "lamp", "house"] * 2
@@ -47,7 +50,7 @@ def test_a_made_passage_has_the_pronoun_of_its_noun(script):
 def test_a_development_example_needs_a_noun_of_its_gender(script):
     data = script("make_data")
     talk = [PAIRS[3], ("It is old.", "Sie ist alt."), ("It is late.", "Es ist spät."), ("I took it.", "Ich nahm sie.")]
-    (example,) = data.contrastive_examples([data.Pair(*pair) for pair in talk], NounLexicon(PAIRS))
+    (example,) = data.contrastive_examples([data.Pair(*pair) for pair in talk], NounLexicon(PAIRS, AGREEMENT))
     assert example.candidates == ["Sie ist alt.", "Er ist alt.", "Es ist alt."]
     assert (example.source_context, example.target_context) == (["I want a lamp."], ["Ich will eine Lampe."])
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from fairseq_coref.augment.corpus.sentences import Sentence
 from fairseq_coref.augment.gender import NounLexicon, may_have_gendered_it, translation_of_it
 from fairseq_coref.augment.passage import Passage, TextMention
-from fairseq_coref.augment.pronouns import english_head, is_pronoun, is_third_person
 from fairseq_coref.errors import InputError
+from fairseq_coref.languages import Language
 
 CONTEXT, PICKED, REST = range(3)  # what a stored sentence is for; these numbers are stored
 
@@ -17,7 +17,7 @@ class Selection:
     """Train on the sentences in which a pronoun's antecedent lies in an earlier one, and on a share of the rest."""
 
     own_sentence: bool = False  # the antecedent may also lie in the pronoun's sentence
-    gender: bool = False  # English to German: the translations of "it" and of its antecedent must agree
+    gender: bool = False  # from English: the translations of "it" and of its antecedent must agree
     max_words: int | None = None  # in a source sentence that is trained on
     rest: float = 0.0  # the share of the other sentences to train on
 
@@ -33,20 +33,21 @@ class Selector:
     """A `Selection` at work. `may_be_picked` and `may_be_rest` need no clusters, and so spare the resolver."""
 
     options: Selection
+    language: Language  # of the source
     pronouns: tuple[str, ...] = ()  # in lower case; by default, all of the third person
     lexicon: NounLexicon | None = None  # for `options.gender`
 
     def may_be_picked(self, sentence: Sentence) -> bool:
         if not self._fits(sentence) or not (sentence.position or self.options.own_sentence):
             return False
-        return self.lexicon is None or translation_of_it(sentence.source, sentence.target) is not None
+        return not self.lexicon or bool(translation_of_it(sentence.source, sentence.target, self.lexicon.agreement))
 
     def may_be_rest(self, sentence: Sentence) -> bool:
         """A draw that depends on the text alone, and so is the same in every shard."""
         if zlib.crc32(sentence.source.encode()) >= self.options.rest * 2**32 or not self._fits(sentence):
             return False
         # Its wrong antecedent, or a translator's "es" in place of its er or sie, would teach to ignore antecedents.
-        return self.lexicon is None or not may_have_gendered_it(sentence.source, sentence.target)
+        return not (self.lexicon and may_have_gendered_it(sentence.source, sentence.target, self.lexicon.agreement))
 
     def role(self, sentence: Sentence, window: Passage, translations: list[str]) -> int:
         """`translations` are those of the window's sentences."""
@@ -67,7 +68,7 @@ class Selector:
             nearest = None
             for mention in sorted(cluster, key=lambda mention: mention[:3]):
                 text = window.text_of(mention).lower()
-                if not (is_pronoun(text) or text in self.pronouns):
+                if not (self.language.is_pronoun(text) or text in self.pronouns):
                     nearest = mention
                 elif nearest and mention.sentence == last and self._is_wanted(text):
                     found.append(nearest)
@@ -75,12 +76,13 @@ class Selector:
 
     def _is_wanted(self, pronoun: str) -> bool:
         if self.lexicon:
-            return pronoun == "it"
-        return pronoun in self.pronouns if self.pronouns else is_third_person(pronoun)
+            return pronoun == self.language.it
+        return pronoun in self.pronouns if self.pronouns else self.language.is_anaphor(pronoun)
 
     def _agrees(self, antecedent: TextMention, window: Passage, translations: list[str]) -> bool:
         if self.lexicon is None:
             return True
-        pronoun = translation_of_it(window.sentences[-1], translations[-1])
-        noun = self.lexicon.translation(english_head(window.text_of(antecedent)), translations[antecedent.sentence])
+        pronoun = translation_of_it(window.sentences[-1], translations[-1], self.lexicon.agreement)
+        head = self.language.head(window.text_of(antecedent))
+        noun = self.lexicon.translation(head, translations[antecedent.sentence])
         return pronoun is not None and noun is not None and self.lexicon.gender(noun) == pronoun.gender

@@ -5,16 +5,10 @@ from collections.abc import Collection
 from typing import Any
 
 from fairseq_coref.errors import InputError
+from fairseq_coref.languages.codes import language_code, usual_forms
 
 _TAG = re.compile(r"[a-z]{2}_[A-Z]{2}|[a-z]{3}_[A-Z][a-z]{3}")  # mBART's de_DE, NLLB's deu_Latn
-_PAIRS = """
-    af:afr ar:arb bg:bul bn:ben ca:cat cs:ces cy:cym da:dan de:deu el:ell en:eng es:spa et:est eu:eus fa:pes fi:fin
-    fr:fra ga:gle gl:glg gu:guj he:heb hi:hin hr:hrv hu:hun id:ind is:isl it:ita ja:jpn ka:kat kk:kaz ko:kor lt:lit
-    lv:lvs mk:mkd mt:mlt nb:nob nl:nld pl:pol pt:por ro:ron ru:rus sk:slk sl:slv sq:als sr:srp sv:swe sw:swh ta:tam
-    te:tel th:tha tr:tur uk:ukr ur:urd vi:vie zh:zho_Hans
-"""
-_LONG_CODES = dict(pair.split(":") for pair in _PAIRS.split())  # ISO 639-1 to the start of NLLB's tag
-_SHORT_CODES = {long.partition("_")[0]: short for short, long in _LONG_CODES.items()}
+_LONG_CODE = re.compile(r"[a-z]{3}(?:_[A-Z][a-z]{3})?")
 _USUAL_LANGUAGES = ("en", "de")
 
 
@@ -22,12 +16,11 @@ class OtherLanguagesError(InputError):
     """The model was not made for these languages. With a prefix of its own, a training can still teach them."""
 
 
-def short_code(language: str) -> str | None:
+def _short_code(language: str) -> str | None:
     """The two letters of a code or a tag. A group of languages, such as Marian's `mul` or `ROMANCE`, has none."""
-    start = re.split("[_-]", language)[0]
-    if re.search(r"_[a-z]{2,3}(?:_|$)", language):  # Marian's en_el_es_fi
-        return None
-    return start if re.fullmatch("[a-z]{2}", start) else _SHORT_CODES.get(start)
+    is_group = language.isupper() or re.search(r"_[a-z]{2,3}(?:_|$)", language)  # Marian's ZH and en_el_es_fi
+    code = language_code(language) or ""
+    return code if len(code) == 2 and not is_group else None
 
 
 def default_languages(config: Any, tokenizer: Any) -> tuple[str, str]:
@@ -35,16 +28,16 @@ def default_languages(config: Any, tokenizer: Any) -> tuple[str, str]:
     if getattr(tokenizer, "tgt_lang", None) and getattr(tokenizer, "src_lang", None):
         known = _known_tags(tokenizer)
         source, target = (
-            short if (short := short_code(tag)) and _matching_tags(short, known) == [tag] else tag
+            short if (short := _short_code(tag)) and _matching_tags(short, known) == [tag] else tag
             for tag in (tokenizer.src_lang, tokenizer.tgt_lang)
         )
         return _USUAL_LANGUAGES if source == target else (source, target)
     source, target = _marian_languages(tokenizer)
     if source and target:
-        if getattr(tokenizer, "supported_language_codes", None) and not short_code(target):
+        if getattr(tokenizer, "supported_language_codes", None) and not _short_code(target):
             target = _USUAL_LANGUAGES[1]
         source, target = (
-            short_code(each) or (each if re.fullmatch("[a-z]{3}", each) else "mul") for each in (source, target)
+            _short_code(each) or (each if re.fullmatch("[a-z]{3}", each) else "mul") for each in (source, target)
         )
         return source, target
     pairs = list(_task_prefixes(config))
@@ -69,10 +62,11 @@ def language_settings(
 
 def _default_prefix(name: str, config: Any, tokenizer: Any, languages: tuple[str, str]) -> str:
     own = _marian_languages(tokenizer)
-    for stated, asked in zip(map(short_code, own), map(short_code, languages), strict=True):
+    codes = getattr(tokenizer, "supported_language_codes", None)  # a Marian model with several targets
+    for stated, asked in zip(map(_short_code, own[: 1 if codes else 2]), map(_short_code, languages), strict=False):
         if stated and asked and stated != asked:
             raise OtherLanguagesError(f"{name}: translates {' to '.join(own)}, not {' to '.join(languages)}")
-    if codes := getattr(tokenizer, "supported_language_codes", None):  # a Marian model with several targets
+    if codes:
         return f">>{_tag(name, languages[1], [code.strip('<>') for code in codes])}<<"
     prefixes, pair = _task_prefixes(config), "-".join(languages)
     if prefixes and pair not in prefixes:
@@ -100,10 +94,10 @@ def _known_tags(tokenizer: Any) -> Collection[str]:
 
 
 def _matching_tags(language: str, known: Collection[str]) -> list[str]:
-    for start in (language, _LONG_CODES.get(language, language)):
-        if found := [start] if start in known else sorted(tag for tag in known if tag.startswith(f"{start}_")):
-            return found
-    return []
+    if found := [language] if language in known else sorted(tag for tag in known if tag.startswith(f"{language}_")):
+        return found
+    found = sorted(tag for tag in known if _LONG_CODE.fullmatch(tag) and language_code(tag) == language)
+    return (len(found) > 1 and usual_forms(language, found)) or found
 
 
 def _tag(name: str, language: str, known: Collection[str]) -> str:

@@ -6,14 +6,13 @@ from itertools import product
 
 import regex
 
-from fairseq_coref.augment.subwords.language_tags import short_code
+from fairseq_coref import languages
 from fairseq_coref.augment.subwords.models import UNKNOWN_MARK, Tokenizer
 
 _WORD = regex.compile(rf"[\p{{L}}\p{{M}}{UNKNOWN_MARK}]+")
 _LETTERS = [
     letter for letter in map(chr, [*range(0xC0, 0x17F), *range(0x218, 0x21C), *range(0x386, 0x460)]) if letter.isalpha()
 ]
-_OPENERS = {"fr": "À", "it": "È"}  # words of one letter, which no other letter could tell
 _MAX_GUESSES = 2000  # for one word
 _MIN_STEM = 4  # letters
 
@@ -23,7 +22,7 @@ def is_word(word: str, language: str) -> bool:
     import simplemma
 
     try:
-        return any(simplemma.is_known(form, short_code(language) or language) for form in {word, word.capitalize()})
+        return any(simplemma.is_known(form, languages.language(language).code) for form in {word, word.capitalize()})
     except ValueError:
         return False
 
@@ -39,7 +38,7 @@ class Speller:
 
     def respell(self, text: str, source: str = "") -> str:
         """Replace each mark of an unknown subword that a word of the source, or one word of the language, explains."""
-        if (opener := _OPENERS.get(self._language)) and not self._tokenizer.spells(opener):
+        if (opener := languages.language(self._language).lone_capital) and not self._tokenizer.spells(opener):
             text = regex.sub(rf"^{UNKNOWN_MARK}(?= \w)", opener, text)
         return _WORD.sub(lambda word: self._word(word[0], source), text) if UNKNOWN_MARK in text else text
 

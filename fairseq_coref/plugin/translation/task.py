@@ -132,7 +132,7 @@ class CorefTranslationTask(FairseqTask):
         paths, is_training = utils.split_paths(self.cfg.data), self.command.trains_on(split)
         folder, inputs = PreparedFolder(paths[(epoch - 1) % len(paths) if is_training else 0]), self.spec.inputs
         require_suitable_data(self.spec, folder, split)
-        data, maker = folder.split(split), ExampleMaker(inputs, self.spec.vocabulary)
+        data, maker = folder.split(split), ExampleMaker(inputs, self.spec.vocabulary, self.spec.languages[0])
         if is_training and data.is_contrastive:
             raise InputError(f"{folder.path}: {split!r} is a contrastive set, which is for validation only")
         if is_training:

@@ -91,7 +91,9 @@ def test_a_pair_with_an_empty_side_is_not_trained_on(tmp_path):
     folder = prepare(tmp_path / "data", "en", "de", {"train": [corpus]}, subwords=SubwordOptions(folder=kit.data()))
     spec, _ = load_ensemble([Checkpoint.read(kit.model("plain"))])
     dataset = TrainingDataset(
-        folder.split("train"), ExampleMaker(spec.inputs, spec.vocabulary), Collater(spec.inputs, spec.vocabulary)
+        folder.split("train"),
+        ExampleMaker(spec.inputs, spec.vocabulary, spec.languages[0]),
+        Collater(spec.inputs, spec.vocabulary),
     )
     assert sorted(dataset.ordered_indices()) == [0, 2]
 

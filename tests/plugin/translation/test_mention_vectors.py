@@ -9,6 +9,7 @@ from fairseq_coref.api.preparation import SubwordOptions, prepare
 from fairseq_coref.api.translator import Translator
 from fairseq_coref.augment import Resolving, SubwordMention, Window
 from fairseq_coref.errors import InputError
+from fairseq_coref.languages.en import ENGLISH
 from fairseq_coref.translation.mentions import antecedent_vectors
 from tests import pretrained_kit as hub
 from tests import translation_kit as kit
@@ -22,10 +23,10 @@ def test_a_mention_gets_its_nearest_noun_and_the_mean_of_all_before_it():
     )
     vectors = {mention[:3]: np.full(1, value, np.float16) for mention, value in zip(cluster, (1, 2, 6, 9), strict=True)}
     window = Window((np.arange(8), np.arange(8)), (cluster,), vectors)
-    mentions = antecedent_vectors(window, 1, dim=1)
+    mentions = antecedent_vectors(window, 1, dim=1, language=ENGLISH)
     assert mentions.spans.tolist() == [[1, 2], [6, 7]]
     assert mentions.vectors.tolist() == [[1, 1.5], [1, 3]]
-    assert antecedent_vectors(Window(window.sentences), 1, dim=1).vectors.shape == (0, 2)
+    assert antecedent_vectors(Window(window.sentences), 1, dim=1, language=ENGLISH).vectors.shape == (0, 2)
 
 
 def test_vectors_start_as_a_no_op_and_reach_the_model_alike_from_data_and_from_text(trained, tmp_path):

@@ -11,6 +11,7 @@ from fairseq_coref.augment import AnnotationOptions
 from fairseq_coref.augment.plain_text import annotate_text
 from fairseq_coref.cli import main
 from fairseq_coref.errors import InputError
+from fairseq_coref.languages.en import ENGLISH
 from tests import pretrained_kit as hub
 from tests import translation_kit as kit
 from tests.launch import run
@@ -51,7 +52,7 @@ def test_transformers_reads_annotated_text_from_an_export_as_we_do(tmp_path):
     assert not main(["export", str(hub.model("annotated")), str(tmp_path / "out")])
     reference, translator = hub.Reference(tmp_path / "out", "t5"), Translator.load(hub.model("annotated"))
     windows = [window for passage in kit.documents(clusters=True) for window in passage.windows(3)]
-    texts = [(window, annotate_text(window, AnnotationOptions())[0]) for window in windows]
+    texts = [(window, annotate_text(window, AnnotationOptions(), ENGLISH)[0]) for window in windows]
     window, text = next((window, text) for window, text in texts if text.count("[END] ") == text.count("[END]") == 1)
     encoder, ours = translator._decoding.models[0].encoder, []
     with encoder.register_forward_hook(lambda _, __, encoding: ours.append(encoding.states)):

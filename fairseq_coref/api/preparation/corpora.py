@@ -21,6 +21,7 @@ from fairseq_coref.augment.corpus.sentences import (
 from fairseq_coref.contrastive.antecedents import window_of
 from fairseq_coref.contrastive.sets import read_examples
 from fairseq_coref.errors import FormatError, InputError
+from fairseq_coref.hashing import file_digest
 from fairseq_coref.pretrained.names import identify
 
 log = logging.getLogger(__name__)
@@ -176,14 +177,6 @@ class Split:
 
 def digest(*values: object) -> str:
     return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:16]
-
-
-def file_digest(path: str | os.PathLike[str]) -> str:
-    content = hashlib.sha256()
-    with Path(path).open("rb") as file:
-        while block := file.read(1 << 20):
-            content.update(block)
-    return content.hexdigest()
 
 
 def model_digest(model: str | os.PathLike[str]) -> str:

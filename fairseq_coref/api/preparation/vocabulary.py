@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from fairseq_coref.api.preparation.corpora import ParallelCorpus, Split, digest, file_digest
+from fairseq_coref.api.preparation.corpora import ParallelCorpus, Split, digest
 from fairseq_coref.augment import PreparedFolder, Tokenizer
 from fairseq_coref.augment.corpus.prepared import SUBWORDS, read_json, read_tokenizers
 from fairseq_coref.augment.subwords.huggingface import pretrained_tokenizers
@@ -16,6 +16,7 @@ from fairseq_coref.augment.subwords.language_tags import OtherLanguagesError
 from fairseq_coref.augment.subwords.learning import learn_tokenizer, load_tokenizer
 from fairseq_coref.augment.subwords.models import KINDS
 from fairseq_coref.errors import InputError
+from fairseq_coref.hashing import file_digest
 from fairseq_coref.output import atomic_path
 
 log = logging.getLogger(__name__)

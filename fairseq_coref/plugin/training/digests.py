@@ -9,6 +9,7 @@ from fairseq import utils
 from fairseq.tasks import FairseqTask
 
 from fairseq_coref.augment.corpus.prepared import PreparedFolder, table_stem
+from fairseq_coref.hashing import file_digest
 from fairseq_coref.plugin.coref.task import CorefTask
 from fairseq_coref.plugin.translation.task import CorefTranslationTask
 
@@ -30,14 +31,10 @@ def _of_corpora(task: CorefTask, subset: str) -> str:
 
 @digest_of.register
 def _of_prepared_split(task: CorefTranslationTask, subset: str) -> str:
-    digest, paths = hashlib.sha256(), utils.split_paths(task.cfg.data)
+    files, paths = [], utils.split_paths(task.cfg.data)
     tables = ["source", "target", "position", "role", "candidates", *["mentions"] * task.spec.inputs.needs_clusters]
     for folder in map(PreparedFolder, paths if task.command.trains_on(subset) else paths[:1]):
         folder.split(subset)  # it must be there
-        for table in tables:
-            path = Path(f"{table_stem(folder.path, subset, table, (folder.source_lang, folder.target_lang))}.bin")
-            if path.exists():
-                with path.open("rb") as file:
-                    while block := file.read(2**20):
-                        digest.update(block)
-    return digest.hexdigest()
+        languages = folder.source_lang, folder.target_lang
+        files += [Path(f"{table_stem(folder.path, subset, table, languages)}.bin") for table in tables]
+    return file_digest(*filter(Path.exists, files))

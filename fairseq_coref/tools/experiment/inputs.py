@@ -10,6 +10,7 @@ from fairseq_coref.documents import ReadOptions, find_split
 from fairseq_coref.documents.folders import files_to_read
 from fairseq_coref.documents.lines import read_blocks
 from fairseq_coref.errors import InputError
+from fairseq_coref.hashing import file_digest
 from fairseq_coref.pretrained.names import identify
 
 _SUBSETS = {"--train-subset": "train", "--valid-subset": "valid", "--target-text": ""}
@@ -51,13 +52,8 @@ class Inputs:
 
 def digest_of_bytes(path: Path) -> str:
     """Of a file, or of all under a folder that are not hidden."""
-    digest = hashlib.sha256()
     inside = (each for each in path.rglob("*") if not any(part[0] == "." for part in each.relative_to(path).parts))
-    for file in filter(Path.is_file, [path, *sorted(inside)]):
-        with file.open("rb") as content:
-            while block := content.read(2**20):
-                digest.update(block)
-    return digest.hexdigest()[:16]
+    return file_digest(*filter(Path.is_file, [path, *sorted(inside)]))[:16]
 
 
 def _of_model(name: str) -> str | None:

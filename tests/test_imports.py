@@ -9,10 +9,10 @@ hook, handle_error = sys.excepthook, logging.Handler.handleError
 from fairseq_coref import Resolver
 assert "fairseq" not in sys.modules
 from fairseq_coref import Translator
-from fairseq.trainer import Trainer
+from fairseq import checkpoint_utils
 assert not [name for name in sys.modules if name.startswith("fairseq_coref.plugin")]
 assert sys.excepthook is hook and logging.Handler.handleError is handle_error and not logging.root.handlers
-assert Trainer.train_step.__code__.co_name != "repaired"
+assert checkpoint_utils.load_checkpoint.__code__.co_name != "repaired"
 """
 
 

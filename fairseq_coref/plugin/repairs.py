@@ -10,22 +10,19 @@ import logging
 import os
 import warnings
 from collections.abc import Callable
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import fairseq
 import torch
-from fairseq import checkpoint_utils, utils
+from fairseq import utils
 from fairseq.distributed import utils as distributed
 from fairseq.models import distributed_fairseq_model
-from fairseq.trainer import Trainer
 from omegaconf import DictConfig
 
 from fairseq_coref.devices import bf16_autocast
 from fairseq_coref.errors import InputError
-from fairseq_coref.plugin.patching import Original, is_command, is_ours, wrap
+from fairseq_coref.plugin.patching import Original, is_command, replaced, wrap
 
 
 def install() -> None:
@@ -34,8 +31,6 @@ def install() -> None:
         warnings.filterwarnings("ignore", category=UserWarning, module=r"hydra\.")
         warnings.filterwarnings("ignore", r"\s*'config' is validated against ConfigStore")
     wrap(utils, "import_user_module", _accept_imported_user_dir)
-    wrap(checkpoint_utils, "load_checkpoint", _leave_folders_to_our_tasks)
-    wrap(Trainer, "train_step", _survive_overflow_on_cpu)
     wrap(distributed, "distributed_init", _use_gloo_on_cpu)
     wrap(distributed, "all_gather_list", _gather_on_cpu)
     wrap(distributed, "_infer_torch_distributed_launch_init", _accept_torchrun_on_cpu)
@@ -93,31 +88,6 @@ def _accept_imported_user_dir(original: Original, args: Any) -> None:
         raise InputError(f"--user-dir names {found}, but another copy is already imported from {package}; use only one")
 
 
-def _leave_folders_to_our_tasks(original: Original, cfg: DictConfig, trainer: Trainer, **options: Any) -> Any:
-    """Our tasks load a `--finetune-from-model` that is a folder or a hub name while they build the model."""
-    start = cfg.finetune_from_model
-    if (
-        not is_ours(type(trainer.task))
-        or not start
-        or Path(start).is_file()
-        or cfg.restore_file != "checkpoint_last.pt"
-    ):
-        return original(cfg, trainer, **options)
-    cfg.finetune_from_model = None
-    try:
-        return original(cfg, trainer, **options)
-    finally:
-        cfg.finetune_from_model = start
-
-
-def _survive_overflow_on_cpu(original: Original, trainer: Trainer, *args: Any, **kwargs: Any) -> Any:
-    """After an fp16 overflow, the trainer moves a placeholder to the GPU."""
-    if trainer.cuda or not trainer.cfg.common.fp16:
-        return original(trainer, *args, **kwargs)
-    with mock.patch.object(torch.Tensor, "cuda", lambda tensor: tensor):
-        return original(trainer, *args, **kwargs)
-
-
 def _use_gloo_on_cpu(original: Original, cfg: Any) -> Any:
     if isinstance(cfg, DictConfig) and (cfg.common.cpu or not torch.cuda.is_available()) and not cfg.common.tpu:
         cfg.distributed_training.distributed_backend = "gloo"
@@ -135,7 +105,8 @@ def _gather_on_cpu(original: Original, data: Any, group: Any = None, max_size: i
 
 def _accept_torchrun_on_cpu(original: Original, cfg: DictConfig) -> None:
     """fairseq takes the rank modulo the number of GPUs."""
-    with nullcontext() if torch.cuda.is_available() else mock.patch.object(torch.cuda, "device_count", lambda: 1):
+    gpus = torch.cuda.device_count()
+    with replaced(torch.cuda, "device_count", lambda: gpus or 1):
         original(cfg)
 
 

@@ -1,3 +1,4 @@
+import re
 import shutil
 import sys
 import traceback
@@ -36,5 +37,5 @@ def test_a_spawned_worker_s_error_is_one_line(monkeypatch, capsys):
     assert capsys.readouterr().err == "error: train.conll:7: never closed\n"
 
 
-def test_training_starts_without_the_warnings_of_hydra(trained):
-    assert "hydra" not in trained[1].stderr.lower()
+def test_training_starts_without_warnings_about_fairseq_s_code(trained):
+    assert not re.search("hydra|pin_memory|torch.cuda.amp", trained[1].stderr, re.IGNORECASE)

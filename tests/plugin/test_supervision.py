@@ -109,6 +109,10 @@ def test_a_finished_run_stays_as_it_is_wherever_its_data_lies(stories, out, tmp_
         ("", "--finetune-from-model {out}/checkpoint_best.pt", "a run that did not start from"),
         ("", "--restore-file {elsewhere}/checkpoint_best.pt", "is from an earlier run"),
         ("", "--restore-file checkpoint_best.pt", "no such file; did you mean .*out/checkpoint_best.pt"),
+        ("", "--restore-file {elsewhere}", "a folder is for --finetune-from-model"),
+        ("", "--restore-file a.pt --finetune-from-model b.pt", "choose one of"),
+        ("", "--finetune-from-model b.pt --reset-meters", "drop --reset-meters"),
+        ("", "--continue-once a.pt --save-dir {out}-new", "--continue-once a.pt: no such file"),
     ],
 )
 def test_another_run_in_the_same_folder_is_refused(changed, flags, message, finished, stories, out, tmp_path):
@@ -195,13 +199,28 @@ def test_a_kill_during_the_copy_leaves_no_part_and_the_same_command_goes_on(stor
         ("resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))", r"checkpoint_\w+.pt: File too large"),
         ("os.dup2(os.open('/dev/full', os.O_WRONLY), 1)", "error: the log: No space left on device"),
         ("shutil.disk_usage = lambda _: type('Usage', (), {'free': 10})", "only 0.00 MB are free"),
+        ("fairseq_coref.plugin.training.memory.device_bytes = lambda _: 10", "out of memory: weights, gradients and"),
     ],
 )
 def test_a_run_that_cannot_go_on_gets_one_line(fault, message, stories, tiny_encoder, out):
     before = contents(out)
     result = train_with_fault(fault, stories, tiny_encoder, out)
     assert re.search(message, result.error)
+    assert "OOM" not in result.stdout  # which heads fairseq's tables of each GPU's memory
     assert contents(out) == before
+
+
+def test_a_run_that_diverges_gets_one_line(stories, tiny_encoder, tmp_path):
+    result = train(
+        stories, tiny_encoder, tmp_path, "--optimizer sgd --lr 1e30 --clip-norm 0 --max-epoch 1", check=False
+    )
+    assert "training diverged; lower the learning rates" in result.error
+
+
+def test_going_on_within_an_epoch_that_has_shrunk_gets_one_line(stories, out):
+    train(stories, "", out, "--batch-size 1 --max-update 46")
+    result = train(stories, "", out, "--batch-size 6 --max-tokens 1000 --max-update 50", check=False)
+    assert "use the same data and batch sizes, or --reset-dataloader" in result.error
 
 
 def test_patience_counts_only_after_the_warm_up(stories, tiny_encoder, tmp_path):

@@ -1,5 +1,6 @@
 """Checkpoints that appear whole or not at all. fairseq copies one to its further names in place."""
 
+import copy
 import errno
 import os
 import shutil
@@ -7,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
-from unittest import mock
 
 import torch
 from fairseq import checkpoint_utils
@@ -16,7 +16,7 @@ from fairseq.trainer import Trainer
 from omegaconf import DictConfig
 
 from fairseq_coref.plugin.console import causes
-from fairseq_coref.plugin.patching import Original
+from fairseq_coref.plugin.patching import Original, is_ours, replaced
 
 SCRATCH_SUFFIX = ".tmp"
 
@@ -29,13 +29,15 @@ def keeps_intervals(cfg: DictConfig) -> bool:
 
 def save_whole(original: Original, cfg: DictConfig, trainer: Trainer, *args: Any, **kwargs: Any) -> Any:
     """In place of fairseq's `save_checkpoint`."""
-    if cfg.write_checkpoints_asynchronously or PathManager.path_requires_pathmanager(cfg.save_dir):
+    if not is_ours(type(trainer.task)):
+        return original(cfg, trainer, *args, **kwargs)
+    if not keeps_intervals(cfg):  # fairseq has no flag to save every so many updates without keeping each
+        cfg = copy.deepcopy(cfg)
+        cfg.save_interval_updates = 0
+    if PathManager.path_requires_pathmanager(cfg.save_dir):  # not a local folder
         return original(cfg, trainer, *args, **kwargs)
     files = _Files(None if cfg.no_last_checkpoints else f"checkpoint_last{trainer.checkpoint_suffix}.pt")
-    with (
-        mock.patch.object(checkpoint_utils, "torch_persistent_save", files.write),
-        mock.patch.object(PathManager, "copy", files.copy),
-    ):
+    with replaced(checkpoint_utils, "torch_persistent_save", files.write), replaced(PathManager, "copy", files.copy):
         try:
             return original(cfg, trainer, *args, **kwargs)
         finally:

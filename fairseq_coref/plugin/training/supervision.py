@@ -1,19 +1,19 @@
 """Our part in fairseq's training loop, which offers a task no hooks for most of it."""
 
-import copy
 import logging
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary, proxy
 
+import torch
 from fairseq import checkpoint_utils
 from fairseq.trainer import Trainer
 from omegaconf import DictConfig
 
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin.console import lacks_memory
-from fairseq_coref.plugin.patching import Original, is_ours, wrap
+from fairseq_coref.plugin.patching import Original, is_ours, replaced, wrap
 from fairseq_coref.plugin.training import needs, saving
 from fairseq_coref.plugin.training.forecast import Forecast, Remainder
 from fairseq_coref.plugin.training.record import Record
@@ -22,29 +22,53 @@ from fairseq_coref.plugin.training.save_dir import SaveDir
 log = logging.getLogger(__name__)
 
 
-class _Supervision:
-    def __init__(self, trainer: Trainer, record: Record, remainder: Remainder) -> None:
-        self.record, self.forecast = record, Forecast(proxy(trainer), remainder)
-        self.patience = trainer.cfg.checkpoint.patience
-
-
-_running: WeakKeyDictionary[Trainer, _Supervision] = WeakKeyDictionary()
-
-
 def install() -> None:
     wrap(checkpoint_utils, "load_checkpoint", _start)
     wrap(checkpoint_utils, "save_checkpoint", saving.save_whole)
-    wrap(checkpoint_utils, "save_checkpoint", _name_no_interval)
-    wrap(Trainer, "begin_epoch", _save_the_last_epoch)
-    wrap(Trainer, "train_step", _update)
-    wrap(Trainer, "save_checkpoint", _add_record)
-    wrap(Trainer, "_log_oom", _leave_out_memory_tables)
+
+
+class _SupervisedTrainer(Trainer):
+    """fairseq builds its trainer itself, so `_start` turns the trainer of one of our tasks into this."""
+
+    record: Record
+    forecast: Forecast
+    patience: int
+
+    def begin_epoch(self, epoch: int) -> None:
+        """fairseq would lose the epochs after the last multiple of `--save-interval`."""
+        if epoch == self.cfg.optimization.max_epoch:
+            self.cfg.checkpoint.save_interval = self.cfg.dataset.validate_interval = 1
+        super().begin_epoch(epoch)
+
+    def train_step(self, samples: Any, raise_oom: bool = False) -> Any:
+        may_overflow_on_cpu = self.cfg.common.fp16 and not self.cuda  # fairseq then moves a placeholder to the GPU
+        with replaced(torch.Tensor, "cuda", lambda tensor: tensor) if may_overflow_on_cpu else nullcontext():
+            output = super().train_step(samples, raise_oom=True)  # or it leaves out every batch that does not fit
+        self.forecast.note_update()
+        if self.patience > 0:  # scores may well stand still while the rate warms up
+            self.cfg.checkpoint.patience = self.patience if self.get_num_updates() >= self._warmup_updates() else -1
+        return output
+
+    def save_checkpoint(self, filename: str, extra_state: dict[str, Any]) -> Any:
+        error = sys.exc_info()[1]
+        if Path(filename).name == "crash.pt" and (isinstance(error, InputError | OSError) or lacks_memory(error)):
+            return None  # the weights tell nothing of these
+        return super().save_checkpoint(filename, extra_state | self.record.to_state())
+
+    def _log_oom(self, error: Exception) -> None:
+        """fairseq would print a table for each GPU before our one line."""
+
+    def _warmup_updates(self) -> int:
+        """Each schedule has its own place for the number."""
+        places, names = (self.lr_scheduler, self.cfg.lr_scheduler), ("warmup_updates", "warmup_steps")
+        return max(getattr(place, name, None) or 0 for place in places for name in names)
 
 
 def _start(original: Original, cfg: DictConfig, trainer: Trainer, **options: Any) -> Any:
     if not is_ours(type(trainer.task)):
         return original(cfg, trainer, **options)
-    _keep_best_and_last(cfg)
+    if cfg.keep_last_epochs <= 0 and not cfg.no_last_checkpoints:  # by default, only best and last are kept
+        cfg.no_epoch_checkpoints = True
     folder, record, best = SaveDir(cfg), Record.of_run(trainer), None
     writes = not cfg.no_save and trainer.is_data_parallel_master and folder.path.is_dir()
     if writes:
@@ -57,7 +81,8 @@ def _start(original: Original, cfg: DictConfig, trainer: Trainer, **options: Any
     if best is not None:
         checkpoint_utils.save_checkpoint.best = best
     remainder = Remainder.of(trainer, epoch_itr)
-    _running[trainer] = _Supervision(trainer, record, remainder)
+    trainer.__class__ = _SupervisedTrainer
+    trainer.record, trainer.forecast, trainer.patience = record, Forecast(trainer, remainder), cfg.patience
     if extra_state is not None and not remainder.updates:
         _skip_training(trainer, folder)
     elif trainer.is_data_parallel_master:
@@ -67,24 +92,12 @@ def _start(original: Original, cfg: DictConfig, trainer: Trainer, **options: Any
     return extra_state, epoch_itr
 
 
-def _keep_best_and_last(cfg: DictConfig) -> None:
-    """Those of single epochs are kept only if a flag says how many, or if there would be no last one."""
-    if cfg.keep_last_epochs <= 0 and not cfg.no_last_checkpoints:
-        cfg.no_epoch_checkpoints = True
-
-
-def _name_no_interval(original: Original, cfg: DictConfig, trainer: Trainer, *args: Any, **kwargs: Any) -> Any:
-    """fairseq has no flag to save every so many updates without keeping each."""
-    if trainer not in _running or cfg.save_interval_updates <= 0 or saving.keeps_intervals(cfg):
-        return original(cfg, trainer, *args, **kwargs)
-    unnamed = copy.deepcopy(cfg)
-    unnamed.save_interval_updates = 0
-    return original(unnamed, trainer, *args, **kwargs)
-
-
 def _load(original: Original, cfg: DictConfig, trainer: Trainer, **options: Any) -> Any:
+    """fairseq gets a `--finetune-from-model` only if it is a file. Our tasks have loaded a folder or a hub name."""
+    start = cfg.finetune_from_model
     try:
-        return original(cfg, trainer, **options)
+        with replaced(cfg, "finetune_from_model", start if start and Path(start).is_file() else None):
+            return original(cfg, trainer, **options)
     except RuntimeError as error:
         if "dataloader mismatch" not in str(error):
             raise
@@ -106,41 +119,3 @@ def _skip_training(trainer: Trainer, folder: SaveDir) -> None:
         )
     log.warning("nothing to train: the run in %s %s; raise the limit, or name another --save-dir", folder.path, done)
     trainer.cfg.optimization.max_epoch = -1
-
-
-def _save_the_last_epoch(original: Original, trainer: Trainer, epoch: int) -> None:
-    """fairseq would lose the epochs after the last multiple of `--save-interval`."""
-    if trainer in _running and epoch == trainer.cfg.optimization.max_epoch:
-        trainer.cfg.checkpoint.save_interval = trainer.cfg.dataset.validate_interval = 1
-    original(trainer, epoch)
-
-
-def _update(original: Original, trainer: Trainer, samples: Any, raise_oom: bool = False) -> Any:
-    run = _running.get(trainer)
-    if run is None:
-        return original(trainer, samples, raise_oom)
-    output = original(trainer, samples, True)  # on a GPU, fairseq would leave out every batch that does not fit
-    run.forecast.note_update()
-    if run.patience > 0:  # scores may well stand still while the rate warms up
-        trainer.cfg.checkpoint.patience = run.patience if trainer.get_num_updates() >= _warmup_updates(trainer) else -1
-    return output
-
-
-def _warmup_updates(trainer: Trainer) -> int:
-    """Each schedule has its own place for the number."""
-    places = (trainer.lr_scheduler, trainer.cfg.lr_scheduler)
-    return max(getattr(place, name, None) or 0 for place in places for name in ("warmup_updates", "warmup_steps"))
-
-
-def _add_record(original: Original, trainer: Trainer, filename: str, extra_state: dict[str, Any]) -> Any:
-    run, error = _running.get(trainer), sys.exc_info()[1]
-    if run is None:
-        return original(trainer, filename, extra_state)
-    if Path(filename).name == "crash.pt" and (isinstance(error, InputError | OSError) or lacks_memory(error)):
-        return None  # the weights tell nothing of these
-    return original(trainer, filename, extra_state | run.record.to_state())
-
-
-def _leave_out_memory_tables(original: Original, trainer: Trainer, error: Exception) -> None:
-    if trainer not in _running:
-        original(trainer, error)

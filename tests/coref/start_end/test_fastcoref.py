@@ -1,5 +1,4 @@
 import argparse
-import random
 import shutil
 
 import pytest
@@ -7,21 +6,28 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from fairseq_coref.api.resolver import Resolver
+from fairseq_coref.coref.batch import collate
+from fairseq_coref.coref.storage.checkpoint import Checkpoint
 from fairseq_coref.errors import InputError
-from tests.encoders import WORDS, clusters_of, document, story
-from tests.fastcoref_kit import Plain, edit_config, save_fastcoref
+from tests.encoders import clusters_of, document, story
+from tests.fastcoref_kit import edit_config, frozen_output, save_fastcoref
 
 
 @pytest.mark.parametrize("family, pickled", [("bert", False), ("roberta", True), ("xlm-roberta", False)])
-def test_clusters_are_those_of_the_plain_model(tmp_path, family, pickled):
-    folder = save_fastcoref(tmp_path, family, pickled)
-    rng = random.Random(0)
-    texts = [rng.choices([*WORDS, "Donau", "\u200b"], k=length) for length in (1, 3, 9, 14, 20, 24)]
-    texts[3][2] = "Donaudampfer" * 3  # more subwords than our own models keep of a word
-    documents = [document([words[:2], words[2:]] if words[2:] else [words]) for words in texts]
-    expected = list(map(Plain(folder).clusters, texts))
+@torch.no_grad()
+def test_clusters_and_scores_are_those_of_the_fastcoref_package(tmp_path, family, pickled):
+    folder, frozen = save_fastcoref(tmp_path, family, pickled), frozen_output()
+    documents = [document([words[:2], words[2:]] if words[2:] else [words]) for words in frozen["texts"]]
+    expected = [[list(map(tuple, cluster)) for cluster in clusters] for clusters in frozen[family]["clusters"]]
     assert sum(len(cluster) for clusters in expected for cluster in clusters) >= 12
     assert [clusters_of(each) for each in Resolver.load(folder).resolve(documents)] == expected
+
+    network, featurizer = Checkpoint.read(folder).restore()
+    for each, expected in zip(documents, frozen[family]["spans"], strict=True):
+        _, spans, links, _ = network.eval()(collate([featurizer(each)], featurizer))
+        best_links = [0.0, *(scores[1:].max() for scores in links.scores[1:])]
+        found = torch.tensor(list(zip(spans.first_word, spans.last_word, spans.scores, best_links, strict=True)))
+        torch.testing.assert_close(found, torch.tensor(expected), atol=1e-3, rtol=0)
 
 
 def test_bf16_finds_nearly_the_same_mentions(fastcoref_folder):

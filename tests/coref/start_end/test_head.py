@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 
 import pytest
@@ -12,7 +13,7 @@ from fairseq_coref.coref.prediction import Options, Predictor
 from fairseq_coref.coref.spans import gold_band
 from fairseq_coref.coref.start_end.head import band_products
 from fairseq_coref.coref.storage.checkpoint import Checkpoint
-from tests.encoders import clusters_of, document, story
+from tests.encoders import WORDS, clusters_of, document, story
 from tests.fastcoref_kit import WIDTH, Plain
 
 CUTTINGS = ["words", "fastcoref"]
@@ -107,7 +108,8 @@ def test_given_mentions_all_come_back(fastcoref_folder, cutting, window_words):
 
 @pytest.mark.parametrize("cutting", CUTTINGS)
 def test_odd_documents_resolve_as_they_do_alone(fastcoref_folder, cutting):
-    texts = [[], ["Hi"], ["Hi ."], ["\u200b"], ["Donaudampfer saw " + "x" * 2000], ["Ana saw " * 100]]
+    long_sentence = random.Random(0).choices(WORDS, k=200)  # equal segments would tie, and rounding would decide
+    texts = [[], ["Hi"], ["Hi ."], ["\u200b"], ["Donaudampfer saw " + "x" * 2000], [long_sentence]]
     documents = [*map(document, texts), story(1, scenes=3)]
     together = predict(fastcoref_folder, cutting, documents)
     assert together == predict(fastcoref_folder, cutting, documents, max_tokens=1)

@@ -6,7 +6,7 @@ import shutil
 import h5py
 import pytest
 import torch
-import yaml
+from omegaconf import OmegaConf
 
 from fairseq_coref.cli import main
 from fairseq_coref.documents import write_documents
@@ -14,9 +14,19 @@ from tests.encoders import WORDS, story
 from tests.hydra_runs import hydra_trainer
 from tests.launch import USER_DIR
 
+
+def read(path):
+    return OmegaConf.to_container(OmegaConf.load(path))  # plain YAML takes 1e-5 for text
+
+
 FOLDER = USER_DIR / "recipes" / "coref"
-RECIPES = {path.stem: yaml.safe_load(path.read_text(encoding="utf-8")) for path in sorted(FOLDER.glob("[!_]*.yaml"))}
+RECIPES = {path.stem: read(path) for path in sorted(FOLDER.glob("[!_]*.yaml"))}
 del RECIPES["coref_bert"]  # not a paper's; plugin/coref/test_training.py runs it
+NOT_COMPARED = (
+    *("defaults", "hydra.", "checkpoint.save_dir"),  # hydra's own
+    *("task.data", "common.user_dir", "optimization.max_update"),  # overridden here, as are the sizes
+    *("model.scorer_dim", "model.pretrained_encoder", "model.segment_pieces"),
+)
 
 
 def settings(config, prefix=""):
@@ -25,6 +35,11 @@ def settings(config, prefix=""):
     for key, value in config.items():
         flat |= settings(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
     return flat
+
+
+def stated(name):
+    """The settings of a recipe, and those of its shared file."""
+    return settings(RECIPES[name]), settings(read(FOLDER / f"{RECIPES[name]['defaults'][1]}.yaml"))
 
 
 @pytest.fixture(scope="module")
@@ -61,18 +76,17 @@ def test_a_recipe_makes_an_update_with_its_own_settings(name, train):
     checkpoint = train(name)
     assert checkpoint["optimizer_history"][-1]["num_updates"] == 1
     assert math.isfinite(checkpoint["extra_state"]["val_loss"])
-    used, stated = settings(checkpoint["cfg"]), settings(RECIPES[name])
-    for key in ("optimization.max_epoch", "task.max_train_segments", "criterion._name", "dataset.train_subset"):
-        assert used[key] == stated.get(key, used[key])
-    assert used["optimization.lr"] == [float(stated["optimization.lr"][0])]
+    own, shared = stated(name)
+    expected = {key: value for key, value in (shared | own).items() if not key.startswith(NOT_COMPARED)}
+    used = settings(checkpoint["cfg"])
+    assert {key: used[key] for key in expected} == expected
     assert used["criterion.mention_loss_weight"] == 0 and used["dataset.batch_size"] == 1
 
 
-def test_no_recipe_sets_what_its_shared_file_would_overwrite():
-    for name, recipe in RECIPES.items():
-        for shared in recipe.get("defaults", ["_self_"])[1:]:
-            common = yaml.safe_load((FOLDER / f"{shared}.yaml").read_text(encoding="utf-8"))
-            assert not settings(recipe).keys() & settings(common).keys(), name
+@pytest.mark.parametrize("name", RECIPES)
+def test_no_recipe_sets_what_its_shared_file_would_overwrite(name):
+    own, shared = stated(name)
+    assert not own.keys() & shared.keys()
 
 
 def test_the_command_lists_every_recipe_and_finds_their_folders(capsys):

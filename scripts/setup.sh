@@ -9,6 +9,8 @@ stamp="$(cat setup.py requirements*.txt scripts/setup.sh | cksum) $PWD"
 [[ -f .venv/stamp && "$(cat .venv/stamp)" == "$stamp" ]] && exit 0
 
 [[ -x .venv/bin/python ]] || "${PYTHON:-python3}" -m venv .venv
+# Compiling every installed module is slow. Where Python may keep bytecode, it compiles those that it imports.
+[[ -n "${PYTHONDONTWRITEBYTECODE:-}" ]] || export PIP_COMPILE=0
 install() { .venv/bin/python -m pip install --quiet "$@" >&2; }
 has() { .venv/bin/python -c "import importlib.util, sys; sys.exit(not importlib.util.find_spec('$1'))"; }
 

@@ -25,7 +25,7 @@ cd "$copy"
 [[ -d .venv ]] ||
     micromamba create --quiet --yes --no-pyc --prefix "$copy/.venv" -c conda-forge "${packages[@]}" 'pytorch=*=cpu*' pip
 unset PYTHONDONTWRITEBYTECODE # nothing is compiled at installation
-PIP_COMPILE=0 scripts/setup.sh
+scripts/setup.sh
 export PATH="$copy/.venv/bin:$PATH"
 python --version
 pip list 2>/dev/null | grep -E '^(fairseq|hydra-core|torch |transformers)'

@@ -12,6 +12,35 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# `scripts/test.sh --quick` leaves out the tests that use these fixtures, and those under these paths in tests/.
+SLOW_FIXTURES = {"trained", "shared_data"}
+SLOW_PATHS = """
+    api/test_mending.py api/test_translator.py api/view/test_browser.py
+    cli/test_contrapro.py cli/test_experiment.py cli/test_export.py cli/test_prepare.py cli/test_prepare_selection.py
+    cli/test_resolve.py cli/test_translate.py cli/test_translation_inputs.py
+    examples manual plugin scripts
+    test_benchmark_translation.py test_device_placement.py test_english.py test_hub.py test_imports.py
+    test_quickstart.py test_recipes.py test_wheel.py
+""".split()
+QUICK_EXCEPTIONS = ["plugin/test_repairs.py", "plugin/coref/test_start_end.py", "plugin/translation/test_models.py"]
+
+
+def pytest_configure(config):
+    gone = [path for path in SLOW_PATHS + QUICK_EXCEPTIONS if not (ROOT / "tests" / path).exists()]
+    if gone and "slow" in config.option.markexpr:
+        raise pytest.UsageError(f"tests/conftest.py lists paths that are gone: {' '.join(gone)}")
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    def is_under(item, paths):
+        return any(item.path.is_relative_to(ROOT / "tests" / path) for path in paths)
+
+    for item in items:
+        has_slow_path = is_under(item, SLOW_PATHS) and not is_under(item, QUICK_EXCEPTIONS)
+        if has_slow_path or SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(scope="session")
 def shared_data():

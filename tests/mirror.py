@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import product
 
-from fairseq_coref.tools.download import craft, tne
+from fairseq_coref.tools.download import corpora, craft, ntrex, tne
 from fairseq_coref.tools.download.benchmarks import GAP, WINOBIAS, WINOGENDER
 from fairseq_coref.tools.download.contrapro import HOME, SUBTITLES
 from fairseq_coref.tools.download.corpora import GERDRACOR, GUM, LITBANK, LITBANK_FOLDS
@@ -150,6 +150,22 @@ def benchmarks():
     return {url: content.encode() for url, content in files.items()}
 
 
+def cross_lingual_files():
+    """The Potsdam corpus's files have no names, and no newline at their end."""
+    rows = [("Die", "(0"), ("alte", "0"), ("Frau", "0)"), ("sagt", "_"), ("sie", "(0)")]
+    lines = [f"{number}\t{word}" + "\t_" * 12 + f"\t{mark}" for number, (word, mark) in enumerate(rows, 1)]
+    commentary = "\n".join(["#begin document (__); __", *lines, "", "#end document"])
+    members = {f"top/coreference-conll/maz-{number:03}.conll": commentary for number in range(176)}
+    files = {corpora.POTSDAM.archive: zipped(members | {"top/README.md": "CC BY-NC-SA", "top/rst/maz-000.rs3": ""})}
+    for name, place in corpora.COREFUD_FOLDERS.items():
+        documents = b"\n".join(conllu(f"{name}_{number}") for number in range(10))
+        files[corpora.COREFUD_COPY.file(f"{place}/{name}-corefud-dev.conllu")] = documents
+        files[corpora.COREFUD_COPY.file(f"{place}/README.md")] = b"CC BY"
+    for name, published_name in ntrex.FILES.items():
+        files[ntrex.HOME.file(published_name)] = "".join(f"{name} {number}\r\n" for number in range(310)).encode()
+    return files | {ntrex.HOME.file("README.md"): b"CC BY-SA"}
+
+
 def published():
     splits = {"dev": ["GUM_bio_d"], "test": ["GUM_news_t"], "test2": ["GENTLE_poetry_x"]}
     splits["train"] = ["GUM_bio_a", "GUM_reddit_r", "GUM_news_b"]
@@ -174,5 +190,5 @@ def published():
         for line in (6, 2)
     ]
     files |= {HOME.file("contrapro.json"): json.dumps(records).encode(), HOME.file("LICENSE"): b"MIT"}
-    files |= benchmarks() | craft_files() | {tne.HOME.archive: zipped(tne_pages())}
+    files |= benchmarks() | craft_files() | cross_lingual_files() | {tne.HOME.archive: zipped(tne_pages())}
     return files | {GERDRACOR.archive: zipped(dramas()), SUBTITLES: zipped(subtitles())}

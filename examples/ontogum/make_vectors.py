@@ -1,18 +1,19 @@
 """Word vectors from plain text, for want of GloVe: the SVD of positive pointwise mutual information (Levy et al. 2015).
 
-usage: make_vectors.py OUT WINDOW TEXT...
+usage: make_vectors.py OUT WINDOW TEXT...      (a TEXT may be a CoNLL or CoNLL-U corpus)
 """
 
 import re
 import sys
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import svds
 
-from fairseq_coref.documents import read_lines
+from fairseq_coref.documents import read_documents, read_lines
 from fairseq_coref.output import atomic_path
 
 DIM = 100
@@ -20,8 +21,14 @@ LEAST_COUNT = 4
 WORD = re.compile(r"\w+(?=n't)|n't|'\w+|\w+|[^\w\s]")
 
 
+def lines_of(text: str) -> Iterable[str]:
+    if ".conll" in Path(text).name:
+        return (" ".join(document.words) for document in read_documents(text))
+    return read_lines(text)
+
+
 def main(out: Path, window: int, texts: list[str]) -> None:
-    words = [word for text in texts for line in read_lines(text) for word in WORD.findall(line.lower())]
+    words = [word for text in texts for line in lines_of(text) for word in WORD.findall(line.lower())]
     vocabulary = [word for word, count in Counter(words).most_common() if count >= LEAST_COUNT]
     numbers = {word: number for number, word in enumerate(vocabulary)}
     ids = np.array([numbers[word] for word in words if word in numbers])

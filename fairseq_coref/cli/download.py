@@ -1,14 +1,19 @@
 """Fetch an open corpus from its home, with its licence.
 
-gum, ontogum, litbank and gerdracor become folders for fairseq-train --task coref; gap, winobias and winogender for
+gum, ontogum, litbank, gerdracor and pcc become folders for fairseq-train --task coref; gap, winobias and winogender for
 fairseq-coref evaluate; and contrapro one for fairseq-coref contrapro. tne and craft keep their stand-off annotation.
+corefud-dev is a Spanish and a Russian file of CorefUD, and ntrex is English-German news.
 ContraPro's context comes from OpenSubtitles, a large download that is not kept.
 """
 
 import argparse
 from pathlib import Path
 
-_CORPORA = ["gum", "ontogum", "litbank", "gerdracor", "tne", "craft", "gap", "winobias", "winogender", "contrapro"]
+_CORPORA = [
+    *("gum", "ontogum", "litbank", "gerdracor", "pcc", "corefud-dev", "tne", "craft"),
+    *("gap", "winobias", "winogender"),
+    *("ntrex", "contrapro"),
+]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,6 +3,7 @@
 import gzip
 import re
 import runpy
+import tarfile
 
 import pytest
 
@@ -10,11 +11,12 @@ from fairseq_coref.api.benchmarks import read_benchmarks
 from fairseq_coref.cli import main
 from fairseq_coref.contrastive.sets import read_examples
 from fairseq_coref.documents import find_split, read_documents
-from fairseq_coref.tools.download import SOURCES, craft, fetching, tne
+from fairseq_coref.tools.download import SOURCES, corpora, craft, fetching, ntrex, tne
 from fairseq_coref.tools.download.benchmarks import GAP, WINOBIAS
 from fairseq_coref.tools.download.contrapro import HOME, SUBTITLES
 from fairseq_coref.tools.download.corpora import GERDRACOR, GUM, LITBANK
 from tests import mirror
+from tests.encoders import clusters_of
 from tests.launch import ROOT
 
 
@@ -64,6 +66,27 @@ def test_gerdracor_has_scenes_and_says_which_brackets_it_left_out(download, tmp_
     assert "bracket" in caplog.text
 
 
+def test_the_potsdam_corpus_gets_names_and_a_split(download, tmp_path):
+    assert download("pcc") == 0
+    assert [names(tmp_path / "out", split)[:2] for split in ("dev", "test")] == [
+        ["maz-008", "maz-018"],
+        ["maz-009", "maz-019"],
+    ]
+    assert (tmp_path / "out/README.md").read_text() == "CC BY-NC-SA"
+
+
+def test_the_published_potsdam_files_give_the_shared_copy(download, tmp_path, shared_data):
+    with tarfile.open(shared_data / "coref/pcc/coreference-conll.tar.gz") as archive:
+        members = {f"top/{member.name}": archive.extractfile(member).read() for member in archive if member.isfile()}
+    assert download("pcc", {corpora.POTSDAM.archive: mirror.zipped(members)}) == 0
+    for split in ("train", "dev", "test"):
+        fetched, shared = (
+            [(each.name, each.sentences, clusters_of(each)) for each in read_documents(find_split(folder, split))]
+            for folder in (tmp_path / "out", shared_data / "coref/pcc")
+        )
+        assert fetched == shared
+
+
 def test_contrapro_gets_its_context_from_the_subtitles(download, tmp_path):
     assert download("contrapro") == 0
     late, early = read_examples(tmp_path / "out/contrapro.json")
@@ -100,7 +123,11 @@ def test_the_recipe_of_the_english_model_reads_what_is_fetched(download, tmp_pat
 CUT_PAGE = {name: page.replace("}];", "};") for name, page in mirror.tne_pages().items()}
 WINOBIAS_FILE = WINOBIAS.file("WinoBias/wino/data/pro_stereotyped_type2.txt.test")
 LAST_OF_GUM = GUM.file("dep/GUM_news_t.conllu")
+RUCOR = corpora.COREFUD_COPY.file("data/ru/CorefUD_Russian-RuCor/ru_rucor-corefud-dev.conllu")
 FAULTS = {
+    "no commentaries": ("pcc", corpora.POTSDAM.archive, mirror.zipped({"top/README": ""}), "names no documents"),
+    "no CoNLL-U": ("corefud-dev", RUCOR, b"<html>Log in</html>", "ru_rucor-corefud-dev"),
+    "not parallel": ("ntrex", ntrex.HOME.file(ntrex.FILES["dev.de"]), b"<html>", "310 and 1 lines"),
     "missing": ("gum", LAST_OF_GUM, None, r"GUM_news_t\.conllu: the server answered 404"),
     "cut off": ("gum", LAST_OF_GUM, lambda request: request.answer(b"# newdoc", 99), "the download failed"),
     "empty": ("gum", GUM.file("dep/GUM_bio_a.conllu"), b"", "hold 1 documents, not 2"),

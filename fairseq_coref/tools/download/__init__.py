@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fairseq_coref.errors import InputError
 from fairseq_coref.output import atomic_folder
-from fairseq_coref.tools.download import benchmarks, contrapro, corpora, craft, tne
+from fairseq_coref.tools.download import benchmarks, contrapro, corpora, craft, ntrex, tne
 from fairseq_coref.tools.download.fetching import Fetcher, Repository
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ class PublicCorpus:
     def notice(self) -> str:
         return (
             f"# {self.title}\n\n- Cite: {self.cite}\n- Licence: {self.licence}\n"
-            f"- PublicCorpus: https://github.com/{self.home.name}, commit {self.home.commit}\n\n{self.contents}\n"
+            f"- Source: https://github.com/{self.home.name}, commit {self.home.commit}\n\n{self.contents}\n"
         )
 
 
@@ -63,10 +63,30 @@ SOURCES = {
         "GerDraCor-Coref 1.5.0",
         'Pagel and Reiter (2020), "GerDraCor-Coref: A Coreference Corpus for Dramatic Texts in German"',
         "CC0, https://creativecommons.org/publicdomain/zero/1.0/",
-        "A document is an act; scenes/ has the same text cut into scenes. The corpus has no official split: of every "
-        "ten plays in alphabetical order, the ninth is dev and the tenth test. Unmatched brackets are left out.",
+        "A document is an act. scenes/ has the published scene files, which lack thirteen acts and differ a little in "
+        "their words. The corpus has no official split: of every ten plays in alphabetical order, the ninth is dev and "
+        "the tenth test. Unmatched brackets are left out.",
         corpora.GERDRACOR,
         corpora.build_gerdracor,
+    ),
+    "pcc": PublicCorpus(
+        "The Potsdam Commentary Corpus 2.2",
+        'Bourgonje and Stede (2020), "The Potsdam Commentary Corpus 2.2: Extending Annotations for Shallow Discourse '
+        'Parsing"',
+        "CC BY-NC-SA 4.0, https://creativecommons.org/licenses/by-nc-sa/4.0/",
+        "The coreference layer, with each document named after its file. The corpus has no official split: of every "
+        "ten files in order of name, the ninth is dev and the tenth test.",
+        corpora.POTSDAM,
+        corpora.build_potsdam,
+    ),
+    "corefud-dev": PublicCorpus(
+        "CorefUD's development files of AnCora and RuCor",
+        'Nedoluzhko et al. (2022), "CorefUD 1.0: Coreference Meets Universal Dependencies"; Recasens and Martí (2010), '
+        '"AnCora-CO"; Toldova et al. (2014), "Evaluating Anaphora and Coreference Resolution for Russian"',
+        "AnCora CC BY 4.0; RuCor CC BY-SA 4.0",
+        "Two unchanged files, from another project's copy. All of CorefUD is at https://ufal.mff.cuni.cz/corefud.",
+        corpora.COREFUD_COPY,
+        corpora.build_corefud_dev,
     ),
     "tne": PublicCorpus(
         "TNE",
@@ -113,6 +133,14 @@ SOURCES = {
         "The published files, gzipped. Test data: never train on it.",
         benchmarks.WINOGENDER,
         benchmarks.build_winogender,
+    ),
+    "ntrex": PublicCorpus(
+        "NTREX-128, English and German",
+        'Federmann, Kocmi and Xin (2022), "NTREX-128: News Test References for MT Evaluation of 128 Languages"',
+        "CC BY-SA 4.0, https://creativecommons.org/licenses/by-sa/4.0/",
+        "The English of WMT's newstest2019 and its German translation, unchanged, with a sentence on each line.",
+        ntrex.HOME,
+        ntrex.build,
     ),
     "contrapro": PublicCorpus(
         "ContraPro",

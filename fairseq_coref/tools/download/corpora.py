@@ -20,9 +20,14 @@ GUM = Repository("amir-zeldes/gum", "72ce5ac14978a324c2fd18d49484e65292cbe316")
 LITBANK = Repository("dbamman/litbank", "3e50db0ffc033d7ccbb94f4d88f6b99210328ed8")
 LITBANK_FOLDS = Repository("dbamman/lrec2020-coref", "e30de53743d36d1ea2c9e7292c69477fa332713c")
 GERDRACOR = Repository("quadrama/gerdracor-coref", "3e6f6bbbb5388de85ba2e2b125b8ceebbb45ffb5")
+POTSDAM = Repository("PeterBourgonje/pcc2.2", "8fdbe67ead5d33886f913f2416ba3f56ed6069e5")
+COREFUD_COPY = Repository("acoli-repo/givenness-hierarchy", "ed2a74325920b589ac681ebfe4d10c66262e3240")
+COREFUD_FOLDERS = {"es_ancora": "data/es/CorefUD_Spanish-AnCora", "ru_rucor": "data/ru/CorefUD_Russian-RuCor"}
 
 SPLITS = ("train", "dev", "test")
 _DRAMA_FILE = re.compile(r"[^/]+/conll/part/(?P<play>\w+?)_Act\d+(?P<scene>_Scene\d+)?\.[^/]*\.Dirndl\.conll")
+_COMMENTARY_FILE = re.compile(r"[^/]+/coreference-conll/(?P<name>[\w-]+)\.conll")
+_PAPERWORK_FILE = re.compile(r"[^/]+/(?P<name>(?:README|LICEN[CS]E)(?:\.\w+)?)", re.IGNORECASE)
 
 
 def build_gum(fetcher: Fetcher, folder: Path, layer: str) -> None:
@@ -58,13 +63,40 @@ def build_gerdracor(fetcher: Fetcher, folder: Path) -> None:
                 (folder / wanted).write_bytes(read(name))
         parts = [found for name in names if (found := _DRAMA_FILE.fullmatch(name))]
         plays = sorted({part["play"] for part in parts})
-        split_of = {play: {8: "dev", 9: "test"}.get(number % 10, "train") for number, play in enumerate(plays)}
+        split_of = {play: _unofficial_split(number) for number, play in enumerate(plays)}
         for place, is_scene in [(folder, False), (folder / "scenes", True)]:
             for split in SPLITS:
                 chosen = [p[0] for p in parts if split_of[p["play"]] == split and bool(p["scene"]) == is_scene]
                 path, count = _join(map(read, chosen), place / f"{split}.conll.gz")
                 write_documents(read_documents(path, ReadOptions(skip_faulty_brackets=True)), path)
                 _check(path, count)
+
+
+def build_potsdam(fetcher: Fetcher, folder: Path) -> None:
+    with fetcher.open_zip(POTSDAM.archive) as archive:
+        names = sorted(archive.namelist())
+        for paper in filter(None, map(_PAPERWORK_FILE.fullmatch, names)):
+            (folder / paper["name"]).write_bytes(read_member(archive, paper[0]))
+        files = [  # each is published under the name "__"
+            read_member(archive, text[0]).replace(b"(__); __", f"({text['name']}); part 000".encode(), 1)
+            for text in filter(None, map(_COMMENTARY_FILE.fullmatch, names))
+        ]
+    for split in SPLITS:
+        chosen = (file for number, file in enumerate(files) if _unofficial_split(number) == split)
+        _check(*_join(chosen, folder / f"{split}.conll.gz"))
+
+
+def build_corefud_dev(fetcher: Fetcher, folder: Path) -> None:
+    for name, place in COREFUD_FOLDERS.items():
+        (folder / f"README-{name}.md").write_bytes(fetcher.read(COREFUD_COPY.file(f"{place}/README.md")))
+        path = folder / f"{name}-corefud-dev.conllu"
+        content = fetcher.read(COREFUD_COPY.file(f"{place}/{path.name}"))
+        path.write_bytes(content)
+        _check(path, max(1, content.count(b"# newdoc")))
+
+
+def _unofficial_split(number: int) -> str:
+    return {8: "dev", 9: "test"}.get(number % 10, "train")
 
 
 def _join(files: Iterable[bytes], path: Path) -> tuple[Path, int]:

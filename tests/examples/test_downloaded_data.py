@@ -1,0 +1,82 @@
+"""The coreference examples, started on a DATA folder that does not exist. A local server stands in for the web."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from fairseq_coref.documents import find_split, read_documents
+from fairseq_coref.tools.download.corpora import GUM
+from fairseq_coref.tools.experiment.grid import Grid
+from tests import mirror
+from tests.launch import ROOT
+from tests.manual.pages import Block
+from tests.manual.shell import run_page
+
+EXAMPLES = ROOT / "examples"
+LONGER_TEXT = {  # enough words for word vectors
+    GUM.file("coref/ontogum/conllu/GUM_bio_a.conllu"): mirror.conllu("GUM_bio_a")
+    + b"".join(b"\n1\t%s\t_\t_\t_\t_\t0\t_\t_\t_\n" % word for word in b"Ana said she left".split() * 4)
+}
+
+
+class Reached(Exception):
+    """Carries the arguments of the first long command."""
+
+
+@pytest.fixture
+def start(tmp_path, monkeypatch):
+    """Runs a script up to its first training, and returns that command's arguments."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+    def start(command):
+        def intercept(program, arguments):
+            if program == "fairseq-train" or arguments[0] == "experiment":
+                raise Reached(arguments)
+            return [*arguments, "--mirror", address] if arguments[0] == "download" else arguments
+
+        script = Block(1, "sh", f"{shlex.quote(str(EXAMPLES))}/{command}", None, None)
+        with mirror.serve(mirror.published() | LONGER_TEXT) as address, pytest.raises(Reached) as reached:
+            run_page(Path("example"), [script], intercept)
+        return reached.value.args[0]
+
+    return start
+
+
+def assert_has_the_files_of(grid_file, data):
+    grid = Grid.read(grid_file)
+    flags = " ".join(flag for setting in grid.settings.values() for flag in setting.flags)
+    subsets = ",".join(re.findall(r"--(?:train|valid)-subset (\S+)", flags)).split(",")
+    for name in {*subsets, *grid.tests.values()}:
+        assert any(document.entities for document in read_documents(find_split(data, name))), name
+    for name in re.findall(r"--target-text (\S+)", flags):
+        assert Path(data, name).read_text(encoding="utf-8").strip()
+
+
+def test_ontogum_is_trained_on_as_conll(start):
+    corpus, *flags = start("ontogum/train.sh corpus out")
+    train = find_split(corpus, flags[flags.index("--train-subset") + 1])
+    assert [document.name for document in read_documents(train)] == ["GUM_bio_a", "GUM_news_b"]
+
+
+def test_the_family_gets_its_corpus_and_word_vectors(start, tmp_path):
+    _, grid, data, *_ = start("ontogum/family.sh data out")
+    assert_has_the_files_of(grid, data)
+    assert "she " in (tmp_path / "out/window2.txt").read_text(encoding="utf-8")
+
+
+def test_litbank_is_fetched(start):
+    corpus, *_ = start("litbank/run.sh litbank en out")
+    assert len(list(read_documents(find_split(corpus, "train")))) == 8
+
+
+def test_the_cross_lingual_grid_gets_every_file(start):
+    _, grid, data, *_ = start("cross_lingual/run.sh data out --all")
+    assert_has_the_files_of(grid, data)
+    assert len(list(read_documents(f"{data}/de-test119.conll"))) == 119
+    adversary_reads, diagnostic = (
+        Path(data, name).read_text(encoding="utf-8") for name in ("de-raw.txt", "parallel.de")
+    )
+    assert not set(adversary_reads.splitlines()) & set(diagnostic.splitlines())

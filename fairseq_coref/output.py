@@ -17,15 +17,15 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def refuse_overwriting_inputs(
-    outputs: Iterable[str | os.PathLike[str] | None], inputs: Iterable[str | os.PathLike[str]]
+    outputs: Iterable[str | os.PathLike[str] | None], inputs: Iterable[str | os.PathLike[str] | None]
 ) -> None:
     """Raise an `InputError` if an output is one of the input files, by whatever name or link.
 
-    None is no output. "-" is the file that standard output or standard input is redirected to, if any.
+    None is skipped. "-" is the file that standard output or standard input is redirected to, if any.
     """
     written = {_identity(1 if str(path) == "-" else path): path for path in outputs if path is not None}
     written.pop(None, None)
-    for path in inputs if written else ():
+    for path in filter(None, inputs) if written else ():
         if (output := written.get(_identity(0 if str(path) == "-" else path))) is not None:
             which = "an input" if str(output) == str(path) else f"the input {path}"
             name = "<stdout>" if str(output) == "-" else output
@@ -39,6 +39,19 @@ def _identity(path: str | os.PathLike[str] | int) -> tuple[int, int] | None:
     except OSError:
         return None
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+def write_lines(path: str | os.PathLike[str] | None, lines: Iterable[str]) -> None:
+    """In UTF-8 whatever the locale, and whole or not at all. None and "-" are standard output.
+
+    The file is opened before `lines` is read, so a path that cannot be written wastes no work.
+    """
+    encoded = (f"{line}\n".encode() for line in lines)
+    if path is None or path == "-":
+        sys.stdout.buffer.writelines(encoded)
+    else:
+        with atomic_path(path) as scratch, scratch.open("wb") as file:
+            file.writelines(encoded)
 
 
 @contextmanager
@@ -122,7 +135,7 @@ def whole_stdout() -> Iterator[None]:
 
 class _WholeWrites(io.FileIO):
     def write(self, data: Any) -> int:
-        rest = whole = memoryview(data).cast("B")
-        while rest:
-            rest = rest[os.write(self.fileno(), rest) :]
+        unwritten = whole = memoryview(data).cast("B")
+        while unwritten:
+            unwritten = unwritten[os.write(self.fileno(), unwritten) :]
         return len(whole)

@@ -6,23 +6,17 @@ from numpy.typing import NDArray
 from fairseq_coref.augment.window import Window
 
 
-def cluster_labels(
-    window: Window, dimensions: int, rng: np.random.Generator | None = None, sentence_level: bool = False
-) -> list[NDArray[np.bool_]]:
+def cluster_labels(window: Window, dimensions: int) -> list[NDArray[np.bool_]]:
     """A multi-hot (subwords, dimensions) array for each sentence of the window.
 
-    Clusters take dimensions in the order of their first mentions, or by one permutation from `rng`. If there are more
-    clusters than dimensions, those mentioned last keep their labels and the others get none. With `sentence_level`,
-    only the last sentence is labelled, and only with clusters that it mentions twice.
+    Clusters take dimensions in the order of their first mentions. If there are more clusters than dimensions, those
+    mentioned last keep their labels and the others get none.
     """
-    if sentence_level:
-        window = window.narrowed(0)
     clusters = list(window.clusters)
     if len(clusters) > dimensions:
         clusters = sorted(sorted(clusters, key=max, reverse=True)[:dimensions])
-    order = range(dimensions) if rng is None else rng.permutation(dimensions)
     labels = [np.zeros((len(sentence), dimensions), dtype=np.bool_) for sentence in window.sentences]
-    for dimension, cluster in zip(order, clusters, strict=False):
+    for dimension, cluster in enumerate(clusters):
         for mention in cluster:
             labels[mention.sentence][mention.start_subword : mention.stop_subword, dimension] = True
     return labels

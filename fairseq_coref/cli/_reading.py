@@ -4,6 +4,7 @@ import argparse
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from fairseq_coref.documents import Document, ReadOptions
@@ -49,21 +50,23 @@ def read_inputs(paths: Iterable[str], args: argparse.Namespace) -> Iterator[Docu
     return read_all(paths, read_options(args))
 
 
-def input_files(paths: Iterable[str], options: ReadOptions) -> Iterator[str | os.PathLike[str]]:
+def input_files(paths: Iterable[str], args: argparse.Namespace) -> Iterator[str | os.PathLike[str]]:
     for path in paths:
         if is_folder(path):
             with suppress(InputError):  # reading will report it
-                yield from files_to_read(Path(path), options)
+                yield from files_to_read(Path(path), read_options(args))
         else:
             yield path
 
 
-def protect_inputs(outputs: list[str], inputs: list[str], options: ReadOptions) -> None:
-    """No output may be an input. What an earlier run left in an input folder would be read along with the corpus."""
+def protect_inputs(
+    outputs: list[str], inputs: list[str], args: argparse.Namespace, others: Iterable[Path] = ()
+) -> None:
+    """No output may be one of `inputs` or `others`, nor lie in an input folder, where it would be read as an input."""
     for output in outputs:
         if Path(output).is_file() and (folder := input_folder_of(output, inputs)):
             raise InputError(f"{output}: lies in the input folder {folder}; remove it, or write elsewhere")
-    refuse_overwriting_inputs(outputs, input_files(inputs, options))
+    refuse_overwriting_inputs(outputs, chain(input_files(inputs, args), others))
 
 
 def input_folder_of(output: str, inputs: list[str]) -> str | None:

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fairseq_coref.cli._reading import protect_inputs
 from fairseq_coref.devices import PRECISIONS
-from fairseq_coref.documents import Document, ReadOptions, write_documents
+from fairseq_coref.documents import Document, write_documents
 from fairseq_coref.documents.formats.detection import format_from_name
 from fairseq_coref.documents.writing import choose_format
 from fairseq_coref.errors import InputError
+from fairseq_coref.pretrained.names import model_files
 
 if TYPE_CHECKING:
     from fairseq_coref.api.resolver import Resolver
@@ -84,12 +87,12 @@ def resolve(resolver: Resolver, documents: Iterable[Document], args: argparse.Na
         raise InputError("--gold-mentions: the input has no mentions")
 
 
-def check_output(output: str | None, inputs: list[str], options: ReadOptions | None = None) -> None:
-    """Before any work is done. Writing over an input would replace its annotation."""
-    if output is None:
-        return
-    choose_format(output, None)
-    protect_inputs([output], inputs, options or ReadOptions())
+def check_outputs(outputs: list[str], inputs: list[str], args: argparse.Namespace, others: Iterable[Path] = ()) -> None:
+    """Refuse, before any work is done, an output that has no format or would replace an input or the model."""
+    for output in outputs:
+        choose_format(output, None)
+    models = model_files(args.model, args.encoder, args.layer_cache)
+    protect_inputs(outputs, inputs, args, chain(models, others))
 
 
 def write_resolved(documents: Iterable[Document], args: argparse.Namespace) -> None:

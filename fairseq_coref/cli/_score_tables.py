@@ -111,8 +111,8 @@ def _errors(errors: Report) -> list[str]:
         for name, title in (("most_missed", "Most often missed"), ("most_extra", "Most often extra"))
     ]
     distances = [
-        {"Sentences to antecedent": band["sentences"], "Links": str(band["links"]), "Recall": f"{band['recall']:.2f}"}
-        for band in errors["recall_by_distance"]
+        {"Sentences to antecedent": row["sentences"], "Links": str(row["links"]), "Recall": f"{row['recall']:.2f}"}
+        for row in errors["recall_by_distance"]
     ]
     return [_table(rows) for rows in (counts, *examples, distances) if rows]
 

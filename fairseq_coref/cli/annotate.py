@@ -5,7 +5,6 @@ sentences before. The input has one sentence a line, and the output has the same
 """
 
 import argparse
-import sys
 from collections.abc import Iterable, Iterator
 from itertools import groupby, tee
 from pathlib import Path
@@ -26,7 +25,7 @@ from fairseq_coref.augment.plain_text import annotate_text
 from fairseq_coref.augment.resolution import resolve_windows
 from fairseq_coref.errors import InputError
 from fairseq_coref.languages import language
-from fairseq_coref.output import atomic_path, refuse_overwriting_inputs
+from fairseq_coref.output import refuse_overwriting_inputs, write_lines
 from fairseq_coref.pretrained.names import model_files
 
 _FLAGS = [flag for flag in flags_of(AnnotationOptions) if flag.field != "max_pieces"]  # here, characters count
@@ -68,19 +67,14 @@ def run(args: argparse.Namespace) -> None:
     if any(limit is not None and limit < 1 for limit in (args.max_mentions, args.max_chars)):
         raise InputError("--max-mentions and --max-chars must be at least 1")
     inputs = [args.input, args.docids, args.clusters, *model_files(args.resolver)]
-    refuse_overwriting_inputs([args.output or "-"], filter(None, inputs))
+    refuse_overwriting_inputs([args.output or "-"], inputs)
     boundaries = _boundaries(args)
     sentences = read_sentences(args.input, None, boundaries, args.docids, keep_blank=True)
     if boundaries == "blank" and not args.documents:  # a stream cannot be searched for the marks beforehand
         sentences = refuse_eos_marks(sentences, args.input, "say --documents eos")
     if args.clusters:
         sentences = attach_clusters(sentences, args.clusters, args.input)
-    lines = (f"{line}\n" for line in _annotated_lines(sentences, args))
-    if args.output in (None, "-"):
-        sys.stdout.buffer.writelines(line.encode() for line in lines)
-    else:
-        with atomic_path(args.output) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(lines)
+    write_lines(args.output, _annotated_lines(sentences, args))
 
 
 def _boundaries(args: argparse.Namespace) -> str:
@@ -98,10 +92,7 @@ def _annotated_lines(sentences: Iterable[Sentence], args: argparse.Namespace) ->
         from fairseq_coref.api.resolver import Resolver
 
         resolver = Resolver.load(args.resolver, device=args.device)
-    options = AnnotationOptions(
-        **{flag.field: getattr(args, flag.field) for flag in _FLAGS},
-        max_pieces=args.max_chars,
-    )
+    options = AnnotationOptions(**{flag.field: getattr(args, flag.field) for flag in _FLAGS}, max_pieces=args.max_chars)
     sentences, again = tee(sentences)
     windows = (window for chunk in cut_into_chunks(again) for window in chunk.windows(args.context))
     pairs = zip(sentences, resolve_windows(windows, resolver, args.language), strict=True)

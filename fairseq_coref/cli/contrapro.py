@@ -22,7 +22,7 @@ from fairseq_coref.contrastive.report import Report
 from fairseq_coref.contrastive.sets import ContrastiveExample, format_example, read_examples
 from fairseq_coref.devices import FLOAT_PRECISIONS
 from fairseq_coref.errors import FormatError, InputError
-from fairseq_coref.output import atomic_path, refuse_overwriting_inputs
+from fairseq_coref.output import refuse_overwriting_inputs, write_lines
 from fairseq_coref.pretrained.names import model_files
 
 _CHECKPOINT_FLAGS = ("data", "context", "own_context", "antecedents", "beam", "length_penalty", "max_tokens", "output")
@@ -39,11 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--baseline", metavar="FILE", help="another system's scores, or translations, for a paired test")
     add("--json", action="store_true", help="print the report as JSON")
 
-    add = (
-        parser.add_argument_group("the system, or else --convert")
-        .add_mutually_exclusive_group(required=True)
-        .add_argument
-    )
+    add = parser.add_argument_group("the system, or --convert").add_mutually_exclusive_group(required=True).add_argument
     add("-s", "--scores", metavar="FILE", help="one number for each candidate, in the set's order; - is standard input")
     add("--translations", metavar="FILE", help="one translation for each example, for the generative test")
     add("--checkpoint", nargs="+", metavar="MODEL", help="a translation checkpoint, or an ensemble")
@@ -77,7 +73,7 @@ def run(args: argparse.Namespace) -> None:
     _check(args)
     given = [args.source_context, args.target_context, args.scores, args.translations, args.baseline]
     models = model_files(*args.checkpoint or (), args.resolver, args.data)
-    inputs = [*contrastive_files(args.reference), *filter(None, given), *models]
+    inputs = [*contrastive_files(args.reference), *given, *models]
     refuse_overwriting_inputs([args.output, args.convert, "-"], inputs)
     whole = read_examples(
         args.reference, args.source_context, args.target_context, bool(args.checkpoint or args.convert)
@@ -90,66 +86,52 @@ def run(args: argparse.Namespace) -> None:
         if not examples:
             raise FormatError(args.reference, None, "states no antecedent, which --antecedents gold needs")
     if args.convert:
-        _write(args.convert, map(format_example, _with_clusters(args, list(examples.values()))))
+        write_lines(args.convert, map(format_example, _with_clusters(args, list(examples.values()))))
         return
-    test = _generative_test if args.generative or args.translations else _contrastive_test
-    report = test(args, whole, examples, {"set": args.reference, "examples": extent})
+    report = _test(args, whole, examples, {"set": args.reference, "examples": extent})
     print(json.dumps(report.to_dict(), indent=2) if args.json else report)
 
 
-def _contrastive_test(
+def _test(
     args: argparse.Namespace,
     whole: Sequence[ContrastiveExample],
     chosen: dict[int, ContrastiveExample],
     protocol: dict[str, object],
 ) -> Report:
-    baseline = None
-    if args.baseline:
-        baseline = _of_chosen(read_costs(args.baseline, whole, args.every, args.maximize), chosen, args.every)
-    protocol["test"] = "contrastive; a tie is wrong"
-    if args.scores:
-        examples, costs = _tagged(chosen), read_costs(args.scores, whole, args.every, args.maximize)
-        protocol |= {"scores": f"{'higher' if args.maximize else 'lower'} is better", **_from_file(args.scores)}
+    """An answer to an example is a translation in the generative test, and else the costs of its candidates."""
+    is_generative = args.generative or args.translations
+
+    def read(path: str) -> Sequence[Any]:
+        if is_generative:
+            return read_translations(path, whole, args.every)
+        return read_costs(path, whole, args.every, args.maximize)
+
+    def judge(answers: Sequence[Any]) -> list[bool]:
+        return list(map(has_expected_words, examples, answers) if is_generative else map(prefers_correct, answers))
+
+    baseline = _of_chosen(read(args.baseline), chosen, args.every) if args.baseline else None
+    if is_generative:
+        protocol["test"] = "generative; the translation must hold the expected words, in any case"
     else:
-        protocol["scores"] = "negative log-probability, summed over subwords and EOS; lower is better"
-        examination = _examine(args, chosen, protocol)
-        examples, costs = examination.examples, examination.costs()
-        if args.output:
-            _write(args.output, (repr(float(cost)) for each in costs for cost in each))
-    outcomes = list(map(prefers_correct, costs))
-    comparison = compare(outcomes, list(map(prefers_correct, baseline))) if baseline else None
-    return Report(examples, outcomes, _signed(protocol), sum(map(is_lost_to_tie, costs)), comparison)
-
-
-def _generative_test(
-    args: argparse.Namespace,
-    whole: Sequence[ContrastiveExample],
-    chosen: dict[int, ContrastiveExample],
-    protocol: dict[str, object],
-) -> Report:
-    baseline = None
-    if args.baseline:
-        baseline = _of_chosen(read_translations(args.baseline, whole, args.every), chosen, args.every)
-    protocol["test"] = "generative; the translation must hold the expected words, in any case"
-    if args.translations:
-        examples, translations = _tagged(chosen), read_translations(args.translations, whole, args.every)
-        protocol |= _from_file(args.translations)
+        costs = "" if args.scores else "negative log-probability, summed over subwords and EOS; "
+        protocol["test"] = "contrastive; a tie is wrong"
+        protocol["scores"] = f"{costs}{'higher' if args.scores and args.maximize else 'lower'} is better"
+    if path := args.scores or args.translations:
+        examples = [each if each.clusters is None else tagged(each, window_of(each)) for each in chosen.values()]
+        answers = read(path)
+        protocol |= {"system": path} | dict.fromkeys(["context_sentences", "target_context"], "not known from a file")
     else:
         examination = _examine(args, chosen, protocol)
-        examples, translations = examination.examples, examination.translations()
+        examples, answers = examination.examples, examination.translations() if is_generative else examination.costs()
         if args.output:
-            _write(args.output, translations)
-    outcomes = list(map(has_expected_words, examples, translations))
-    comparison = compare(outcomes, list(map(has_expected_words, examples, baseline))) if baseline else None
-    return Report(examples, outcomes, _signed(protocol), None, comparison)
+            write_lines(args.output, answers if is_generative else (repr(float(c)) for each in answers for c in each))
+    outcomes, ties = judge(answers), None if is_generative else sum(map(is_lost_to_tie, answers))
+    comparison = compare(outcomes, judge(baseline)) if baseline else None
+    return Report(examples, outcomes, protocol | {"version": __version__}, ties, comparison)
 
 
 def _of_chosen(answers: Sequence[Any], chosen: dict[int, ContrastiveExample], every: int) -> list[Any]:
     return [answers[place // every] for place in chosen]
-
-
-def _tagged(chosen: dict[int, ContrastiveExample]) -> list[ContrastiveExample]:
-    return [each if each.clusters is None else tagged(each, window_of(each)) for each in chosen.values()]
 
 
 def _examine(
@@ -187,15 +169,6 @@ def _load_resolver(args: argparse.Namespace) -> Any:
     return Resolver.load(args.resolver, device=args.device, precision=args.precision or "fp32")
 
 
-def _from_file(path: str) -> dict[str, object]:
-    unknown = "not known from a file"
-    return {"system": path, "context_sentences": unknown, "target_context": unknown}
-
-
-def _signed(protocol: dict[str, object]) -> dict[str, object]:
-    return {**protocol, "version": __version__}
-
-
 def _check(args: argparse.Namespace) -> None:
     for name, least in (("every", 1), ("beam", 1), ("max_tokens", 1), ("context", 0)):
         if getattr(args, name) is not None and getattr(args, name) < least:
@@ -214,8 +187,3 @@ def _check(args: argparse.Namespace) -> None:
         raise InputError(f"--lenpen must be a finite number, not {args.length_penalty}")
     if args.generative and args.scores:
         raise InputError("--generative needs --checkpoint or --translations; scores hold no translation")
-
-
-def _write(path: str, lines: Iterable[str]) -> None:
-    with atomic_path(path) as scratch:
-        scratch.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")

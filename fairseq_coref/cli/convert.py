@@ -7,7 +7,7 @@ hold is counted in a warning.
 import argparse
 from pathlib import Path
 
-from fairseq_coref.cli._reading import add_reading_arguments, protect_inputs, read_inputs, read_options
+from fairseq_coref.cli._reading import add_reading_arguments, protect_inputs, read_inputs
 from fairseq_coref.documents import write_documents
 from fairseq_coref.documents.formats.detection import CORPUS_FORMATS
 from fairseq_coref.documents.predictions import with_predictions
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     format = choose_format(args.output, args.output_format)
-    protect_inputs([args.output], args.inputs, read_options(args))
+    protect_inputs([args.output], args.inputs, args)
     output = Path(args.output)
     if args.output != "-" and output.is_file() and output.stat().st_size and not args.overwrite:  # `convert *.conll`
         raise InputError(f"{output}: exists, and the last argument is the output; pass --overwrite to replace it")

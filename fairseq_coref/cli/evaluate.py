@@ -5,18 +5,16 @@ GAP, WinoBias and Winogender are recognised as published, and get their own metr
 
 import argparse
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from fairseq_coref.cli._reading import add_reading_arguments, read_options
-from fairseq_coref.cli._resolving import add_resolving_arguments, check_output, load_resolver, resolve, write_resolved
+from fairseq_coref.cli._resolving import add_resolving_arguments, check_outputs, load_resolver, resolve, write_resolved
 from fairseq_coref.cli._score_tables import format_report
 from fairseq_coref.cli._scoring import ScoredCorpus, add_scoring_arguments, report_on
 from fairseq_coref.documents import Document
 from fairseq_coref.errors import InputError
 from fairseq_coref.metrics.settings import CHOICES
-from fairseq_coref.output import refuse_overwriting_inputs
 
 _ONLY_FOR_CORPORA = (*CHOICES, "by", "corpus_per_file", "errors", "bootstrap")
 
@@ -34,8 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from fairseq_coref.api.benchmarks.finding import read_test_sets
 
-    check_output(args.output, args.data)
-    refuse_overwriting_inputs([args.output, "-"], _input_files(args))
+    files_in_folders = (file for path in args.data for file in Path(path).rglob("*"))  # benchmarks' files too
+    check_outputs([args.output or "-", "-"], args.data, args, files_in_folders)
     keys, benchmarks = read_test_sets(args.data, read_options(args))
     if not keys and (unused := [name for name in _ONLY_FOR_CORPORA if getattr(args, name)]):
         raise InputError(f"--{unused[0].replace('_', '-')} is for corpora; a benchmark is scored by its own rules")
@@ -51,15 +49,6 @@ def run(args: argparse.Namespace) -> None:
     _print(corpora, [benchmark.score(responses(benchmark.documents)) for benchmark in benchmarks], args)
     if args.output:
         write_resolved(resolved.values(), args)
-
-
-def _input_files(args: argparse.Namespace) -> Iterator[str | Path]:
-    from fairseq_coref.pretrained.names import model_files
-
-    yield from model_files(args.model, args.encoder, args.layer_cache)
-    for path in args.data:
-        yield path
-        yield from Path(path).rglob("*")
 
 
 def _print(corpora: list[ScoredCorpus], benchmarks: list[dict[str, Any]], args: argparse.Namespace) -> None:

@@ -8,7 +8,7 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from fairseq_coref.output import atomic_path
+from fairseq_coref.output import write_lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,6 @@ def run(args: argparse.Namespace) -> None:
     settings = grid.with_ancestors(args.only or list(grid.settings))
     rows = report.make_rows(grid, Experiment(grid, args.data, args.out, args.flags).run(settings))
     table = report.format_table(rows)
-    with atomic_path(args.out / "results.md") as path:
-        path.write_text(f"{table}\n", encoding="utf-8")
+    write_lines(args.out / "results.md", [table])
     report.draw(rows, args.out / "results.png")
     print(table)

@@ -27,9 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--contrastive", nargs=2, action="append", default=[], metavar=("NAME", "FILE"), help="a contrastive set")
 
     add = parser.add_argument_group("subwords").add_argument
-    add(
-        "--subwords", dest="kind", choices=["sentencepiece", "subword-nmt"], help="what learns (default: sentencepiece)"
-    )
+    add("--subwords", dest="kind", choices=["sentencepiece", "subword-nmt"], help="default: sentencepiece")
     add("--vocab-size", type=int, metavar="N", help="how many to learn (default: 8000)")
     add("--separate-vocabularies", dest="separate", action="store_true", default=None, help="one for each language")
     add("--subword-model", dest="models", nargs="+", metavar="FILE", help="a given model or codes; or one per language")
@@ -58,7 +56,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--select-gender", action="store_true", help="English to German or French: only if the two agree in gender")
     add("--select-max-words", type=int, metavar="N", help="train on no longer source sentence")
     add("--rest", type=float, metavar="SHARE", help="also train on this share of the other sentences (default: 0)")
-    add("--rest-translator", metavar="MODEL", help="whose translations replace the references of those")
+    add(
+        "--rest-translator",
+        metavar="MODEL",
+        help="its translations replace the references of what --rest adds",
+    )
 
     add = parser.add_argument_group("large corpora").add_argument
     add("--workers", type=int, default=1, metavar="N", help="processes, each with its own resolver (default: 1)")
@@ -124,4 +126,4 @@ def _print_summaries(summaries: dict[str, dict[str, Any]]) -> None:
         print(name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
     for name, counts in summaries.items():
         if "picked" in counts:
-            print(f"{name}: {counts['picked']:,} sentences were picked, and {counts['rest']:,} of the rest are used")
+            print(f"{name}: {counts['picked']:,} sentences were picked, and {counts['rest']:,} others are used too")

@@ -6,11 +6,9 @@ The output's format comes from its name; without one, JSON lines go to standard 
 import argparse
 from itertools import islice
 
-from fairseq_coref.cli._reading import add_reading_arguments, input_folder_of, read_inputs, read_options
-from fairseq_coref.cli._resolving import add_resolving_arguments, check_output, load_resolver, resolve, write_resolved
+from fairseq_coref.cli._reading import add_reading_arguments, input_folder_of, read_inputs
+from fairseq_coref.cli._resolving import add_resolving_arguments, check_outputs, load_resolver, resolve, write_resolved
 from fairseq_coref.errors import InputError
-from fairseq_coref.output import refuse_overwriting_inputs
-from fairseq_coref.pretrained.names import model_files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,8 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_output(args.output or "-", args.inputs, read_options(args))
-    refuse_overwriting_inputs([args.output], model_files(args.model, args.encoder, args.layer_cache))
+    check_outputs([args.output or "-"], args.inputs, args)
     if args.num_shards > 1 and (folder := input_folder_of(args.output or "-", args.inputs)):
         raise InputError(f"{args.output}: lies in the input folder {folder}, where other shards would read it")
     if not 0 <= args.shard_id < args.num_shards:

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", required=True, metavar="FILE", help="its translation, line by line")
     parser.add_argument("--lines", type=int, default=10, help="lines that make a document (default: %(default)s)")
     parser.add_argument("--documents", type=int, default=1000, help="use only the first ones (default: %(default)s)")
-    parser.add_argument("--segment-pieces", type=int, default=256, help="for a bare encoder (default: %(default)s)")
+    parser.add_argument("--segment-pieces", type=int, default=256, help="subwords that an encoder reads (default: 256)")
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
     parser.add_argument("--json", action="store_true", help="print one JSON object instead of a table")
 

@@ -9,7 +9,7 @@ import re
 from fractions import Fraction
 from pathlib import Path
 
-from fairseq_coref.cli._reading import add_reading_arguments, input_files, protect_inputs, read_inputs, read_options
+from fairseq_coref.cli._reading import add_reading_arguments, input_files, protect_inputs, read_inputs
 from fairseq_coref.documents import Document
 from fairseq_coref.documents.formats.detection import CORPUS_FORMATS
 from fairseq_coref.documents.splitting import make_folds, make_splits
@@ -54,9 +54,9 @@ def run(args: argparse.Namespace) -> None:
         folders = {output: make_splits(documents, args.shares, seed)}
     suffix = args.output_format or _common_format(documents)
     files = {f"{folder / name}.{suffix}": part for folder, splits in folders.items() for name, part in splits.items()}
-    protect_inputs(list(files), args.inputs, read_options(args))
+    protect_inputs(list(files), args.inputs, args)
     outputs = list(map(Path, files))
-    inputs = list(map(Path, input_files(args.inputs, read_options(args))))
+    inputs = list(map(Path, input_files(args.inputs, args)))
     stale = stale_files(output, outputs, inputs, documents, args.overwrite)
     if not args.overwrite and (earlier := next((each for each in (*outputs, *stale) if each.exists()), None)):
         raise InputError(f"{earlier}: exists; choose another folder, or pass --overwrite")

@@ -8,11 +8,9 @@ from __future__ import annotations
 
 import argparse
 import logging
-import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
 from itertools import chain, groupby
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 from fairseq_coref.augment.corpus.cluster_files import attach_clusters
 from fairseq_coref.augment.corpus.sentences import (
@@ -26,7 +24,7 @@ from fairseq_coref.devices import FLOAT_PRECISIONS
 from fairseq_coref.documents.lines import display_name
 from fairseq_coref.documents.prose import split_sentences
 from fairseq_coref.errors import FormatError, InputError, SentenceTooLongError
-from fairseq_coref.output import atomic_path, refuse_overwriting_inputs
+from fairseq_coref.output import refuse_overwriting_inputs, write_lines
 from fairseq_coref.pretrained.names import model_files
 
 if TYPE_CHECKING:
@@ -74,13 +72,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.docids and args.layout == "prose":
         raise InputError("--docids counts lines, so it does not go with --layout prose")
-    inputs = [
-        args.input,
-        args.docids,
-        args.clusters,
-        *model_files(args.model, *args.ensemble, args.resolver, args.data),
-    ]
-    refuse_overwriting_inputs([args.output or "-"], filter(None, inputs))
+    models = model_files(args.model, *args.ensemble, args.resolver, args.data)
+    refuse_overwriting_inputs([args.output or "-"], [args.input, args.docids, args.clusters, *models])
     read = read_sentences(args.input, None, "docids" if args.docids else "sentences", args.docids)
     lines = list(refuse_eos_marks(read, args.input, "put each sentence on a line, and a blank line between documents"))
 
@@ -105,14 +98,14 @@ def run(args: argparse.Namespace) -> None:
     sentences = list(_sentences(lines, args, translator.languages[0]))
     if args.clusters:
         sentences = list(attach_clusters(sentences, args.clusters, args.input))
-    with ExitStack() as stack:  # opened first, so that a path that cannot be written wastes no time
-        output: BinaryIO = sys.stdout.buffer  # UTF-8, whatever the locale
-        if args.output not in (None, "-"):
-            output = stack.enter_context(stack.enter_context(atomic_path(args.output)).open("wb"))
+
+    def translated_lines() -> Iterator[str]:
         by_line: dict[int, list[str]] = {line.line: [] for line in lines}
         for sentence, translation in zip(sentences, _translate(translator, sentences, args), strict=True):
             by_line[sentence.line].append(translation)
-        output.writelines(" ".join(filter(None, texts)).encode() + b"\n" for texts in by_line.values())
+        yield from (" ".join(filter(None, texts)) for texts in by_line.values())
+
+    write_lines(args.output, translated_lines())
 
 
 def _translate(translator: Translator, sentences: list[Sentence], args: argparse.Namespace) -> Iterator[str]:

@@ -23,7 +23,7 @@ from fairseq_coref.documents.predictions import with_predictions
 from fairseq_coref.errors import InputError
 from fairseq_coref.metrics import in_key_order
 from fairseq_coref.metrics.settings import CHOICES
-from fairseq_coref.output import atomic_path, refuse_overwriting_inputs
+from fairseq_coref.output import refuse_overwriting_inputs, write_lines
 
 log = logging.getLogger(__name__)
 
@@ -58,13 +58,13 @@ def run(args: argparse.Namespace) -> None:
     if args.output is None:
         _print(pictures, _COLOR[args.color])
     else:
-        _write(page_of(pictures, args.title or Path(args.inputs[0]).name.strip("-"), settings), args.output)
+        write_lines(args.output, [page_of(pictures, args.title or Path(args.inputs[0]).name.strip("-"), settings)])
 
 
 def _check(args: argparse.Namespace) -> None:
     if args.output not in (None, "-") and Path(args.output).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{args.output}: the page's name must end in .html")
-    refuse_overwriting_inputs([args.output], input_files(filter(None, [*args.inputs, args.gold]), read_options(args)))
+    refuse_overwriting_inputs([args.output], input_files(filter(None, [*args.inputs, args.gold]), args))
     for name in (*CHOICES, "allow_other_words"):
         if getattr(args, name) and args.gold is None:
             raise InputError(f"--{name.replace('_', '-')} needs --gold")
@@ -97,11 +97,3 @@ def _print(pictures: Iterable[Picture], color: bool | None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # the terminal's encoding may lack the text's script
     for index, picture in enumerate(pictures):
         print("\n" * bool(index) + "\n".join(lines_of(picture, color, with_heading=True)))
-
-
-def _write(page: str, output: str) -> None:
-    if output == "-":
-        sys.stdout.buffer.write(page.encode())
-        return
-    with atomic_path(output) as path:
-        path.write_bytes(page.encode())

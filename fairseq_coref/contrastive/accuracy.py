@@ -74,7 +74,7 @@ def compare(system: Sequence[bool], baseline: Sequence[bool]) -> Comparison:
     pairs = Counter(zip(system, baseline, strict=True))
     wins, losses = pairs[True, False], pairs[False, True]
     p_value = min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5))) if wins + losses else 1.0
-    total = len(system) + 2  # half an example in each of the four cells keeps small sets honest
+    total = len(system) + 2  # the method adds half an example to each of the four cells
     centre = (wins - losses) / total
     margin = _Z_95 * math.sqrt(wins + losses + 1 - (wins - losses) ** 2 / total) / total
     interval = max(-1.0, centre - margin), min(1.0, centre + margin)

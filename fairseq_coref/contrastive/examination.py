@@ -1,4 +1,4 @@
-"""Putting a contrastive set to a translation model."""
+"""Runs a translation model on a contrastive set."""
 
 from __future__ import annotations
 
@@ -129,7 +129,6 @@ class Examination:
     def _ask(
         self, answer: Callable[[list[Passage], list[Sequence[str]], list[ContrastiveExample]], list[_Answer]]
     ) -> list[_Answer]:
-
         answers: list[_Answer] = []
         with tqdm(total=len(self.examples), unit=" examples", mininterval=1, delay=2) as bar:
             for start in range(0, len(self.examples), _BLOCK_EXAMPLES):

@@ -1,4 +1,4 @@
-"""The report of a contrastive test: ContraPro's official layout, then how the figures came about."""
+"""The report of a contrastive test: ContraPro's official layout, then the protocol of the test."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

@@ -85,6 +85,6 @@ def collect_entities(mentions_by_name: dict[str, list[Mention]]) -> list[Entity]
 
 
 def shorten(value: object) -> str:
-    """A piece of a file, fit to be quoted in a message."""
+    """A value from a file, cut short enough to quote in a message."""
     shown = repr(value)
     return shown if len(shown) <= 50 else f"{shown[:47]}..."

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from fairseq_coref.documents.original import Original
 
 ROOT = -1  # the parent of a word that has none
 NO_SPEAKER = "-"  # the speaker of a word that has none, in a document where others do
@@ -138,6 +135,42 @@ class Document:
         if self.char_spans is None:
             raise ValueError(f"document {self.name} has no character offsets")
         return self.char_spans[mention.first_word][0], self.char_spans[mention.last_word][1]
+
+
+class Original:
+    """All that a file held about a document, to write it back as it was. Each format has a subclass for its writer."""
+
+    def __init__(self, document: Document) -> None:
+        self.name = document.name
+        self.has_faulty_brackets = False
+        self._text = _text_of(document)
+        self._entities = document.entities
+        self._coreference = _coreference_of(document)
+
+    def has_text_of(self, document: Document) -> bool:
+        """Whether the document's words, sentences and speakers are still those that were read."""
+        return self._text == _text_of(document)
+
+    def has_entities_of(self, document: Document) -> bool:
+        """Whether the file's brackets say what its entities say: none skipped, and nothing replaced or changed."""
+        is_same = document.entities is self._entities and self._coreference == _coreference_of(document)
+        return is_same and not self.has_faulty_brackets
+
+    def columns(self) -> dict[str, list[str]]:
+        """Annotation that gives each word a value ("_" for none), by a name that all formats share where they can."""
+        return {}
+
+    def extras(self) -> Counter[str]:
+        """Whatever else no other format can hold, counted by kind."""
+        return Counter()
+
+
+def _text_of(document: Document) -> object:
+    return tuple(document.words), tuple(document.sentence_starts), tuple(document.speakers or ()), document.empty_words
+
+
+def _coreference_of(document: Document) -> object:
+    return [(entity.name, mention, mention.head_word) for entity in document.entities for mention in entity.mentions]
 
 
 def _depth(word: int, parents: list[int]) -> int:

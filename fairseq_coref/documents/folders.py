@@ -92,7 +92,7 @@ def _holds_corpus(path: Path) -> bool:
 
 
 def _is_corpus_file(path: Path) -> bool:
-    """A name that promises a corpus is believed, so that a damaged one is reported. `.json` promises nothing."""
+    """A corpus suffix is enough, so that a damaged corpus is reported. Other files, `.json` too, go by content."""
     name = path.name.lower().removesuffix(".gz")
     if format_from_name(name) and not name.endswith(".json"):
         return True

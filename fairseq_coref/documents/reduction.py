@@ -1,7 +1,7 @@
 """Cuts a document down to what a format can hold. Each step counts what it gives up in `losses`."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from itertools import accumulate
 from typing import TypeVar
@@ -9,6 +9,21 @@ from typing import TypeVar
 from fairseq_coref.documents.document import Document, Entity, Mention
 
 T = TypeVar("T")
+LOST_COLUMN = "column "  # in `losses`, the prefix of a dropped column's name
+
+
+def carry_over(document: Document, wanted: Collection[str], losses: Counter[str]) -> dict[str, list[str]]:
+    """The `wanted` columns of a document that is written afresh. All else that its file held counts as lost."""
+    original = document.original
+    if original is None:
+        return {}
+    columns = original.columns()
+    kept = {name: columns[name] for name in wanted if name in columns and original.has_text_of(document)}
+    for name, values in columns.items():
+        if name not in kept:
+            losses[LOST_COLUMN + name] += len(values) - values.count("_")
+    losses.update({f"{kind} dropped": count for kind, count in original.extras().items()})
+    return kept
 
 
 def as_spans(document: Document, losses: Counter[str]) -> Document:

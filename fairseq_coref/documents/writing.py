@@ -11,7 +11,7 @@ from pathlib import Path
 
 from fairseq_coref.documents.document import Document
 from fairseq_coref.documents.formats.detection import CORPUS_FORMATS, Format, format_from_name
-from fairseq_coref.documents.original import LOST_COLUMN
+from fairseq_coref.documents.reduction import LOST_COLUMN
 from fairseq_coref.errors import InputError
 from fairseq_coref.output import atomic_path, whole_stdout
 

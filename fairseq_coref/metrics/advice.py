@@ -9,7 +9,7 @@ from fairseq_coref.metrics.settings import Settings
 
 log = logging.getLogger(__name__)
 _NAMED_DOCUMENTS = 5
-_TELLING = 10  # so many longer mentions are not all headed by their first word by chance
+_TELLING = 10  # if this many mentions of several words all have the first as their head, that is no chance
 
 
 class Advice:

@@ -35,7 +35,7 @@ class Alignment:
 
 
 def align(key: Document, response: Document, settings: Settings) -> Alignment:
-    """Pairs zeros by their dependencies, then identical mentions, then the rest as `settings.match` allows."""
+    """Pairs zeros by their dependencies, then identical mentions, then the others as `settings.match` allows."""
     key_side, response_side = place_mentions(*on_common_words(key, response), settings)
     pool = _Pool(key_side, response_side)
     if settings.zeros == "dependent":

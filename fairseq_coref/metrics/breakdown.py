@@ -10,7 +10,7 @@ from fairseq_coref.documents import Document, Mention
 from fairseq_coref.metrics.alignment import Alignment
 from fairseq_coref.metrics.mentions import Placed, Side
 
-# Bands of the distance in sentences from a mention to its nearest antecedent, by their lower end.
+# Distances in sentences from a mention to its nearest antecedent, in ranges that are keyed by their lower end.
 DISTANCES = {0: "0", 1: "1", 2: "2", 3: "3-4", 5: "5-9", 10: "10-19", 20: "20+"}
 _QUOTED_WORDS = 8
 
@@ -50,10 +50,10 @@ class Breakdown:
             partner = alignment.partners.get(mention)
             if mention.entity in latest:
                 earlier_sentence, earlier_partner = latest[mention.entity]
-                band = DISTANCES[max(lowest for lowest in DISTANCES if lowest <= sentence - earlier_sentence)]
-                self.links[band] += 1
+                distance = DISTANCES[max(lowest for lowest in DISTANCES if lowest <= sentence - earlier_sentence)]
+                self.links[distance] += 1
                 if partner and earlier_partner and partner.entity == earlier_partner.entity:
-                    self.found_links[band] += 1
+                    self.found_links[distance] += 1
             latest[mention.entity] = sentence, partner
 
 

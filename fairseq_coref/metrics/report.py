@@ -145,8 +145,8 @@ def _errors(breakdown: Breakdown) -> Report:
         "most_missed": breakdown.missed_mentions.most_common(_EXAMPLES),
         "most_extra": breakdown.extra_mentions.most_common(_EXAMPLES),
         "recall_by_distance": [
-            {"sentences": band, "links": links[band], "found": found[band], "recall": 100 * found[band] / links[band]}
-            for band in DISTANCES.values()
-            if links[band]
+            {"sentences": name, "links": links[name], "found": found[name], "recall": 100 * found[name] / links[name]}
+            for name in DISTANCES.values()
+            if links[name]
         ],
     }

@@ -1,4 +1,4 @@
-"""The thesis's diagnostic (A.5): how close an encoder puts the same text, and unrelated texts, in two languages."""
+"""How close an encoder puts the same text, and unrelated texts, in two languages (Hetzer 2022, A.5)."""
 
 from collections.abc import Sequence
 from pathlib import Path

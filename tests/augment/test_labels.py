@@ -1,9 +1,7 @@
 import numpy as np
-from hypothesis import given
-from hypothesis import strategies as st
 
 from fairseq_coref.augment import cluster_labels
-from tests.augment.helpers import window, windows
+from tests.augment.helpers import window
 
 
 def columns(labels):
@@ -17,7 +15,7 @@ def test_nested_mentions_are_multi_hot():
 
 def test_sentence_level_needs_two_mentions_in_the_sentence():
     both = window([1, 4], [(0, 0, 1), (1, 0, 1)], [(1, 1, 2), (1, 3, 4)])
-    assert columns(cluster_labels(both, 2, sentence_level=True)) == ["0101", "0000"]
+    assert columns(cluster_labels(both.narrowed(0), 2)) == ["0101", "0000"]
 
 
 def test_the_clusters_mentioned_last_keep_their_labels():
@@ -25,17 +23,6 @@ def test_the_clusters_mentioned_last_keep_their_labels():
     assert columns(cluster_labels(three, 2)) == ["100001", "001010"]
 
 
-def test_permutations_reach_every_dimension():
-    rng, one = np.random.default_rng(0), window([2], [(0, 0, 1), (0, 1, 2)])
-    assert {int(cluster_labels(one, 5, rng)[0][0].argmax()) for _ in range(60)} == set(range(5))
-
-
 def test_narrowing_drops_clusters_that_no_longer_link():
     narrowed = window([1, 1, 2], [(0, 0, 1), (2, 0, 1)], [(1, 0, 1), (2, 1, 2)]).narrowed(1)
     assert columns(cluster_labels(narrowed, 2)) == ["101", "000"]
-
-
-@given(windows(), st.integers(1, 6), st.integers(0, 99))
-def test_one_permutation_serves_the_whole_window(each, dimensions, seed):
-    permuted = cluster_labels(each, dimensions, np.random.default_rng(seed))
-    assert sorted(columns(permuted)) == sorted(columns(cluster_labels(each, dimensions)))

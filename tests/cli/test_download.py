@@ -53,6 +53,7 @@ def test_a_corpus_comes_in_its_splits_with_its_licence(download, tmp_path, corpu
     assert (out / licence).read_text()
     notice = (out / "SOURCE.md").read_text(encoding="utf-8")
     assert SOURCES[corpus].licence in notice and SOURCES[corpus].home.commit in notice
+    assert "\n- Source: https://github.com/" in notice
 
 
 def test_litbank_has_every_fold(download, tmp_path):

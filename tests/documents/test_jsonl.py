@@ -183,7 +183,7 @@ def test_a_mistyped_clusters_field_is_refused(tmp_path):
         ('{"text": "a b", "tokens": [{}], "clusters": [[[0, 1]]]}', "'tokens' must be a list of words"),
         ('{"text": ["Ann left.", "She ran."]}', "'text' must be a string or a list of words"),
         ('{"data": {"text": "a"}, "annotations": []}', "is Label Studio annotation"),
-        ('{"sentences": [["[CLS]"]], "subtoken_map": [0]}', "'subtoken_map' shows that this holds subword pieces"),
+        ('{"sentences": [["[CLS]"]], "subtoken_map": [0]}', "'subtoken_map' shows that this holds subwords"),
         ('{"tokens": ["\\ud83d"]}', "a JSON string holds half of a surrogate pair"),
         pytest.param('{"a": ' + "[" * 101 + "]" * 101 + "}", "the JSON is nested more than 100 deep", id="deep"),
         pytest.param('{"a": ' + "[" * 100_000, "the JSON is nested more than 100 deep", id="deeper"),

@@ -44,7 +44,7 @@ def export(
     A resolver's probabilities are fitted to the corpora `calibrate_on`. With `trained_only`, its folder leaves out the
     encoder's weights that training did not change, and has the others in fp16.
 
-    The rest is for a resolver's model card: `evaluate` names corpus files to score it on, or maps names to documents;
+    For a resolver's model card, `evaluate` names corpus files to score it on, or maps names to documents;
     `match` is that of `score`; `languages` are codes; `license` is one of the hub's identifiers, such as `mit`.
     """
     languages = [languages] if isinstance(languages, str) else list(languages)

@@ -116,14 +116,14 @@ class Survey(NamedTuple):
 
 def survey(corpus: ParallelText) -> Survey:
     """Read a corpus to its end, which finds its faults."""
-    text, rest = hashlib.sha256(), hashlib.sha256()
+    text, annotation = hashlib.sha256(), hashlib.sha256()
     sentences = documents = empty = 0
     for sentence in corpus.sentences():
         sentences += 1
         documents += sentence.position == 0
         empty += not (sentence.source.strip() and sentence.target.strip())
         text.update(f"{sentence.source}\n{sentence.target}\n".encode())
-        rest.update(repr((sentence.position, sentence.mentions, sentence.candidates)).encode())
+        annotation.update(repr((sentence.position, sentence.mentions, sentence.candidates)).encode())
     if not sentences:
         raise FormatError(corpus.name, None, "the corpus has no sentences")
     log.info("%s: %s pairs in %s documents (%s)", corpus.name, f"{sentences:,}", f"{documents:,}", corpus.note)
@@ -135,7 +135,7 @@ def survey(corpus: ParallelText) -> Survey:
         log.warning(
             "%s: %s pairs have an empty side; they keep their lines, but are not trained on", corpus.name, empty
         )
-    return Survey(sentences, text.hexdigest(), digest(text.hexdigest(), rest.hexdigest()))
+    return Survey(sentences, text.hexdigest(), digest(text.hexdigest(), annotation.hexdigest()))
 
 
 @dataclass(frozen=True)

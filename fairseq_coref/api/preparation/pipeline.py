@@ -39,10 +39,8 @@ from fairseq_coref.augment.corpus.selection import Selection, Selector
 from fairseq_coref.augment.gender import NounLexicon
 from fairseq_coref.errors import InputError
 from fairseq_coref.languages import LANGUAGES, language
-from fairseq_coref.output import atomic_path, refuse_overwriting_inputs
+from fairseq_coref.output import refuse_overwriting_inputs, write_lines
 from fairseq_coref.pretrained.names import model_files, public_name
-
-__all__ = ["Resolving", "Selection", "SubwordOptions", "prepare"]
 
 log = logging.getLogger(__name__)
 
@@ -73,8 +71,8 @@ def prepare(
     """Prepare `splits`, each a list of corpora named `PREFIX[:BOUNDARIES]`. Subwords are learned from `train`.
 
     Calling it again resumes, or adds splits to the folder; `subwords`, `context` and `resolving` default to the
-    folder's own. `selection` applies to `train`, and `rest_translator` makes the targets of its rest.
-    Returns the folder, or `None` while other shards are unfinished.
+    folder's own. `selection` picks sentences of `train`, and `rest_translator` translates those that are trained on
+    without being picked. Returns the folder, or `None` while other shards are unfinished.
     """
     output, languages, contrastive = Path(output), (source_lang, target_lang), contrastive or {}
     _check_request(output, languages, [*splits, *contrastive], workers, num_shards, shard_id)
@@ -122,7 +120,7 @@ def prepare(
 
 
 def _describe_resolver(resolver: AnyPath | None, resolving: Resolving) -> dict[str, str | None]:
-    """For a split's summary."""
+    """The entries of a split's summary that name its resolver."""
     if not resolver:
         return {"resolver": None}
     origin: dict[str, str | None] = {"resolver": public_name(os.fspath(resolver))}
@@ -134,7 +132,7 @@ def _describe_resolver(resolver: AnyPath | None, resolving: Resolving) -> dict[s
 
 
 def _written_files(output: Path, splits: Iterable[str]) -> Iterator[Path]:
-    """Those that exist, and that this run may replace."""
+    """The existing files that this run may replace."""
     patterns = [MANIFEST, *([] if (output / SUBWORDS).is_file() else ["dict.*.txt"])]
     patterns += [
         f"{place}{name}.*.{kind}" for place in ("", f"{SIDE_FOLDER}/") for name in splits for kind in ("bin", "idx")
@@ -184,7 +182,7 @@ def _make_selector(
 
 
 def _unusual_settings(job: ChunkJob) -> Iterator[object]:
-    """For a fingerprint. Defaults add nothing, so that it stays the same when a release adds a setting."""
+    """The settings that differ from their defaults, so that a fingerprint outlasts a release that adds one."""
     if job.encoder.resolving != Resolving():
         yield job.encoder.resolving.to_dict()
     if job.encoder.selector:
@@ -194,7 +192,7 @@ def _unusual_settings(job: ChunkJob) -> Iterator[object]:
 
 
 class _SplitBuild:
-    """One split's way through chunks to tables. The fingerprint covers all that its content depends on."""
+    """Encodes a split in chunks, and merges them into tables. The fingerprint is a digest of inputs and settings."""
 
     def __init__(
         self, output: Path, languages: tuple[str, str], split: Split, fingerprint: str, chunk_size: int
@@ -264,8 +262,7 @@ class _SplitBuild:
             "context": encoder.context,
             "resolving": encoder.resolving.to_dict(),
         }
-        with atomic_path(self._output / MANIFEST) as scratch:
-            scratch.write_text(json.dumps({**manifest, "splits": summaries}, indent=2) + "\n", encoding="utf-8")
+        write_lines(self._output / MANIFEST, [json.dumps({**manifest, "splits": summaries}, indent=2)])
 
 
 def _summaries(output: Path) -> dict[str, dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Settling a prepared folder's subwords: learned, given, or already there."""
+"""A prepared folder's tokenizers: learned, given, or already there."""
 
 import json
 import logging
@@ -57,7 +57,7 @@ class SubwordOptions:
 def settle_tokenizers(
     output: Path, languages: tuple[str, str], options: SubwordOptions | None, train: Split | None
 ) -> tuple[Tokenizer, Tokenizer]:
-    """Make the folder's subwords and dictionaries, unless it has them: its splits and models depend on those."""
+    """Make the folder's tokenizers and dictionaries, unless it has them: its splits and models depend on those."""
     path = output / SUBWORDS
     chosen = options or SubwordOptions()
     if path.is_file():

@@ -24,7 +24,7 @@ def html_of(content: Content, tags: Tags) -> str:
 
 
 def _html_and_height(content: Content, tags: Tags) -> tuple[str, int]:
-    """A piece's height is the depth of those within it, so that its box can be drawn around theirs."""
+    """A piece's height is how deep other pieces nest within it. A higher one gets a larger box."""
     parts, height = [], 0
     for item in content:
         if isinstance(item, str):

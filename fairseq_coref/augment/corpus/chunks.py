@@ -1,4 +1,4 @@
-"""Chunks: the units of preparation. Each is encoded alone and saved, which gives workers, shards and resuming."""
+"""A corpus is prepared in chunks. Each is encoded and saved alone, so that work can be shared and resumed."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -73,7 +73,7 @@ class ChunkEncoder:
     resolver: Resolver | None = None
     resolving: Resolving = PLAINLY
     selector: Selector | None = None
-    translate: Callable[[list[str]], list[str]] | None = None  # makes the targets of the selection's rest
+    translate: Callable[[list[str]], list[str]] | None = None  # new targets for the unpicked training sentences
 
     def save(self, chunk: Chunk, path: Path) -> None:
         rows = self._encode(chunk)

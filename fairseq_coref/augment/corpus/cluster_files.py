@@ -69,8 +69,8 @@ def _locate(
         places.append(WordPlace(len(covered) - 1, offsets[done], offsets[done + len(word) - 1] + 1))
         done += len(word)
     if done < len(text):
-        rest = covered[-1].source[offsets[done] :][:30]
-        raise FormatError(clusters, line, f"the document ends before {rest!r} in {source}:{covered[-1].line}")
+        surplus = covered[-1].source[offsets[done] :][:30]
+        raise FormatError(clusters, line, f"the document ends before {surplus!r} in {source}:{covered[-1].line}")
     return covered, places
 
 

@@ -36,13 +36,13 @@ def is_prepared(path: str | os.PathLike[str]) -> bool:
 
 
 def read_tokenizers(folder: Path) -> tuple[Tokenizer, Tokenizer]:
-    """The source's and the target's."""
+    """The source's tokenizer and the target's."""
     states = read_json(folder / SUBWORDS, "source", "target")
     return tokenizer_from_state(states["source"]), tokenizer_from_state(states["target"])
 
 
 class PreparedFolder:
-    """Settings, subwords and splits."""
+    """Settings, tokenizers and splits."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
@@ -77,16 +77,16 @@ class PreparedFolder:
         return list(self.split_summaries)
 
     @cached_property
-    def _tokenizer(self) -> tuple[Tokenizer, Tokenizer]:
+    def _tokenizers(self) -> tuple[Tokenizer, Tokenizer]:
         return read_tokenizers(self.path)
 
     @property
     def source_tokenizer(self) -> Tokenizer:
-        return self._tokenizer[0]
+        return self._tokenizers[0]
 
     @property
     def target_tokenizer(self) -> Tokenizer:
-        return self._tokenizer[1]
+        return self._tokenizers[1]
 
     def split(self, name: str) -> "PreparedSplit":
         if name not in self.split_summaries:

@@ -14,7 +14,7 @@ import numpy as np
 from fairseq_coref.coref.examples import Example
 from fairseq_coref.coref.recurrent.lexicon import Vectors
 from fairseq_coref.documents import Document, comparable_name
-from fairseq_coref.errors import FormatError, InputError
+from fairseq_coref.errors import FormatError
 
 
 def layer_shape(path: str) -> tuple[int, int]:
@@ -59,10 +59,8 @@ def _group(file: Any, path: str, name: str) -> Any:
 @contextmanager
 def _opened(path: str) -> Iterator[Any]:
     """Opened for each use, since a handle survives neither forking nor pickling."""
-    try:
-        import h5py
-    except ImportError:
-        raise InputError("--layer-cache needs h5py: pip install h5py") from None
+    import h5py  # slow to import, and few models have such a cache
+
     if not Path(path).is_file():
         raise FormatError(path, None, "no such file; name the cache of contextual layers with --layer-cache")
     try:

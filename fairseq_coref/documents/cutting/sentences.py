@@ -1,6 +1,6 @@
 """Sentences, which end at a final mark and all that clings to it, or where the layout says so.
 
-Only single stops are put to sentencex. Given a whole text, it would keep each quotation in one piece.
+sentencex is asked about one full stop at a time. Given a whole text, it would never cut within a quotation.
 """
 
 from bisect import bisect_left

@@ -19,7 +19,7 @@ from fairseq_coref.documents.cutting.guessing import ANY_LANGUAGE
 log = logging.getLogger(__name__)
 
 _NEED_DOWNLOADS = {"ja", "ko", "th", "vi", "zh"}  # spaCy's tokenizers for these are separate segmenters
-_LONGEST_PIECE = 200  # spaCy's time grows with the square of a piece's length
+_LONGEST_FRAGMENT = 200  # spaCy's time grows with the square of a fragment's length
 _SPACE = r"\s\x1c-\x1f"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Yi}\p{Javanese}\p{Balinese}"
 _MARKS = r"\u3001-\u3003\u3008-\u3011\u3014-\u301f\u30fb！（），：；？\u0589\u1361-\u1368"  # CJK, Armenian, Ethiopic
@@ -112,18 +112,18 @@ def _cut_chunk(chunk: str, language: str) -> Iterator[str]:
         return
     position = 0
     for apart in _APART.finditer(chunk):
-        yield from _cut_piece(chunk[position : apart.start()], language)
+        yield from _cut_fragment(chunk[position : apart.start()], language)
         yield apart[0]
         position = apart.end()
-    yield from _cut_piece(chunk[position:], language)
+    yield from _cut_fragment(chunk[position:], language)
 
 
-def _cut_piece(piece: str, language: str) -> list[str]:
-    if not piece or len(piece) > _LONGEST_PIECE or any("\ud800" <= each <= "\udfff" for each in piece):
-        return _PLAIN_WORD.findall(piece)
+def _cut_fragment(fragment: str, language: str) -> list[str]:
+    if not fragment or len(fragment) > _LONGEST_FRAGMENT or any("\ud800" <= each <= "\udfff" for each in fragment):
+        return _PLAIN_WORD.findall(fragment)
     tokenizer = _spacy_tokenizer(language)
     words = []
-    for word in (token.text for token in tokenizer(piece)):
+    for word in (token.text for token in tokenizer(fragment)):
         stem = word.removesuffix(".")
         is_listed = word in tokenizer.rules and not (stem.isascii() and stops.may_be_whole(stem))
         is_whole = stem == word or not stem.strip(".") or is_listed or _ORDINAL.fullmatch(stem)

@@ -49,7 +49,7 @@ def is_named_as_text(name: str) -> bool:
 
 
 def detect_format(start: str, name: str = "", may_be_prose: bool = False) -> str | None:
-    """The corpus format of a file that starts so, if any. The less its name promises one, the more it must show."""
+    """The corpus format of a file that begins with `start`, if any. A name such as `.txt` needs clearer signs."""
     lines = [line.strip(" \ufeff") for line in re.split(r"[\r\n]+", start) if line.strip()]
     if not lines:
         return None
@@ -76,7 +76,7 @@ def has_json_words(start: str) -> bool:
 
 
 def _unmistakable_format(start: str, lines: list[str], rows: list[str]) -> str | None:
-    """Some corpora come as `.txt`, such as SemEval's. They are one from the first line on, unlike prose about one."""
+    """A corpus in a `.txt` file, such as SemEval's, shows its format from the first line on, unlike prose."""
     if _JSON_START.match(start.lstrip()) and has_json_words(start):
         is_all_json = all(row.lstrip().startswith(tuple('{}[]"-0123456789')) for row in rows)
         return "jsonl" if is_all_json and not _goes_on_after_json(rows[0]) else None

@@ -25,7 +25,7 @@ class Inputs:
         self._digests: dict[tuple[str, str], str | None] = {}
 
     def digests(self, flags: Sequence[str]) -> dict[str, str]:
-        """By flag and name. What is on the hub, or is not there, has none."""
+        """The digest of each file that the flags name. A missing file or a model on the hub has none."""
         found = {}
         for flag, name in _named(flags):
             if (flag, name) not in self._digests:
@@ -35,7 +35,7 @@ class Inputs:
         return found
 
     def _of_corpus(self, flag: str, name: str) -> str | None:
-        """Of its text: a file that is gzipped again has other bytes."""
+        """The digest of the text, not of the bytes, which change when a file is gzipped again."""
         is_text = flag == "--target-text"
         with suppress(InputError, FileNotFoundError):  # the training says what is wrong, if it needs the file
             if is_text:

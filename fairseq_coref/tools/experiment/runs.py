@@ -13,7 +13,7 @@ from typing import Any
 
 import fairseq_coref
 from fairseq_coref.errors import FormatError, InputError
-from fairseq_coref.output import atomic_path
+from fairseq_coref.output import write_lines
 from fairseq_coref.tools.experiment.grid import Grid, Setting
 from fairseq_coref.tools.experiment.inputs import Inputs, digest_of_bytes
 
@@ -161,5 +161,4 @@ def _read_record(folder: Path) -> dict[str, Any] | None:
 
 
 def _write_record(folder: Path, record: dict[str, Any]) -> None:
-    with atomic_path(folder / "run.json") as path:
-        path.write_text(json.dumps(record, indent=2), encoding="utf-8")
+    write_lines(folder / "run.json", [json.dumps(record, indent=2)])

@@ -72,7 +72,7 @@ def speaker_of(row: list[str], line: str, column: int) -> str:
 
 
 def find_layout(rows: list[list[str]], name: str | None) -> Layout:
-    """Go by most of the first rows, so that a faulty one is blamed and not copied."""
+    """The layout of most of the first rows, so that one faulty row cannot decide it."""
     rows = rows[:_SAMPLE_ROWS]
 
     def numbers(column: int) -> bool:

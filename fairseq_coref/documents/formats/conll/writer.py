@@ -10,8 +10,7 @@ from fairseq_coref.documents.formats.conll.blocks import BEGIN, END
 from fairseq_coref.documents.formats.conll.reader import ConllOriginal
 from fairseq_coref.documents.formats.conll.rows import split_row
 from fairseq_coref.documents.names import genre_from_name, name_and_part
-from fairseq_coref.documents.original import carry_over
-from fairseq_coref.documents.reduction import as_cells, as_spans, without_crossing, without_empty
+from fairseq_coref.documents.reduction import as_cells, as_spans, carry_over, without_crossing, without_empty
 
 
 def write_conll(documents: Iterable[Document], losses: Counter[str]) -> Iterator[list[str]]:

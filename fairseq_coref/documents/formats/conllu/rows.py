@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from fairseq_coref.documents.document import NO_SPEAKER, ROOT, Document
-from fairseq_coref.documents.original import carry_over
-from fairseq_coref.documents.reduction import as_cells
+from fairseq_coref.documents.reduction import as_cells, carry_over
 
 _ESCAPES = str.maketrans({"%": "%25", "|": "%7C", "=": "%3D", " ": "%20"})
 

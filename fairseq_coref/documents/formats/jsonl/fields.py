@@ -41,9 +41,7 @@ class RecordParser:
     def parse(self) -> dict[str, Any]:
         """The fields of a document."""
         if isinstance(self.record.get("subtoken_map"), list):
-            raise RecordError(
-                "'subtoken_map' shows that this holds subword pieces; give the file that it was made from"
-            )
+            raise RecordError("'subtoken_map' shows that this holds subwords; give the file that it was made from")
         text, language = self._string("text"), self._string("language")
         cluster_field, clusters = self._clusters(has_text=text is not None)
         word_field = self.word_field = self._find_words(text, cluster_field if any(clusters) else None)
@@ -154,7 +152,7 @@ class RecordParser:
                 return
 
     def _check_twin(self, entities: list[Entity], to_mention: ToMention) -> None:
-        """`char_clusters` should hold the same mentions again, but a hand may have changed only one of the two."""
+        """`char_clusters` should hold the same mentions again, but an edit may have changed only one of the two."""
         if self._options.clusters_field or not is_clusters(self.record.get("char_clusters")):
             return
         found = _entities(self._take("char_clusters")[1], to_mention)

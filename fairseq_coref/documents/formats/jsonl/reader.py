@@ -8,14 +8,13 @@ from itertools import chain
 from typing import Any
 
 from fairseq_coref.documents.builder import InputFile, shorten
-from fairseq_coref.documents.document import Document
+from fairseq_coref.documents.document import Document, Original
 from fairseq_coref.documents.formats.foreign import refusal, tool_of_record
 from fairseq_coref.documents.formats.jsonl.clusters import RecordError
 from fairseq_coref.documents.formats.jsonl.fields import OWN_PREFIX, RecordParser
 from fairseq_coref.documents.json_values import parse_next
 from fairseq_coref.documents.lines import MAX_LINE_CHARS
 from fairseq_coref.documents.options import ReadOptions
-from fairseq_coref.documents.original import Original
 
 log = logging.getLogger(__name__)
 

@@ -17,8 +17,7 @@ from fairseq_coref.documents.formats.jsonl.clusters import (
 from fairseq_coref.documents.formats.jsonl.fields import OWN_PREFIX
 from fairseq_coref.documents.formats.jsonl.reader import JsonOriginal
 from fairseq_coref.documents.names import genre_from_name
-from fairseq_coref.documents.original import carry_over
-from fairseq_coref.documents.reduction import as_spans
+from fairseq_coref.documents.reduction import as_spans, carry_over
 
 _NEEDED_FIELDS = ("sentences", "clusters", "char_clusters")
 _OPTIONAL_FIELDS = ("speakers", "genre", "language")

@@ -29,7 +29,7 @@ _NOUN = (  # after a determiner and the few adjectives that come first
 )
 _IMPERSONAL = (  # what follows an "il" that refers to nothing
     r" (?:ne |n['’])?(?:[mt]e |[nv]ous )?(?:y|fau\w+|fall\w+|s['’]agi\w+|pl[ae][iî]t|pleu[tv]\w*|neige\w*|vaut mieux"
-    r"|fait (?:beau|chaud|froid|nuit)|(?:semble|para[iî]t) que?"
+    r"|(?:donc )?(?:im)?possible|est (?:tard|tôt)|fait (?:beau|chaud|froid|nuit)|(?:semble|para[iî]t) que?"
     r"|(?:est|était) (?:(?:pas|très) )?(?!plus|moins)\w+ (?:de?|que?))\b"
 )
 _AFTER_SUBJECT = "|".join(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -13,6 +14,8 @@ from fairseq_coref.languages import language
 from fairseq_coref.translation.mentions import Mentions, antecedent_vectors
 from fairseq_coref.translation.options import InputOptions
 from fairseq_coref.translation.vocabulary import Vocabulary
+
+log = logging.getLogger(__name__)
 
 Ids = NDArray[np.int64]
 Labels = NDArray[np.bool_]  # (subwords, label_dim)
@@ -61,6 +64,9 @@ class ExampleMaker:
         self.options, self.vocabulary, self._language = options, vocabulary, language(source_language)
         self._eos = np.array([vocabulary.eos])
         self._annotation = options.annotation
+        tells_pronouns = options.vector_dim or (self._annotation and self._annotation.drop_pronouns)
+        if tells_pronouns and not self._language.replaceable:
+            log.warning("no pronouns are known for the language %r, so every mention counts as a noun", source_language)
         if self._annotation is not None:
             room = options.max_source_positions - 1
             self._annotation = replace(self._annotation, max_pieces=min(self._annotation.max_pieces or room, room))

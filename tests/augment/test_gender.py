@@ -75,6 +75,7 @@ def test_a_word_is_aligned_to_its_noun():
         ("It's the end.", "C'est la fin.", ("C'", "neuter")),
         ("It is raining.", "Il pleut.", None),
         ("It is hard to say.", "Il est difficile de le dire.", None),
+        ("Is it possible to pay?", "Est-il possible de payer ?", None),
         ("It takes time.", "Il faut du temps.", None),
         ("She likes it.", "Elle l'aime.", None),
     ],

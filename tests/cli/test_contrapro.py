@@ -87,7 +87,9 @@ def translator(monkeypatch):
         model.quoted = [[[each.text_of(one) for one in cluster] for cluster in each.clusters] for each in passages]
         return [[float(not text.startswith("Sie")) for text in texts] for texts in candidates]
 
-    model = SimpleNamespace(context=3, target_context=3, needs_clusters=False, score_last=score_last)
+    model = SimpleNamespace(
+        languages=("en", "de"), context=3, target_context=3, needs_clusters=False, score_last=score_last
+    )
     model.translate_last = lambda passages, target_contexts, report: ["Da fiel er."] * len(passages)
     module = SimpleNamespace(
         Translator=SimpleNamespace(load=lambda *args, **kwargs: vars(model).update(options=kwargs) or model)

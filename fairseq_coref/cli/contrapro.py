@@ -116,6 +116,7 @@ def _test(
         costs = "" if args.scores else "negative log-probability, summed over subwords and EOS; "
         protocol["test"] = "contrastive; a tie is wrong"
         protocol["scores"] = f"{costs}{'higher' if args.scores and args.maximize else 'lower'} is better"
+    answers: Sequence[Any]
     if path := args.scores or args.translations:
         examples = [each if each.clusters is None else tagged(each, window_of(each)) for each in chosen.values()]
         answers = read(path)

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 
 from fairseq_coref.augment.subwords.huggingface import HuggingFaceTokenizer, own_languages, pretrained_tokenizers
+from fairseq_coref.documents.lines import read_blocks
 from fairseq_coref.errors import InputError
 from fairseq_coref.pretrained.loading import loading
 from fairseq_coref.pretrained.names import find_model
@@ -52,7 +53,7 @@ def read_untouched(name: str, use: TranslatorSpec | tuple[str, str] | None) -> C
 
 def _exported(name: str, folder: Path) -> Checkpoint:
     try:
-        settings = json.loads((folder / SETTINGS).read_bytes())
+        settings = json.loads("".join(read_blocks(folder / SETTINGS)))
         if (version := settings["version"]) > FORMAT_VERSION:
             raise InputError(f"{name} has format {version}, and this release reads {FORMAT_VERSION}; upgrade it")
         spec, model_config = TranslatorSpec.from_state(settings["task_state"], name), settings["model_config"]

@@ -14,6 +14,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from fairseq_coref.contrastive.sets import read_examples
+from fairseq_coref.documents.lines import read_blocks
 from fairseq_coref.errors import InputError
 from fairseq_coref.tools.download.fetching import Fetcher, Repository
 
@@ -36,7 +37,7 @@ def build(fetcher: Fetcher, folder: Path) -> None:
         (folder / name).write_bytes(fetcher.read(HOME.file(name)))
     examples = read_examples(folder / "contrapro.json")
     try:
-        records = json.loads((folder / "contrapro.json").read_bytes())
+        records = json.loads("".join(read_blocks(folder / "contrapro.json")))
         places = [(record["document id"].removesuffix(".de"), int(record["segment id"])) for record in records]
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError("contrapro.json does not give each example's document and segment") from error

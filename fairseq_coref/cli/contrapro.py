@@ -8,7 +8,7 @@ general format of docs/contrapro.md.
 import argparse
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from fairseq_coref import __version__
@@ -116,14 +116,14 @@ def _test(
         costs = "" if args.scores else "negative log-probability, summed over subwords and EOS; "
         protocol["test"] = "contrastive; a tie is wrong"
         protocol["scores"] = f"{costs}{'higher' if args.scores and args.maximize else 'lower'} is better"
-    answers: Sequence[Any]
     if path := args.scores or args.translations:
         examples = [each if each.clusters is None else tagged(each, window_of(each)) for each in chosen.values()]
         answers = read(path)
         protocol |= {"system": path} | dict.fromkeys(["context_sentences", "target_context"], "not known from a file")
     else:
         examination = _examine(args, chosen, protocol)
-        examples, answers = examination.examples, examination.translations() if is_generative else examination.costs()
+        ask: Callable[[], Sequence[Any]] = examination.translations if is_generative else examination.costs
+        examples, answers = examination.examples, ask()
         if args.output:
             write_lines(args.output, answers if is_generative else (repr(float(c)) for each in answers for c in each))
     outcomes, ties = judge(answers), None if is_generative else sum(map(is_lost_to_tie, answers))

@@ -1,7 +1,7 @@
 #!/usr/bin/env python
 """The time and memory of resolving and training on a CPU, beside fastcoref and beside the encoder alone, the floor.
 
-Each row runs in a process of its own. Loading the model is not timed. docs/speed.md has the method and the set-up.
+Each row runs in a process of its own. Loading the model is not timed. docs/results.md has the method and the set-up.
 """
 
 import argparse

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Gives t5-small coreference, and measures the gain on ContraPro. docs/contrapro-experiment.md has the results.
+# Gives t5-small coreference, and measures the gain on ContraPro. docs/results.md has the results.
 #   usage: run.sh DATA OUT [--resolver MODEL] [--all | ROW...]
 # DATA holds mt/, and coref/ontogum unless a resolver is given. By default only the headline rows are run; --all adds
 # the other methods, and the tests with shuffled and gold antecedents. Run it again to resume.

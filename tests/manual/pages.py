@@ -1,11 +1,12 @@
-"""The code blocks of the manual. docs/install.md tells how to write them."""
+"""The code blocks of the manual. docs/testing.md tells how to write them."""
 
 import re
 from typing import NamedTuple
 
 from tests.launch import ROOT
 
-PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+INDEX = ROOT / "docs/README.md"
+PAGES = {path.stem: path for path in sorted(ROOT.glob("docs/*.md"))} | {"README": ROOT / "README.md", "index": INDEX}
 RUNNABLE = {"sh", "bash", "console", "python"}
 _BLOCK = re.compile(
     r"^(?:<!-- (?:not run: (?P<reason>.+)|file: (?P<file>\S+)) -->\n+)?```(?P<language>\w*)\n(?P<code>(?s:.*?))^```$",

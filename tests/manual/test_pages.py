@@ -10,7 +10,7 @@ import pytest
 
 from fairseq_coref.tools.experiment import runs
 from tests import launch, mirror
-from tests.manual.pages import PAGES, RUNNABLE, read_blocks
+from tests.manual.pages import INDEX, PAGES, RUNNABLE, read_blocks
 from tests.manual.shell import run_page
 from tests.manual.stand_ins import provide, shrink
 
@@ -77,6 +77,7 @@ def test_links_lead_somewhere(name):
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], file
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES["README"].read_text(encoding="utf-8")
-    assert not [name for name in PAGES if name != "README" and f"(docs/{name}.md)" not in readme]
+def test_the_readme_leads_to_every_page():
+    assert "(docs/README.md)" in PAGES["README"].read_text(encoding="utf-8")
+    index = INDEX.read_text(encoding="utf-8")
+    assert not [page.name for page in PAGES.values() if page.name != "README.md" and f"({page.name})" not in index]

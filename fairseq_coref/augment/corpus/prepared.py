@@ -1,4 +1,4 @@
-"""The folder that `fairseq-coref prepare` writes. docs/translation-data.md describes its format."""
+"""The folder that `fairseq-coref prepare` writes. docs/stored-folders.md describes its format."""
 
 import json
 import os

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import logging
+import math
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
@@ -17,10 +18,9 @@ from fairseq_coref.api.inputs import Speakers, Words, is_list, make_document
 from fairseq_coref.api.results import Result
 from fairseq_coref.coref.precision import in_precision
 from fairseq_coref.coref.prediction import Options, Prediction, Predictor
-from fairseq_coref.coref.pronouns import Findings, resolve_for_translation
 from fairseq_coref.coref.storage.checkpoint import Checkpoint
 from fairseq_coref.devices import check_precision, default_precision, usable_device
-from fairseq_coref.documents import Document
+from fairseq_coref.documents import Document, Mention
 from fairseq_coref.documents.builder import shorten
 from fairseq_coref.errors import InputError
 from fairseq_coref.pretrained.names import DEFAULT_RESOLVER, find_model
@@ -29,7 +29,9 @@ log = logging.getLogger(__name__)
 
 Text = str | Document | Words
 
-_OPTIONS = [option.name for option in fields(Options) if option.name != "vectors"]  # no result holds vectors
+_PREDICT_ONLY = ("candidates_for", "least_spans_per_word", "vectors")
+_OPTIONS = [option.name for option in fields(Options) if option.name not in _PREDICT_ONLY]
+_TRANSLATION_SPANS_PER_WORD = 0.4  # an antecedent that nothing else refers to is a weak mention, easily pruned
 
 
 class Resolver:
@@ -124,9 +126,19 @@ class Resolver:
 
     def resolve_for_translation(
         self, documents: Iterable[Document], pronouns: Collection[str], vectors: bool
-    ) -> Iterator[Findings]:
-        """Internal: what `augment.resolution` asks of a resolver."""
-        return resolve_for_translation(self._predictor, documents, pronouns, vectors)
+    ) -> Iterator[tuple[Document, dict[Mention, dict[Mention, float]], dict[Mention, Any]]]:
+        """Internal: for `augment.resolution`, the entities, the log probabilities of pronouns' links, and vectors."""
+        options = Options(
+            candidates_for=lambda text: (index for index, word in enumerate(text.words) if word.lower() in pronouns),
+            least_spans_per_word=_TRANSLATION_SPANS_PER_WORD if pronouns else 0,
+            vectors=vectors,
+        )
+        for found in self._predictor.predict(documents, options):
+            scores = {
+                Mention.span(word, word): {span: math.log(share) for span, share in own.antecedents.items()}
+                for word, own in found.candidates.items()
+            }
+            yield found.document, scores, {span: vector.half().numpy() for span, vector in found.vectors.items()}
 
     def signature(self) -> str:
         """Internal: tells resolvers apart, since one's mention vectors mean nothing to a translator of another's.
@@ -139,13 +151,19 @@ class Resolver:
                 signs.update(weight.signbit().cpu().numpy().tobytes())
         return signs.hexdigest()[:16]
 
-    def predict(self, documents: Iterable[Document], options: dict[str, Any]) -> Iterator[Prediction]:
-        """Internal: the entities with their evidence."""
+    def predict(self, documents: Iterable[Document], options: dict[str, Any], **more: Any) -> Iterator[Prediction]:
+        """Internal: the entities with their evidence. `options` are those of `resolve`, and `more` may be:
+
+        candidates_for: Picks words of a document, by index. `Prediction.candidates` then gives each the network's
+            probability of every candidate antecedent and of having none, whatever the entities and speakers are.
+        least_spans_per_word: Keep more spans than the model would, so that fewer words and candidates are pruned.
+        vectors: Give the vectors of the mentions and of those candidates.
+        """
         if unknown := sorted(options.keys() - _OPTIONS):
             raise TypeError(f"{unknown[0]!r} is no option; there are {', '.join(_OPTIONS)}")
         given = {name: value for name, value in options.items() if value is not None}
         given.setdefault("singletons", self._singletons)
-        chosen = Options(**given)
+        chosen = Options(**given, **more)
         return (respect_speakers(each, chosen) for each in self._predictor.predict(documents, chosen))
 
     def _results(self, documents: Iterable[Document], options: dict[str, Any]) -> Iterator[Result]:

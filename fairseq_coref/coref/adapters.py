@@ -9,7 +9,7 @@ from torch.nn import functional
 from fairseq_coref.coref.cpu.kernels import Linear
 from fairseq_coref.errors import InputError
 
-_GAIN = 48  # over the root of the rank. With it, a rate that suits a whole encoder suits adapters of any rank.
+_GAIN = 48  # divided by the root of the rank, so that a whole encoder's learning rate suits adapters of any rank
 
 
 class AdaptedLinear(Linear):

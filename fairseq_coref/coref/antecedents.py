@@ -37,7 +37,7 @@ class AntecedentScorer(Chunked):
         self.dropout = nn.Dropout(cfg.dropout)
 
     def forward(self, spans: Spans, known: int = 0) -> Links:
-        """The first `known` spans were linked in earlier windows of a book, and are only candidates."""
+        """The first `known` spans come from earlier windows: they can be antecedents, but get no row."""
         vectors = spans.vectors.to(product_dtype(spans.vectors))
         antecedents, is_real, fixed = self._shortlist(spans, vectors, known)
         features = self.features(spans, antecedents)
@@ -114,10 +114,10 @@ class _AddProducts(torch.autograd.Function):
 def _gathered(vectors: Tensor, antecedents: Tensor) -> Iterator[tuple[slice, Tensor]]:
     """`vectors[antecedents]` in chunks, each of which overwrites the last."""
     chunks = row_chunks(len(antecedents), 3 * antecedents.size(1) * vectors.size(1), vectors.device)
-    room = vectors.new_empty(antecedents[chunks[0]].numel(), vectors.size(1))
+    buffer = vectors.new_empty(antecedents[chunks[0]].numel(), vectors.size(1))
     for rows in chunks:
         indices = antecedents[rows].flatten()
-        others = torch.index_select(vectors, 0, indices, out=room[: len(indices)])
+        others = torch.index_select(vectors, 0, indices, out=buffer[: len(indices)])
         yield rows, others.unflatten(0, (-1, antecedents.size(1)))
 
 

@@ -14,20 +14,20 @@ from torch import Tensor
 from fairseq_coref.coref.examples import Example, Featurizer
 from fairseq_coref.coref.subwords import Indices
 
-GROUP_SUBWORDS = 16384  # the most that one call of the encoder reads, which bounds its memory on a book
-GROUP_PADDING = 256  # padding that costs less than another call of the encoder, unless the batch is small
+GROUP_SUBWORDS = 16384  # in one call of the encoder, at most; this bounds its memory on a long text
+GROUP_PADDING = 256  # this much padding costs less than another call of the encoder
 
 
 @dataclass(frozen=True)
 class Batch:
     group_shapes: list[tuple[int, int]]  # segments of about equal length form a group: (segments, subwords)
-    slot_ids: Tensor  # (slots) the groups' subword ids with special tokens and padding, flattened
+    slot_ids: Tensor  # (slots) the encoder's input, flattened: a slot holds a subword, a special token or padding
     slot_is_real: Tensor  # (slots) false for padding
-    subword_slots: Tensor  # (views, subwords) where each subword stands; two views if segments overlap
+    subword_slots: Tensor  # (views, subwords) each subword's slot; it has two, or views, if segments overlap
     subword_word: Tensor  # (subwords)
     word_subwords: Tensor  # (words)
-    word_room: Tensor  # (words) how many words are left in the sentence, this one included
-    sorted_rooms: list[int]  # the same numbers, rising
+    words_left: Tensor  # (words) from each word to the end of its sentence, itself included
+    sorted_words_left: list[int]  # the same numbers in ascending order
     word_document: Tensor  # (words)
     word_block: Tensor  # (words)
     word_speaker: Tensor  # (words)
@@ -78,7 +78,7 @@ def collate(examples: Sequence[Example], featurizer: Featurizer, group_subwords:
         "subword_slots": subword_slots,
         "subword_word": np.repeat(np.arange(len(word_subwords)), word_subwords),
         "word_subwords": word_subwords,
-        "word_room": np.concatenate([word_room(example) for example in examples]),
+        "words_left": np.concatenate([words_left(example) for example in examples]),
         "word_document": np.repeat(np.arange(len(examples)), document_words),
         "word_block": joined("word_block"),
         "word_speaker": joined("word_speaker"),
@@ -90,7 +90,7 @@ def collate(examples: Sequence[Example], featurizer: Featurizer, group_subwords:
     }
     return Batch(
         group_shapes=shapes,
-        sorted_rooms=np.sort(arrays["word_room"]).tolist(),
+        sorted_words_left=np.sort(arrays["words_left"]).tolist(),
         word_is_partly_marked=torch.from_numpy(is_partly_marked) if is_partly_marked.any() else None,
         document_words=document_words,
         document_mentions=[len(rows) for rows in mentions],
@@ -99,7 +99,7 @@ def collate(examples: Sequence[Example], featurizer: Featurizer, group_subwords:
     )
 
 
-def word_room(example: Example) -> Indices:
+def words_left(example: Example) -> Indices:
     return np.searchsorted(example.word_sentence, example.word_sentence, side="right") - np.arange(example.num_words)
 
 

@@ -62,9 +62,9 @@ class NetworkConfig:
         """They count from 1; the default guidelines are number 0."""
         return [name for name in self.guidelines.split(",") if name]
 
-    def kept_spans(self, num_words: int) -> int:
+    def kept_spans(self, num_words: int, least_share: float = 0) -> int:
         """How many spans of a document survive pruning. One-word spans cross nothing, so there are always enough."""
-        return min(num_words, max(MIN_KEPT_SPANS, int(self.spans_per_word * num_words)))
+        return min(num_words, max(MIN_KEPT_SPANS, int(max(self.spans_per_word, least_share) * num_words)))
 
 
 def _has_type(value: object, kind: Any) -> bool:

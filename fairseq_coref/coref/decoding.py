@@ -1,5 +1,9 @@
-"""From the scores of links to entities."""
+"""From the scores of links to entities and to the candidates of words."""
 
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import torch
@@ -11,31 +15,30 @@ from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.examples import Example, Featurizer
 from fairseq_coref.coref.network import Ranking
 from fairseq_coref.coref.spans import Spans
+from fairseq_coref.coref.subwords import Indices
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.errors import InputError
 
-KEPT_LINKS = 8  # of a span; the others hold next to none of its probability
-
-
-class Choices(NamedTuple):
-    """What each span's scores say."""
-
-    root: Tensor  # (spans) the first span of its chain
-    antecedents: Tensor  # (spans, KEPT_LINKS) the likeliest spans in that chain, best first
-    probabilities: Tensor  # (spans, KEPT_LINKS) of the links to those; 0 where there are too few
-    anaphor_logit: Tensor  # (spans) the log odds of having any antecedent
+_EVIDENCE_LINKS = 8  # of a mention; the others hold next to none of its probability
 
 
 class Chains(NamedTuple):
-    """Spans in text order, each in the chain of its best antecedent. The first fields are those of `Choices`."""
+    """Spans in text order, each in the chain of its best antecedent."""
 
-    root: Tensor
-    antecedents: Tensor
-    probabilities: Tensor
-    anaphor_logit: Tensor
+    root: Tensor  # (spans) the first span of its chain
+    antecedents: Tensor  # (spans, antecedents) the spans that it was scored against
+    link_scores: Tensor  # (spans, antecedents) without the link bias; minus infinity where there are too few
     places: Tensor  # (spans, 3) first, last and head word, counted over the document
     mention_score: Tensor  # (spans)
     vectors: Tensor  # (spans, dim)
+
+    def to_cpu(self) -> Chains:
+        """All but the vectors, which are large and seldom needed."""
+        return Chains(*(column.cpu() for column in self[:-1]), self.vectors)  # type: ignore[call-arg]
+
+    def probabilities(self, rows: list[int], link_bias: float) -> Tensor:
+        """(rows, 1 + antecedents) of having no antecedent, and then of each link."""
+        return functional.pad(self.link_scores[rows].double(), (1, 0), value=-link_bias).softmax(1)
 
 
 class Evidence(NamedTuple):
@@ -44,6 +47,13 @@ class Evidence(NamedTuple):
     links: dict[Mention, dict[Mention, float]]  # each mention's probabilities of earlier ones in its entity, best first
     mention_logits: dict[Mention, float]
     anaphor_logits: dict[int, float]  # by word, for every span of one word that survived pruning
+
+
+class Candidates(NamedTuple):
+    """What one word may refer to, whatever entity it is in. The probabilities sum to 1."""
+
+    antecedents: dict[Mention, float]  # every span that it was scored against, likeliest first
+    no_antecedent: float  # 1 for a word that did not survive pruning
 
 
 class Found(NamedTuple):
@@ -56,31 +66,29 @@ def check_finite(spans: Spans, links: Links) -> None:
         raise InputError("the model's scores are not finite: fp16 overflowed, or its training had diverged")
 
 
-def follow_links(links: Links, link_bias: float, span_roots: Tensor, span_positions: Tensor) -> Choices:
-    """`span_roots` is the root of every span if it links to no other, and `span_positions` its own number."""
+def follow_links(spans: Spans, links: Links, link_bias: float, span_roots: Tensor) -> Chains:
+    """The chains of those last `spans` that `links` has a row for. `span_roots` holds for spans without a link."""
     rows = slice(len(span_roots) - len(links.scores), None)
-    scores = torch.cat([links.scores[:, :1] - link_bias, links.scores[:, 1:]], dim=1)
-    first = torch.arange(len(span_roots), device=scores.device)
-    first[rows] = torch.cat([first[rows, None], links.antecedents], 1).gather(1, scores.argmax(1, keepdim=True))[:, 0]
-    for _ in range(len(scores).bit_length()):  # each step doubles the distance along the links
+    best = torch.cat([links.scores[:, :1] - link_bias, links.scores[:, 1:]], dim=1).argmax(1, keepdim=True)
+    first = torch.arange(len(span_roots), device=best.device)
+    first[rows] = torch.cat([first[rows, None], links.antecedents], 1).gather(1, best)[:, 0]
+    for _ in range(len(best).bit_length()):  # each step doubles the distance along the links
         first = first[first]
-    root = span_roots[first]
-    in_chain = scores.softmax(1)[:, 1:] * (root[links.antecedents] == root[rows, None])
-    probabilities, columns = functional.pad(in_chain, (0, KEPT_LINKS)).topk(KEPT_LINKS)
-    antecedents = span_positions[functional.pad(links.antecedents, (0, KEPT_LINKS)).gather(1, columns)]
-    return Choices(root[rows], antecedents, probabilities, links.scores[:, 1:].logsumexp(1))
+    places = torch.stack([spans.first_word, spans.last_word, spans.head_word], dim=1)[rows]
+    root, antecedents = span_roots[first[rows]], spans.traits.position[links.antecedents] * links.is_real
+    return Chains(root, antecedents, links.scores[:, 1:], places, spans.scores[rows], spans.vectors[rows])
 
 
 def chains_of(ranking: Ranking, batch: Batch, link_bias: float) -> list[Chains]:
-    """Each document's chains. All but their vectors are on the CPU."""
-    spans = ranking.spans
-    document, position = spans.traits.document, spans.traits.position
-    choices = follow_links(ranking.links, link_bias, position, position)
-    first_span = torch.searchsorted(document, document)
-    choices = choices._replace(root=choices.root - first_span, antecedents=choices.antecedents - first_span[:, None])
-    places = torch.stack([spans.first_word, spans.last_word, spans.head_word], dim=1)
-    places = places - torch.searchsorted(batch.word_document, document)[:, None]
-    columns = [*(column.cpu() for column in (*choices, places, spans.scores)), spans.vectors]
+    """Each document's chains, on the CPU."""
+    spans, document = ranking.spans, ranking.spans.traits.document
+    chains = follow_links(spans, ranking.links, link_bias, spans.traits.position)
+    first_span, first_word = torch.searchsorted(document, document), torch.searchsorted(batch.word_document, document)
+    columns = chains._replace(
+        root=chains.root - first_span,
+        antecedents=(chains.antecedents - first_span[:, None]).clamp(min=0),
+        places=chains.places - first_word[:, None],
+    ).to_cpu()
     return [Chains(*parts) for parts in zip(*(each.split(spans.document_spans) for each in columns), strict=True)]
 
 
@@ -103,20 +111,43 @@ def find_entities(chains: Chains, example: Example, featurizer: Featurizer, leas
     return Found(entities, {mention: spans[mention] for entity in entities for mention in entity.mentions})
 
 
-def gather_evidence(chains: Chains, spans: dict[Mention, int], example: Example, featurizer: Featurizer) -> Evidence:
-    """`spans` gives each mention's row."""
-    places = featurizer.document_words(example, chains.places.numpy())
+def gather_evidence(chains: Chains, places: Indices, spans: dict[Mention, int], link_bias: float) -> Evidence:
+    """`places` are those of `chains` as words of the document, and `spans` gives each mention's row."""
     is_word = (places[:, 0] == places[:, 1]) & (places[:, 0] >= 0)
-    by_word = zip(places[is_word, 0].tolist(), chains.anaphor_logit.numpy()[is_word].tolist(), strict=True)
+    by_word = zip(places[is_word, 0].tolist(), chains.link_scores.logsumexp(1).numpy()[is_word].tolist(), strict=True)
     rows, mention_of = list(spans.values()), {row: mention for mention, row in spans.items()}
-    choices = zip(spans, chains.antecedents[rows].tolist(), chains.probabilities[rows].tolist(), strict=True)
+    in_chain = chains.root[chains.antecedents[rows]] == chains.root[rows, None]
+    best = (chains.probabilities(rows, link_bias)[:, 1:] * in_chain).topk(min(_EVIDENCE_LINKS, in_chain.size(1)))
+    choices = zip(spans, chains.antecedents[rows].gather(1, best.indices).tolist(), best.values.tolist(), strict=True)
     links = {
-        mention: {
-            mention_of[row]: share for row, share in zip(others, shares, strict=True) if share and row in mention_of
-        }
+        mention: {mention_of[row]: p for row, p in zip(others, shares, strict=True) if p and row in mention_of}
         for mention, others, shares in choices
     }
     return Evidence(links, dict(zip(spans, chains.mention_score[rows].tolist(), strict=True)), dict(by_word))
+
+
+def gather_candidates(
+    chains: Chains, places: Indices, words: Iterable[int], link_bias: float
+) -> tuple[dict[int, Candidates], dict[Mention, int]]:
+    """The candidates of those `words` that survived pruning, and the row of every span that these involve."""
+    bounds, wanted = places.tolist(), set(words)
+    word_rows: dict[int, int] = {}
+    for row, (first, last, _) in enumerate(bounds):
+        if first == last and first in wanted:
+            word_rows.setdefault(first, row)
+    rows, found = list(word_rows.values()), {}
+    spans = {Mention.span(*bounds[row]): row for row in rows}
+    shortlists, probabilities = chains.antecedents[rows].tolist(), chains.probabilities(rows, link_bias).tolist()
+    for word, others, (of_none, *of_links) in zip(word_rows, shortlists, probabilities, strict=True):
+        shares: Counter[Mention] = Counter()
+        for row, share in zip(others, of_links, strict=True):
+            if min(bounds[row]) < 0:  # a featurizer may drop a span, or put two on the same words
+                of_none += share
+            elif share:
+                spans.setdefault(mention := Mention.span(*bounds[row]), row)
+                shares[mention] += share
+        found[word] = Candidates(dict(shares.most_common()), of_none)
+    return found, spans
 
 
 def attach(document: Document, entities: list[Entity]) -> Document:

@@ -36,7 +36,7 @@ class TransformerEncoder(WordEncoder):
         self.standardizer = Standardizer(self.dim) if cfg.standardize else None
 
     def forward(self, batch: Batch) -> Words:
-        subwords = self.encode_pieces(batch)
+        subwords = self.encode_subwords(batch)
         if self.standardizer is not None:
             subwords = self.standardizer(subwords)
         stop_subword = batch.word_subwords.cumsum(0)
@@ -46,7 +46,7 @@ class TransformerEncoder(WordEncoder):
             word_means(subwords, batch),
         )
 
-    def encode_pieces(self, batch: Batch) -> Tensor:
+    def encode_subwords(self, batch: Batch) -> Tensor:
         states = [self.transformer(**inputs).last_hidden_state.flatten(0, 1) for inputs in segment_groups(batch)]
         views = take(torch.cat(states), batch.subword_slots)  # (views, subwords, dim)
         return views[0] if self.merge is None else self.merge(*views)  # (subwords, dim)
@@ -67,7 +67,7 @@ class Standardizer(nn.Module):
         self.register_buffer("scale", torch.ones(dim))
 
     def fit(self, subwords: Tensor) -> None:
-        """To the spread that BERT's outputs have, for which the head's rates are made."""
+        """Scale to the deviation of BERT's outputs, for which the head's learning rates were chosen."""
         deviation, mean = torch.std_mean(subwords, dim=0, correction=0)
         self.mean.copy_(mean)
         self.scale.copy_(0.5 / deviation.clamp(min=0.01))

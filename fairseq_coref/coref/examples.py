@@ -11,6 +11,7 @@ import numpy as np
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.spacing import spell
 from fairseq_coref.coref.subwords import Indices, SubwordTokenizer, cut_blocks
+from fairseq_coref.coref.transformer import EncoderFiles
 from fairseq_coref.documents import Document, Mention
 
 GENRE_SLOTS = 64  # slot 0 stands for an unknown genre; the spare ones serve corpora that are trained on later
@@ -21,7 +22,7 @@ class Example:
     """A block is a segment, or half of one where segments overlap."""
 
     subword_ids: Indices  # (subwords)
-    word_subwords: Indices  # (words) how many subwords each has
+    word_subwords: Indices  # (words) the number of subwords in each
     word_sentence: Indices  # (words)
     word_block: Indices  # (words)
     word_speaker: Indices  # (words)
@@ -30,10 +31,10 @@ class Example:
     mentions: Indices  # (mentions, 3) first word, last word and entity, in the order of `marked_mentions`
     name: str = ""  # the document's
     word_inputs: dict[str, Indices] = field(default_factory=dict)  # (words, ...) what else an encoder reads
-    guidelines: int = 0  # the number of those that it follows
+    guidelines: int = 0  # the annotation guidelines that it follows, by number
     is_partly_marked: bool = False  # nothing is known of the spans that `mentions` leaves out
     mention_labels: Indices | None = None  # (mentions, 2) the head's place in the mention and the entity's type, or -1
-    repeats_text: bool = False  # of the example before it in the batch, whose pass of the encoder it shares
+    repeats_text: bool = False  # the example before it in the batch has the same text, which is encoded once
 
     @property
     def num_words(self) -> int:
@@ -62,9 +63,10 @@ class Example:
 
 
 class Featurizer:
-    """Turns documents into examples. Without a tokenizer, a word is one subword and a sentence a segment."""
+    """Turns documents into examples. Without an encoder, a word counts as one subword and a sentence as a segment."""
 
-    def __init__(self, tokenizer: SubwordTokenizer | None, cfg: NetworkConfig, genres: Sequence[str]) -> None:
+    def __init__(self, encoder: EncoderFiles | None, cfg: NetworkConfig, genres: Sequence[str]) -> None:
+        tokenizer = SubwordTokenizer(encoder.tokenizer_json, encoder.unknown_piece) if encoder else None
         self.tokenizer = tokenizer
         self.frame = (tokenizer.prefix, tokenizer.suffix) if tokenizer else ([], [])  # special tokens around a segment
         self.blocks_per_segment = 2 if cfg.overlap_segments else 1
@@ -93,7 +95,7 @@ class Featurizer:
         return {name: np.concatenate([each.word_inputs[name] for each in examples]) for name in examples[0].word_inputs}
 
     def document_words(self, example: Example, places: Indices) -> Indices:
-        """The first, last and head words (spans, 3) in the document, if the example counts others. -1 drops a span."""
+        """Positions (spans, 3) in the example, as words of the document. A span with a -1 has no place there."""
         return places
 
     def _cut(self, document: Document) -> tuple[Indices, Indices, Indices]:
@@ -113,7 +115,7 @@ class Featurizer:
 def marked_mentions(document: Document) -> list[tuple[tuple[int, int], int, Mention]]:
     """The document's own mentions in text order, each with the span that stands for it and its entity's number.
 
-    A discontinuous mention is stood for by its part around the head. A span in several entities stays in the first.
+    A discontinuous mention's span is its part around the head. A span in several entities stays in the first.
     """
     marked: dict[tuple[int, int], tuple[int, Mention]] = {}
     for number, entity in enumerate(document.entities, start=1):

@@ -1,4 +1,4 @@
-"""What a pair of spans is told besides their vectors."""
+"""The features of a pair of spans, which the scorer reads besides their vectors."""
 
 from functools import cache
 from itertools import accumulate

@@ -33,7 +33,7 @@ class Scorer(nn.Module):
         return [part.contiguous() for part in weight.to(product_dtype(weight)).split(self.part_dims, dim=1)]
 
     def finish(self, hidden: Tensor) -> Tensor:
-        """From the first layer's sums (rows, rivals, dim), which it overwrites, to fp32 scores (rows, rivals)."""
+        """From the first layer's sums (rows, options, dim), which it overwrites, to fp32 scores (rows, options)."""
         for layer in self.middle:
             hidden = layer(hidden.relu_() * self._dropout_mask(hidden) if self.training else hidden.relu_())
         if self.training:  # masking the last weights is the same as masking their inputs, and far less work
@@ -42,7 +42,7 @@ class Scorer(nn.Module):
         return (hidden.relu_() @ self.last.weight[0].to(hidden.dtype)).float() + self.last.bias
 
     def _dropout_mask(self, hidden: Tensor) -> Tensor:
-        """Rivals share a mask, which saves most of the random numbers and compares them on equal terms."""
+        """One mask for all options of a row, which saves random numbers and compares the options on equal terms."""
         return self.dropout(torch.ones_like(hidden[:, :1]))
 
 

@@ -14,25 +14,25 @@ _CPU_ROUNDS, _GPU_ROUNDS = 2, 8  # between two checks whether we are done; each 
 
 
 @torch.no_grad()
-def prune(band: Tensor, word_document: Tensor, kept_spans: list[int]) -> tuple[Tensor, Tensor]:
+def prune(logits: Tensor, word_document: Tensor, kept_spans: list[int]) -> tuple[Tensor, Tensor]:
     """The first and last word of the kept spans, in text order.
 
-    `band[first_word, width - 1]` is a span's score, or minus infinity where there is no such span.
+    `logits[first_word, width - 1]` is a span's score, or minus infinity where there is no such span.
     """
-    num_words, max_width = band.shape
-    scores = band.flatten()
+    num_words, max_width = logits.shape
+    scores = logits.flatten()
     ranking = scores.nan_to_num(nan=0.0, neginf=-torch.inf).argsort(descending=True, stable=True)
     if len(kept_spans) > 1:
         ranking = ranking[word_document[ranking // max_width].argsort(stable=True)]  # by document, best first
     priority = torch.empty_like(scores, dtype=torch.int32)
-    priority[ranking] = torch.arange(len(ranking), 0, -1, dtype=torch.int32, device=band.device)
+    priority[ranking] = torch.arange(len(ranking), 0, -1, dtype=torch.int32, device=logits.device)
     priority = priority.masked_fill(scores.isneginf(), 0).view(num_words, max_width).T.contiguous()  # (widths, words)
 
-    quota = torch.tensor(kept_spans, device=band.device)
-    document_start = torch.searchsorted(word_document, torch.arange(len(kept_spans), device=band.device)) * max_width
+    quota = torch.tensor(kept_spans, device=logits.device)
+    document_start = torch.searchsorted(word_document, torch.arange(len(kept_spans), device=logits.device)) * max_width
     span_document = word_document.repeat_interleave(max_width)
     while True:
-        for _ in range(_CPU_ROUNDS if band.is_cpu else _GPU_ROUNDS):
+        for _ in range(_CPU_ROUNDS if logits.is_cpu else _GPU_ROUNDS):
             rival = best_crossing(priority)
             priority = torch.where(priority > rival, _TAKEN, priority * (rival != _TAKEN))
         ranked = priority.T.flatten()[ranking]

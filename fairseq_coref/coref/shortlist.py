@@ -1,4 +1,4 @@
-"""The earlier spans that each span may refer to. The first `known` spans are only candidates, and get no row."""
+"""The earlier spans that each span may refer to. The first `known` spans can be antecedents, but get no row."""
 
 from bisect import bisect_right
 from itertools import accumulate
@@ -13,7 +13,7 @@ from fairseq_coref.coref.layers import take
 from fairseq_coref.coref.spans import Spans
 
 _COARSE_ROWS = 256  # spans that are compared with all earlier ones at a time
-_SURE = 1e4  # beyond any coarse score
+_FORCED = 1e4  # added to a coarse score, it puts the span on the shortlist
 
 
 class Shortlist(NamedTuple):
@@ -36,17 +36,17 @@ def best(
     count: int,
     known: int = 0,
     distance_prior: Tensor | None = None,
-    sure_nearest: int = 0,
+    keep_nearest: int = 0,
 ) -> Shortlist:
     """The `count` best by mention score, plus a row's query times a span's key, plus the distance's prior.
 
-    The `sure_nearest` spans before each are always among them, and so is the best right one if `spans` has entities.
-    A span whose list lacks a right one is taught to have no antecedent, and its list then never improves.
+    The `keep_nearest` spans before each are always among them. If `spans` has gold entities, so is the best correct
+    antecedent: without one on its list, a span is taught to have none, and its list never improves.
     """
     count = min(count, max(spans.document_spans))
     document_starts = [0, *accumulate(spans.document_spans)]
     document, position = spans.traits.document, spans.traits.position
-    antecedents = position.new_empty(len(queries), count)  # results kept between the large scores fragment the heap
+    antecedents = position.new_empty(len(queries), count)  # allocated once, so that the heap does not fragment
     scores = spans.scores.new_empty(len(queries), count)
     for start in range(known, len(keys), _COARSE_ROWS):
         rows = slice(start, min(start + _COARSE_ROWS, len(keys)))
@@ -66,11 +66,11 @@ def best(
             if spans.entities is not None:
                 entity = spans.entities[rows, None]
                 right = coarse.masked_fill((entity != spans.entities[columns]) | (entity == 0), -torch.inf).max(1, True)
-                coarse.scatter_add_(1, right.indices, _SURE * right.values.isfinite().to(coarse.dtype))
-            if sure_nearest:
-                recent = max(columns.start, start - sure_nearest)
-                is_near = position[rows, None] - position[recent : columns.stop] <= sure_nearest
-                coarse[:, recent - columns.start :] += _SURE * is_near
+                coarse.scatter_add_(1, right.indices, _FORCED * right.values.isfinite().to(coarse.dtype))
+            if keep_nearest:
+                recent = max(columns.start, start - keep_nearest)
+                is_near = position[rows, None] - position[recent : columns.stop] <= keep_nearest
+                coarse[:, recent - columns.start :] += _FORCED * is_near
             chosen = coarse.topk(count, sorted=False).indices
         antecedents[own], scores[own] = chosen + columns.start, products.gather(1, chosen)
     distances = position[known:, None] - position[antecedents]

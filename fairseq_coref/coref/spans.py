@@ -17,10 +17,10 @@ from fairseq_coref.coref.pruning import prune
 
 
 class Traits(NamedTuple):
-    """All that linking needs to know of the spans' places, each as (spans)."""
+    """What the features of a pair of spans are computed from, each as (spans)."""
 
     document: Tensor
-    position: Tensor  # among the spans; with gaps where a book's window recalls only some
+    position: Tensor  # the span's number in the batch, or in the whole text if that is resolved in windows
     block: Tensor
     speaker: Tensor
     genre: Tensor
@@ -40,7 +40,7 @@ class Spans(NamedTuple):
     scores: Tensor  # (spans) mention scores
     document_spans: list[int]
     traits: Traits
-    entities: Tensor | None = None  # (spans) the right ones, or 0; only where they guide the shortlist in training
+    entities: Tensor | None = None  # (spans) the gold entities, or 0; only in training with guided antecedents
 
     @classmethod
     def of(
@@ -72,19 +72,18 @@ class SpanProposer(Chunked):
         nn.init.constant_(self.scorer.last.bias, -4.0)  # about one candidate in fifty is a mention
         self.dim = sum(self.scorer.part_dims)
 
-    def forward(self, words: Words, batch: Batch) -> tuple[Spans, Tensor]:
-        """The spans that survive pruning, and the band (words, widths) of every candidate's mention score."""
-        band = self._score_band(words, batch)
+    def forward(self, words: Words, batch: Batch, counts: list[int]) -> tuple[Spans, Tensor]:
+        """The `counts` best spans of each document, and the mention logits (first words, widths) of all spans."""
+        logits = self._mention_logits(words, batch)
         if batch.word_is_partly_marked is not None:
-            band = _with_marked_mentions(band, batch, batch.word_is_partly_marked)
-        kept_spans = [self.cfg.kept_spans(num_words) for num_words in batch.document_words]
-        first_word, last_word = prune(band, batch.word_document, kept_spans)
+            logits = _with_marked_mentions(logits, batch, batch.word_is_partly_marked)
+        first_word, last_word = prune(logits, batch.word_document, counts)
         vectors, head_word = self._embed(words, first_word, last_word)
-        scores = take(band.flatten(), first_word * band.size(1) + last_word - first_word)
-        spans = Spans.of((first_word, last_word, head_word), vectors, scores, kept_spans, batch)
+        scores = take(logits.flatten(), first_word * logits.size(1) + last_word - first_word)
+        spans = Spans.of((first_word, last_word, head_word), vectors, scores, counts, batch)
         if self.training and self.cfg.guided_antecedents:
-            spans = spans._replace(entities=gold_band(batch, band.size(1))[first_word, last_word - first_word])
-        return spans, band
+            spans = spans._replace(entities=gold_entities(batch, logits.size(1))[first_word, last_word - first_word])
+        return spans, logits
 
     def from_mentions(self, words: Words, batch: Batch) -> Spans:
         """The batch's own mentions as spans, however wide they are. None scores below 0, the even odds of being one."""
@@ -96,34 +95,34 @@ class SpanProposer(Chunked):
             (first_word, last_word, head_word), vectors, scores.clamp(min=0), batch.document_mentions, batch
         )
 
-    def _score_band(self, words: Words, batch: Batch) -> Tensor:
+    def _mention_logits(self, words: Words, batch: Batch) -> Tensor:
         """Score every candidate without building its vector: the scorer's first layer is applied to words instead.
 
-        Words are taken by the room left in their sentence, so that few widths past its end are scored.
+        Words are sorted by how many follow them in their sentence, so that few spans past its end are scored.
         """
         max_width = self.cfg.max_span_words
-        offsets = torch.arange(max_width, device=batch.word_room.device)
+        offsets = torch.arange(max_width, device=batch.words_left.device)
         is_outside = offsets[None, :] > offsets[:, None]  # (widths, words of the span)
         for_start, for_end, for_head, for_width = self.scorer.part_weights()
         by_start, by_end = linear(words.starts, for_start), linear(words.ends, for_end)
         by_head = linear(words.contents, for_head)
         by_width = linear(self.width.weight, for_width, self.scorer.first.bias)
-        logits = self.attention(words.starts).float()
-        order = batch.word_room.argsort(stable=True)
+        head_logits = self.attention(words.starts).float()
+        order = batch.words_left.argsort(stable=True)
 
         def score(chunk: slice) -> Tensor:
-            widths = min(max_width, batch.sorted_rooms[chunk.stop - 1])
+            widths = min(max_width, batch.sorted_words_left[chunk.stop - 1])
             members = (order[chunk, None] + offsets[:widths]).clamp(max=len(order) - 1)  # (words, widths)
-            attention = take(logits, members).mT.masked_fill(is_outside[:widths, :widths], -torch.inf).softmax(-1)
+            attention = take(head_logits, members).mT.masked_fill(is_outside[:widths, :widths], -torch.inf).softmax(-1)
             hidden = attention.to(by_head.dtype) @ take(by_head, members)  # (words, widths, dim)
             hidden += take(by_end, members)
             hidden += take(by_start, members[:, :1])
             hidden += by_width[:widths]
             return functional.pad(self.scorer.finish(hidden), (0, max_width - widths))
 
-        band = self.in_chunks(score, order, 2 * max_width * max(self.cfg.scorer_dim, max_width))
-        band = take(band, order.argsort()) + self.width_prior()
-        return band.masked_fill(offsets >= batch.word_room[:, None], -torch.inf)  # spans stay within a sentence
+        logits = self.in_chunks(score, order, 2 * max_width * max(self.cfg.scorer_dim, max_width))
+        logits = take(logits, order.argsort()) + self.width_prior()
+        return logits.masked_fill(offsets >= batch.words_left[:, None], -torch.inf)  # spans stay within a sentence
 
     def _embed(self, words: Words, first_word: Tensor, last_word: Tensor) -> tuple[Tensor, Tensor]:
         """Each span's vector and head word. The spans' words are listed end to end, as members, without padding."""
@@ -147,15 +146,15 @@ class SpanProposer(Chunked):
         return (last_word - first_word).clamp(max=self.cfg.max_span_words - 1)
 
 
-def gold_band(batch: Batch, max_width: int) -> Tensor:
-    """(words, widths) the entity of each candidate span, or 0. A mention that is no candidate is left out."""
+def gold_entities(batch: Batch, max_width: int) -> Tensor:
+    """(first words, widths) the gold entity of each candidate span, or 0. Wider mentions are left out."""
     first_word, last_word, entity = batch.mentions.unbind(1)
-    band = entity.new_zeros(len(batch.word_room), max_width + 1)
-    band[first_word, (last_word - first_word).clamp(max=max_width)] = entity
-    return band[:, :max_width] * (torch.arange(max_width, device=band.device) < batch.word_room[:, None])
+    gold = entity.new_zeros(len(batch.words_left), max_width + 1)
+    gold[first_word, (last_word - first_word).clamp(max=max_width)] = entity
+    return gold[:, :max_width] * (torch.arange(max_width, device=gold.device) < batch.words_left[:, None])
 
 
-def _with_marked_mentions(band: Tensor, batch: Batch, is_partly_marked: Tensor) -> Tensor:
-    """What a partly marked document marks is taken as given: it scores 0 or more, and teaches the scorer nothing."""
-    is_given = (gold_band(batch, band.size(1)) > 0) & is_partly_marked[:, None]
-    return torch.where(is_given, band.detach().clamp(min=0), band)
+def _with_marked_mentions(logits: Tensor, batch: Batch, is_partly_marked: Tensor) -> Tensor:
+    """In a partly marked document, a gold mention gets a logit of 0 or more, and no gradient."""
+    is_given = (gold_entities(batch, logits.size(1)) > 0) & is_partly_marked[:, None]
+    return torch.where(is_given, logits.detach().clamp(min=0), logits)

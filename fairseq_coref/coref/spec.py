@@ -6,13 +6,12 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from fairseq_coref.coref.adapters import add_adapters
-from fairseq_coref.coref.architectures import ARCHITECTURES
+from fairseq_coref.coref.architectures import ARCHITECTURES, find_architecture
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.examples import Featurizer
 from fairseq_coref.coref.network import SpanRanker
 from fairseq_coref.coref.recurrent.lexicon import Lexicon
-from fairseq_coref.coref.subwords import SubwordTokenizer
-from fairseq_coref.coref.transformer import EncoderFiles, build_transformer
+from fairseq_coref.coref.transformer import EncoderFiles, build_transformer, check_segment_length
 
 FORMAT_VERSION = 2
 
@@ -23,27 +22,33 @@ class ModelSpec:
     config: NetworkConfig
     encoder: EncoderFiles | None
     genres: list[str] = field(default_factory=list)
-    singletons: bool = False  # whether it was taught to find them
+    singletons: bool = False  # whether it was trained on entities of one mention
     lexicon: Lexicon | None = None  # of the models that read word vectors
-    calibration: dict[str, list[float]] = field(default_factory=dict)  # by kind of probability, its regression
+    calibration: dict[str, list[float]] = field(default_factory=dict)  # regression weights, by kind of probability
 
-    def build_network(self, weights_from: str | None = None) -> SpanRanker:
-        """`weights_from` is the name or folder of a pretrained encoder. Without it, a checkpoint fills the weights."""
-        transformer = build_transformer(self.encoder, self.config, weights_from) if self.encoder else None
-        if self.config.lora_rank:
-            add_adapters(transformer, self.config.lora_rank, self.config.lora_layers)
-        return ARCHITECTURES[self.arch].build_network(self, transformer)
+    def build_network(self, weights_from: str | None = None, transformer: Any = None) -> SpanRanker:
+        """Around a `transformer` that is built already, or one with the weights of the encoder `weights_from`.
+
+        Without either, the weights are left for a checkpoint to fill.
+        """
+        architecture, cfg = ARCHITECTURES[self.arch], self.config
+        if self.encoder:
+            transformer = transformer or build_transformer(self.encoder, cfg, weights_from)
+            check_segment_length(transformer, cfg.segment_pieces)
+        if cfg.lora_rank:
+            add_adapters(transformer, cfg.lora_rank, cfg.lora_layers)
+        encoder = architecture.build_encoder(cfg, transformer, self.lexicon)
+        return SpanRanker(encoder, *architecture.build_head(cfg, encoder), cfg)
 
     def build_featurizer(self) -> Featurizer:
-        tokenizer = SubwordTokenizer(self.encoder.tokenizer_json, self.encoder.unknown_piece) if self.encoder else None
-        return ARCHITECTURES[self.arch].build_featurizer(self, tokenizer)
+        return ARCHITECTURES[self.arch].build_featurizer(self.config, self.encoder, self.genres, self.lexicon)
 
     def to_state(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION, **asdict(self)}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> ModelSpec:
-        config = ARCHITECTURES[state["arch"]].config(**state["config"])
+        config = find_architecture(state["arch"]).config(**state["config"])
         encoder = EncoderFiles(**state["encoder"]) if state["encoder"] else None
         lexicon = Lexicon.from_state(state["lexicon"]) if state.get("lexicon") else None
         if not isinstance(state["singletons"], bool):

@@ -9,19 +9,19 @@ from tokenizers import Tokenizer
 
 Indices = NDArray[np.int64]
 
-MAX_WORD_SUBWORDS = 32  # a longer word keeps its first and last subwords
+MAX_WORD_SUBWORDS = 32  # a longer word keeps its first 31 subwords and its last one
 
 
 class SubwordTokenizer:
     """Gives every word at least one subword, whatever the tokenizer's family."""
 
-    def __init__(self, tokenizer_json: str, unknown_piece: int) -> None:
+    def __init__(self, tokenizer_json: str, unknown_id: int) -> None:
         self._tokenizer = Tokenizer.from_str(tokenizer_json)
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # a "[SEP]" in a text is text
-        self._unknown_piece = unknown_piece
-        self._special_subwords = {p for p, token in self._tokenizer.get_added_tokens_decoder().items() if token.special}
+        self._unknown_id = unknown_id
+        self._special_ids = {id_ for id_, token in self._tokenizer.get_added_tokens_decoder().items() if token.special}
         framed = self._tokenizer.encode("a")
         inside = [position for position, sequence in enumerate(framed.sequence_ids) if sequence is not None]
         self.prefix: list[int] = framed.ids[: inside[0]]  # the special tokens around a segment
@@ -39,8 +39,8 @@ class SubwordTokenizer:
 
     def _fit(self, subwords: list[int], limit: int) -> list[int]:
         # A unigram model finds a literal "</s>" in its vocabulary, whatever the tokenizer is told.
-        subwords = [self._unknown_piece if subword in self._special_subwords else subword for subword in subwords]
-        return [*subwords[: limit - 1], subwords[-1]] if len(subwords) > limit else subwords or [self._unknown_piece]
+        subwords = [self._unknown_id if subword in self._special_ids else subword for subword in subwords]
+        return [*subwords[: limit - 1], subwords[-1]] if len(subwords) > limit else subwords or [self._unknown_id]
 
 
 def cut_blocks(word_subwords: Indices, sentence_starts: Sequence[int], capacity: int) -> Indices:

@@ -25,7 +25,7 @@ class EncoderFiles:
     name: str  # as it was given; never used to load
     config_json: str
     tokenizer_json: str
-    unknown_piece: int
+    unknown_piece: int  # the id of the unknown subword
 
 
 def fetch_encoder_files(name: str) -> EncoderFiles:
@@ -36,7 +36,7 @@ def fetch_encoder_files(name: str) -> EncoderFiles:
         raise InputError(f"the encoder {name}: its tokenizer is not one of the `tokenizers` library")
     if len(tokenizer) <= len(set(tokenizer.all_special_ids)):
         raise InputError(f"the encoder {name}: it has no tokenizer files")
-    unknown = next((subword for subword in (tokenizer.unk_token_id, tokenizer.pad_token_id) if subword is not None), 0)
+    unknown = next((each for each in (tokenizer.unk_token_id, tokenizer.pad_token_id) if each is not None), 0)
     return EncoderFiles(name, config_to_json(config), tokenizer.backend_tokenizer.to_str(), unknown)
 
 

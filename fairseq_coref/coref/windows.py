@@ -12,9 +12,10 @@ import torch
 from torch import Tensor
 
 from fairseq_coref.coref.batch import Batch
-from fairseq_coref.coref.decoding import KEPT_LINKS, Chains, Choices, check_finite, follow_links
+from fairseq_coref.coref.decoding import Chains, check_finite, follow_links
 from fairseq_coref.coref.examples import Example
 from fairseq_coref.coref.network import SpanRanker
+from fairseq_coref.coref.options import Options
 from fairseq_coref.coref.spans import Spans, Traits
 
 _NEAREST_SHARE = 1 / 4  # of the number of spans in a window
@@ -42,14 +43,13 @@ def cut_windows(example: Example, window_words: int, keep_mentions: bool) -> Ite
 class Memory:
     """All spans so far, and the tables that find the few that matter to a window. -1 stands for no span."""
 
-    def __init__(self, like: Spans, capacity: int, num_forms: int) -> None:
+    def __init__(self, like: Spans, capacity: int, max_antecedents: int, num_forms: int) -> None:
         integers, floats = like.first_word, like.scores
         self.count = 0
         self._chains = Chains(
             integers.new_empty(capacity),
-            integers.new_empty(capacity, KEPT_LINKS),
-            floats.new_empty(capacity, KEPT_LINKS),
-            floats.new_empty(capacity),
+            integers.new_zeros(capacity, max_antecedents),
+            floats.new_full((capacity, max_antecedents), -torch.inf),
             integers.new_empty(capacity, 3),
             floats.new_empty(capacity),
             like.vectors.new_empty(capacity, like.vectors.size(1)),
@@ -66,7 +66,7 @@ class Memory:
     def recall(self, spans: Spans) -> tuple[Spans, Tensor]:
         """The recalled spans followed by `spans`, and the root of each while it has no link."""
         earlier = self._choose(spans)
-        root, *_, places, scores, vectors = (column[earlier] for column in self._chains)
+        root, _, _, places, scores, vectors = (column[earlier] for column in self._chains)
         traits = torch.cat([self._traits[:, earlier], torch.stack(list(spans.traits))], dim=1)
         first_word, last_word, head_word, vectors, scores = map(
             torch.cat, zip([*places.T, vectors, scores], spans[:5], strict=True)
@@ -74,13 +74,10 @@ class Memory:
         joined = Spans(first_word, last_word, head_word, vectors, scores, [len(scores)], Traits(*traits))
         return joined, torch.cat([root, spans.traits.position])
 
-    def add(self, spans: Spans, choices: Choices) -> None:
-        root = choices.root
-        rows, traits = slice(self.count, self.count + len(root)), spans.traits
-        places = torch.stack([spans.first_word, spans.last_word, spans.head_word], dim=1)
-        new = Chains(*choices, places, spans.scores, spans.vectors)
-        for column, values in zip(self._chains, new, strict=True):
-            column[rows] = values
+    def add(self, chains: Chains, traits: Traits) -> None:
+        root, rows = chains.root, slice(self.count, self.count + len(chains.root))
+        for column, values in zip(self._chains, chains, strict=True):
+            column[(rows, *map(slice, values.shape[1:]))] = values  # a short window has fewer antecedents
         self._traits[:, rows] = torch.stack(list(traits))
         self._entity_size.index_add_(0, root, torch.ones_like(root))
         self._entity_latest.scatter_reduce_(0, root, traits.position, "amax")
@@ -103,34 +100,28 @@ class Memory:
 
 
 def resolve_in_windows(
-    network: SpanRanker,
-    example: Example,
-    make_batch: Callable[[Example], Batch],
-    window_words: int,
-    given_mentions: bool,
-    link_bias: float,
-    link_windows: bool,
+    network: SpanRanker, example: Example, make_batch: Callable[[list[Example]], Batch], options: Options
 ) -> Chains:
-    """The chains of one example. All but their vectors are on the CPU."""
-    windows = list(cut_windows(example, window_words, given_mentions))
+    """The chains of one example, on the CPU."""
+    cfg, given, least_share = network.cfg, options.given_mentions, options.least_spans_per_word
+    windows = list(cut_windows(example, options.window_words, given))
     sizes = np.diff([*(first_word for first_word, _, _ in windows), example.num_words]).tolist()
-    capacity = len(example.mentions) if given_mentions else sum(map(network.cfg.kept_spans, sizes))
+    capacity = len(example.mentions) if given else sum(cfg.kept_spans(size, least_share) for size in sizes)
     memory = None
     for first_word, first_block, num_blocks in windows:
         window = example.crop(first_block, num_blocks)
-        if given_mentions and not len(window.mentions):
+        if given and not len(window.mentions):
             continue
-        batch = make_batch(window)
-        spans, _ = network.propose(network.encode(batch), batch, given_mentions)
-        memory = memory or Memory(spans, capacity, int(example.word_form.max()) + 1)
+        batch = make_batch([window])
+        spans, _ = network.propose(network.encode(batch), batch, given, least_share)
+        memory = memory or Memory(spans, capacity, cfg.max_antecedents, int(example.word_form.max()) + 1)
         spans = _moved(spans, first_word, first_block, memory.count)
-        candidates, roots = memory.recall(spans) if link_windows else (spans, spans.traits.position)
-        links = network.linker(candidates, known=len(candidates.scores) - len(spans.scores))
+        joined, roots = memory.recall(spans) if options.link_windows else (spans, spans.traits.position)
+        links = network.linker(joined, known=len(joined.scores) - len(spans.scores))
         check_finite(spans, links)
-        memory.add(spans, follow_links(links, link_bias, roots, candidates.traits.position))
+        memory.add(follow_links(joined, links, options.link_bias_for(cfg), roots), spans.traits)
     assert memory is not None, "the example has spans"
-    *columns, vectors = memory.chains
-    return Chains(*(column.cpu() for column in columns), vectors)  # type: ignore[call-arg]
+    return memory.chains.to_cpu()
 
 
 def _moved(spans: Spans, words: int, blocks: int, positions: int) -> Spans:

@@ -9,7 +9,6 @@ from torch import Tensor
 from torch.nn.functional import cosine_similarity
 
 from fairseq_coref.augment.corpus.sentences import read_sentences
-from fairseq_coref.coref.adversary import mean_pool
 from fairseq_coref.coref.batch import collate, fill_batches
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.examples import Featurizer
@@ -17,7 +16,8 @@ from fairseq_coref.coref.network import SpanRanker
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.storage.checkpoint import Checkpoint
 from fairseq_coref.coref.storage.exported import is_exported
-from fairseq_coref.coref.transformer import check_segment_length, fetch_encoder_files
+from fairseq_coref.coref.training.adversary import mean_pool
+from fairseq_coref.coref.transformer import fetch_encoder_files
 from fairseq_coref.documents import Document, document_from_text
 from fairseq_coref.errors import InputError
 
@@ -56,7 +56,6 @@ def measure(model: str, pairs: Sequence[Pair], device: torch.device, segment_pie
     else:
         spec = ModelSpec("coref_bert", NetworkConfig(segment_pieces=segment_pieces), fetch_encoder_files(model))
         network, featurizer = spec.build_network(weights_from=model), spec.build_featurizer()
-        check_segment_length(network.encoder.transformer, segment_pieces)
     network.to(device).eval()
     sources, targets = (_pool(network, featurizer, side, device) for side in zip(*pairs, strict=True))
     unrelated = targets.roll(len(targets) // 2, dims=0)

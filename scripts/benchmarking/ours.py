@@ -8,7 +8,6 @@ from typing import Any
 import torch
 
 from benchmarking.timing import Figures, Job, Stopwatch, serve
-from fairseq_coref.coref import loss
 from fairseq_coref.coref.batch import collate
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.cpu.kernels import use_fast_layers
@@ -17,9 +16,10 @@ from fairseq_coref.coref.examples import Example, Featurizer
 from fairseq_coref.coref.network import SpanRanker
 from fairseq_coref.coref.precision import in_precision
 from fairseq_coref.coref.prediction import Options, Predictor
-from fairseq_coref.coref.spans import gold_band
+from fairseq_coref.coref.spans import gold_entities
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.storage.checkpoint import Checkpoint
+from fairseq_coref.coref.training import loss
 from fairseq_coref.coref.transformer import fetch_encoder_files, freeze
 from fairseq_coref.documents import Document, Entity, Mention
 
@@ -113,8 +113,8 @@ def train(network: SpanRanker, featurizer: Featurizer, documents: list[Document]
             batch = collate([example], featurizer)
             with autocast:
                 ranking = network(batch)
-                gold = gold_band(batch, ranking.band.size(1))
-                both = loss.ranking_loss(ranking, gold) + loss.mention_loss(ranking.band, gold)
+                gold = gold_entities(batch, ranking.mention_logits.size(1))
+                both = loss.ranking_loss(ranking, gold) + loss.mention_loss(ranking.mention_logits, gold)
             both.backward()
             torch.nn.utils.clip_grad_norm_(weights, 1.0)
             optimizer.step()

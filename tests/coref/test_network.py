@@ -4,10 +4,11 @@ import random
 import pytest
 import torch
 
-from fairseq_coref.coref import layers, loss
+from fairseq_coref.coref import layers
 from fairseq_coref.coref.batch import collate
 from fairseq_coref.coref.decoding import chains_of, find_entities
-from fairseq_coref.coref.spans import gold_band
+from fairseq_coref.coref.spans import gold_entities
+from fairseq_coref.coref.training import loss
 from tests.coref import plain
 from tests.encoders import FAMILIES, WORDS, document, save_encoder, story
 
@@ -15,8 +16,8 @@ from tests.encoders import FAMILIES, WORDS, document, save_encoder, story
 def forward(network, featurizer, documents):
     batch = collate([featurizer(each) for each in documents], featurizer)
     ranking = network(batch)
-    gold = gold_band(batch, ranking.band.size(1))
-    return batch, ranking, loss.ranking_loss(ranking, gold), loss.mention_loss(ranking.band, gold)
+    gold = gold_entities(batch, ranking.mention_logits.size(1))
+    return batch, ranking, loss.ranking_loss(ranking, gold), loss.mention_loss(ranking.mention_logits, gold)
 
 
 def gradients(network, total):
@@ -135,7 +136,7 @@ def test_given_mentions_get_the_scores_that_they_have_as_candidates(build):
     batch, ranking, *_ = forward(network, featurizer, varied_documents()[:1])
     first_word, last_word, _ = batch.mentions.unbind(1)
     given = network(batch, given_mentions=True)
-    torch.testing.assert_close(given.spans.scores, ranking.band[first_word, last_word - first_word])
+    torch.testing.assert_close(given.spans.scores, ranking.mention_logits[first_word, last_word - first_word])
     network.proposer.scorer.last.bias.data -= 99
     assert not network(batch, given_mentions=True).spans.scores.any()  # but being given, they are never unlikely
 
@@ -161,11 +162,11 @@ def test_decoding_follows_the_best_antecedents_and_gives_each_span_once(build):
 def test_unmarked_singletons_are_not_taught_to_be_non_mentions(build):
     _, featurizer, _ = build()
     batch = collate([featurizer(document(["a fox saw Kim she ran"], [[(2, 3), (4, 4)]]))], featurizer)
-    band = torch.zeros(6, 4, requires_grad=True)
-    loss.mention_loss(band, gold_band(batch, 4), is_complete=torch.zeros(6, dtype=torch.bool)).backward()
-    assert band.grad[0, 1] == 0  # "a fox" may be a mention
-    assert band.grad[2, 1] < 0  # "saw Kim" is marked
-    assert band.grad[1, 1] > 0  # "fox saw" crosses it
+    logits = torch.zeros(6, 4, requires_grad=True)
+    loss.mention_loss(logits, gold_entities(batch, 4), is_complete=torch.zeros(6, dtype=torch.bool)).backward()
+    assert logits.grad[0, 1] == 0  # "a fox" may be a mention
+    assert logits.grad[2, 1] < 0  # "saw Kim" is marked
+    assert logits.grad[1, 1] > 0  # "fox saw" crosses it
 
 
 def test_the_nearest_spans_and_in_training_a_right_one_are_always_candidates(build):

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from fairseq_coref.coref import loss
 from fairseq_coref.coref.batch import collate
-from fairseq_coref.coref.recurrent import C2fConfig, E2eConfig
+from fairseq_coref.coref.recurrent.config import C2fConfig, E2eConfig
 from fairseq_coref.coref.recurrent.lexicon import Lexicon, WordTable, read_vectors
-from fairseq_coref.coref.spans import gold_band
+from fairseq_coref.coref.spans import gold_entities
 from fairseq_coref.coref.spec import ModelSpec
+from fairseq_coref.coref.training import loss
 from fairseq_coref.coref.transformer import fetch_encoder_files
 from fairseq_coref.errors import FormatError
 from tests.encoders import WORDS, document, story
@@ -96,8 +96,8 @@ def test_c2f_trains_every_weight_but_its_frozen_layers(tiny_encoder, precision):
     batch = collate([featurizer(each) for each in DOCUMENTS], featurizer)
     with torch.autocast("cpu", torch.bfloat16, enabled=precision == "bf16"):
         ranking = network(batch)
-        gold = gold_band(batch, 3)
-        total = loss.ranking_loss(ranking, gold) + loss.mention_loss(ranking.band, gold)
+        gold = gold_entities(batch, 3)
+        total = loss.ranking_loss(ranking, gold) + loss.mention_loss(ranking.mention_logits, gold)
     total.backward()
     assert not network.encoder.transformer.training
     for name, weight in network.named_parameters():

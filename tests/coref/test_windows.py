@@ -57,12 +57,11 @@ def test_a_name_is_recalled_after_any_gap_and_what_is_recalled_does_not_grow(bui
     with torch.no_grad():
         for block in range(len(example.block_subwords)):
             batch = collate([example.crop(block, 1)], featurizer)
-            spans = network.proposer(network.encoder(batch), batch)[0]
-            memory = memory or Memory(spans, len(text.words), len(WORDS))
+            spans = network(batch).spans
+            memory = memory or Memory(spans, len(text.words), 5, len(WORDS))
             spans = spans._replace(traits=spans.traits._replace(position=spans.traits.position + memory.count))
             recalled, _ = memory.recall(spans)
-            position = spans.traits.position
-            memory.add(spans, follow_links(network.linker(spans), -1000, position, position))
+            memory.add(follow_links(spans, network.linker(spans), -1000, spans.traits.position), spans.traits)
             sizes.append(len(recalled.scores))
     assert recalled.traits.position[0] == 0
     assert max(sizes) < 40

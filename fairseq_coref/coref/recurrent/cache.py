@@ -41,10 +41,8 @@ def check_document(path: str, document: Document, shape: tuple[int, int]) -> Non
 def read_layers(path: str, example: Example) -> Vectors:
     """(words, dim, layers) of an example, which may begin and end inside a sentence."""
     with _opened(path) as file:
-        group, numbers = (
-            _group(file, path, example.name),
-            range(example.word_sentence[0], example.word_sentence[-1] + 1),
-        )
+        group = _group(file, path, example.name)
+        numbers = range(example.word_sentence[0], example.word_sentence[-1] + 1)
         layers = np.concatenate([group[str(number)][()] for number in numbers], dtype=np.float32)
     return layers[example.word_inputs["sentence_word"][0] :][: example.num_words]
 

@@ -10,17 +10,16 @@ from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.examples import Example, Featurizer
 from fairseq_coref.coref.recurrent import cache
 from fairseq_coref.coref.recurrent.lexicon import Lexicon
-from fairseq_coref.coref.subwords import Indices, SubwordTokenizer
+from fairseq_coref.coref.subwords import Indices
+from fairseq_coref.coref.transformer import EncoderFiles
 from fairseq_coref.documents import Document
 
 WORD_BYTES = 24  # characters are read as UTF-8, so any script works; a longer word keeps its two ends
 
 
 class WordFeaturizer(Featurizer):
-    def __init__(
-        self, tokenizer: SubwordTokenizer | None, cfg: NetworkConfig, genres: Sequence[str], lexicon: Lexicon
-    ) -> None:
-        super().__init__(tokenizer, cfg, genres)
+    def __init__(self, files: EncoderFiles | None, cfg: NetworkConfig, genres: Sequence[str], lexicon: Lexicon) -> None:
+        super().__init__(files, cfg, genres)
         self._rows = [{word: row for row, word in enumerate(t.words.split("\n"), start=1)} for t in lexicon.tables]
         self._cache: str = getattr(cfg, "layer_cache", "")
         self._cached_shape = (lexicon.cached_dim, lexicon.cached_layers) if lexicon.cached_layers else None

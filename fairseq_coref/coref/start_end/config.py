@@ -39,10 +39,11 @@ class S2eConfig(NetworkConfig):
 
     @property
     def counts_subwords(self) -> bool:
-        """Whether the network's words are subwords: see `SubwordFeaturizer`."""
+        """Whether the network takes each subword for a word: see `SubwordFeaturizer`."""
         return self.cutting == "fastcoref"
 
-    def kept_spans(self, num_words: int) -> int:
+    def kept_spans(self, num_words: int, least_share: float = 0) -> int:
         if not self.counts_subwords:
-            return super().kept_spans(num_words)
-        return max(1, int(np.float32(self.spans_per_word) * np.float32(num_words)))  # fastcoref rounds in fp32
+            return super().kept_spans(num_words, least_share)
+        share = np.float32(max(self.spans_per_word, least_share))  # fastcoref rounds in fp32
+        return max(1, int(share * np.float32(num_words)))

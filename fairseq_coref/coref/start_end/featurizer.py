@@ -19,7 +19,7 @@ class SubwordFeaturizer(Featurizer):
     def __init__(self, encoder: EncoderFiles, cfg: NetworkConfig) -> None:
         super().__init__(None, cfg, genres=[])
         self._tokenizer = _WholeWords(encoder.tokenizer_json, encoder.unknown_piece)
-        self._unknown_piece, self._segment_pieces = encoder.unknown_piece, cfg.segment_pieces
+        self._unknown_id, self._segment_length = encoder.unknown_piece, cfg.segment_pieces
 
     def __call__(self, document: Document) -> Example:
         marked = np.array([(*span, entity) for span, entity, _ in marked_mentions(document)], np.int64).reshape(-1, 3)
@@ -39,7 +39,7 @@ class SubwordFeaturizer(Featurizer):
             subword_ids=np.concatenate([prefix, subword_ids, suffix]).astype(np.int64),
             word_subwords=zeros + 1,
             word_sentence=zeros,
-            word_block=np.arange(len(subword_word)) // self._segment_pieces,
+            word_block=np.arange(len(subword_word)) // self._segment_length,
             word_speaker=zeros,
             word_form=framed(word_form, 0),
             genre=0,
@@ -52,16 +52,16 @@ class SubwordFeaturizer(Featurizer):
         return example.word_inputs["document_word"][places]
 
     def _split(self, words: list[str], needed_words: Indices) -> tuple[Indices, Indices]:
-        """An invisible word has no subword, as in fastcoref, unless a mention needs it as its first or last."""
-        subword_ids, word_subwords = self._tokenizer.split(words, self._segment_pieces)
+        """As in fastcoref, a word of invisible characters gets no subword, unless a mention starts or ends with it."""
+        subword_ids, word_subwords = self._tokenizer.split(words, self._segment_length)
         missing = np.unique(needed_words[word_subwords[needed_words] == 0])
-        subword_ids = np.insert(subword_ids, word_subwords.cumsum()[missing], self._unknown_piece)
+        subword_ids = np.insert(subword_ids, word_subwords.cumsum()[missing], self._unknown_id)
         word_subwords[missing] = 1
         return subword_ids, word_subwords
 
 
 class _WholeWords(SubwordTokenizer):
-    """Leaves each word all its subwords, however many or few."""
+    """Keeps all subwords of a word, even if there are very many, or none."""
 
     def _fit(self, subwords: list[int], limit: int) -> list[int]:
         return subwords and super()._fit(subwords, len(subwords))

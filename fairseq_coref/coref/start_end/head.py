@@ -16,7 +16,7 @@ from fairseq_coref.coref.spans import Spans
 from fairseq_coref.coref.start_end.config import S2eConfig
 
 _TILE_WORDS = 32  # starts that are multiplied with the same ends
-_LIKENESS = 4.0  # what two equal starts, or two equal ends, add to a link's score before training
+_SAME_WORD_SCORE = 4.0  # what two equal starts, or two equal ends, add to a link's score before training
 
 
 class Boundary(nn.Module):
@@ -46,16 +46,15 @@ class StartEndProposer(Chunked):
         self.start_to_end = nn.Linear(cfg.scorer_dim, cfg.scorer_dim)  # its bias scores the end alone
         nn.init.constant_(self.start_score.bias, -4.0)  # about one candidate in fifty is a mention
 
-    def forward(self, words: Words, batch: Batch) -> tuple[Spans, Tensor]:
-        """Each document's best spans, which may cross, and the band (words, widths) of every candidate's score."""
-        band = self._score_band(words, batch)
-        width, scores = band.size(1), band.flatten()
-        counts = [self.cfg.kept_spans(num_words) for num_words in batch.document_words]
+    def forward(self, words: Words, batch: Batch, counts: list[int]) -> tuple[Spans, Tensor]:
+        """Each document's best spans, which may cross, and the mention logits (first words, widths) of all."""
+        logits = self._mention_logits(words, batch)
+        width, scores = logits.size(1), logits.flatten()
         sizes = [num_words * width for num_words in batch.document_words]
         documents = zip(scores.detach().split(sizes), counts, accumulate(sizes, initial=0), strict=False)
         kept = torch.cat([own.topk(count, sorted=False).indices + start for own, count, start in documents]).sort()[0]
         first_word = kept // width
-        return _spans(words, first_word, first_word + kept % width, take(scores, kept), counts, batch), band
+        return _spans(words, first_word, first_word + kept % width, take(scores, kept), counts, batch), logits
 
     def from_mentions(self, words: Words, batch: Batch) -> Spans:
         """The batch's own mentions as spans, however wide they are. None scores below 0, the even odds of being one."""
@@ -64,16 +63,16 @@ class StartEndProposer(Chunked):
         scores = (self.start_to_end(starts).float() * ends).sum(1) + self.start_score(starts)[:, 0]
         return _spans(words, first_word, last_word, scores.clamp(min=0), batch.document_mentions, batch)
 
-    def _score_band(self, words: Words, batch: Batch) -> Tensor:
+    def _mention_logits(self, words: Words, batch: Batch) -> Tensor:
         width = self.cfg.max_span_words
 
         def score(chunk: slice) -> Tensor:
             starts = self.start(words.starts[chunk])
             ends = self.end(words.ends[chunk.start : chunk.stop + width - 1])
-            return band_products(self.start_to_end(starts), ends, width).float() + self.start_score(starts)
+            return span_products(self.start_to_end(starts), ends, width).float() + self.start_score(starts)
 
-        band = self.in_chunks(score, words.starts, self.cfg.scorer_dim)
-        return band.masked_fill(torch.arange(width, device=band.device) >= batch.word_room[:, None], -torch.inf)
+        logits = self.in_chunks(score, words.starts, self.cfg.scorer_dim)
+        return logits.masked_fill(torch.arange(width, device=logits.device) >= batch.words_left[:, None], -torch.inf)
 
 
 class StartEndLinker(nn.Module):
@@ -86,8 +85,8 @@ class StartEndLinker(nn.Module):
         self.from_start = nn.Linear(cfg.scorer_dim, 2 * cfg.scorer_dim)  # to the antecedent's start, then its end
         self.from_end = nn.Linear(cfg.scorer_dim, 2 * cfg.scorer_dim, bias=False)
         with torch.no_grad():  # spans that start or end alike tend to corefer, which is slow to learn from nothing
-            self.from_start.weight[: cfg.scorer_dim].diagonal().add_(_LIKENESS)
-            self.from_end.weight[cfg.scorer_dim :].diagonal().add_(_LIKENESS)
+            self.from_start.weight[: cfg.scorer_dim].diagonal().add_(_SAME_WORD_SCORE)
+            self.from_end.weight[cfg.scorer_dim :].diagonal().add_(_SAME_WORD_SCORE)
 
     def forward(self, spans: Spans, known: int = 0) -> Links:
         """Every earlier span is scored. Outside training only the best are kept, as the others decide nothing."""
@@ -102,7 +101,7 @@ class StartEndLinker(nn.Module):
         return Links(antecedents, is_real, with_dummy(scores))
 
 
-def band_products(starts: Tensor, ends: Tensor, width: int) -> Tensor:
+def span_products(starts: Tensor, ends: Tensor, width: int) -> Tensor:
     """`result[word, offset] = starts[word] @ ends[word + offset]`, or 0 past the last end.
 
     These are diagonals of a square that is never built: each tile of starts meets only the ends that it can reach.

@@ -8,7 +8,7 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from tokenizers import Tokenizer
@@ -29,6 +29,7 @@ class _Loaded(NamedTuple):
     weights: dict[str, Tensor]  # under their names in a resolver
     unused: set[str]  # such as a pooler's, which a folder may lack; they are zero
     sha256: str
+    transformer: Any
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,13 @@ class BaseEncoder:
 
     def complete(
         self, spec: ModelSpec, trained: dict[str, Tensor], folder: str | os.PathLike[str] | None
-    ) -> tuple[ModelSpec, dict[str, Tensor]]:
-        """The model with its tokenizer and all its weights. The base comes from `folder`, or else from the hub."""
+    ) -> tuple[ModelSpec, dict[str, Tensor], Any]:
+        """The model with its tokenizer, all its weights, and its base, which comes from `folder` or the hub."""
         assert spec.encoder is not None
         base = self._find(spec, _chosen_folder(folder))
         encoder = replace(spec.encoder, tokenizer_json=base.tokenizer_json)
         widened = {key: weight.float() if weight.is_floating_point() else weight for key, weight in trained.items()}
-        return replace(spec, encoder=encoder), base.weights | widened
+        return replace(spec, encoder=encoder), base.weights | widened, base.transformer
 
     def _find(self, spec: ModelSpec, folder: Path | None) -> _Loaded:
         if folder is not None:
@@ -107,7 +108,7 @@ def _load(spec: ModelSpec, folder: Path) -> _Loaded:
     for key in sorted(weights.keys() - unused):
         digest.update(weights[key].contiguous().numpy())
     zeros = {key: torch.zeros_like(weights[key]) for key in unused}
-    return _Loaded(tokenizer_json, weights | zeros, unused, digest.hexdigest())
+    return _Loaded(tokenizer_json, weights | zeros, unused, digest.hexdigest(), transformer)
 
 
 def _vocabulary(tokenizer_json: str) -> list[tuple[str, int]]:

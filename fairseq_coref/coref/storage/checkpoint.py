@@ -17,14 +17,13 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from fairseq_coref.coref.architectures import ARCHITECTURES
+from fairseq_coref.coref.architectures import find_architecture
 from fairseq_coref.coref.examples import Featurizer
 from fairseq_coref.coref.network import SpanRanker
 from fairseq_coref.coref.spec import FORMAT_VERSION, ModelSpec
 from fairseq_coref.coref.storage import exported
 from fairseq_coref.coref.storage.base_encoder import BaseEncoder
 from fairseq_coref.coref.storage.fastcoref import is_fastcoref, read_fastcoref
-from fairseq_coref.coref.transformer import check_segment_length
 from fairseq_coref.errors import FormatError, InputError
 from fairseq_coref.pretrained.names import find_model, public_name
 from fairseq_coref.pretrained.weights import allowing, verify_checksums
@@ -67,6 +66,7 @@ class Checkpoint:
     progress: Progress = field(default_factory=Progress)
     facts: dict[str, Any] = field(default_factory=dict)  # for a model card: what is known of its training and scores
     base: BaseEncoder | None = None  # if its file holds only the trained parts
+    spare_encoders: list[Any] = field(default_factory=list)  # the base, built to check it; one `restore` takes it
 
     @classmethod
     def read(cls, model: str | os.PathLike[str], encoder: str | os.PathLike[str] | None = None) -> Checkpoint:
@@ -82,8 +82,8 @@ class Checkpoint:
             if encoder is not None:
                 raise InputError(f"{model}: holds its own encoder, so it takes none from {encoder}")
             return checkpoint
-        spec, weights = checkpoint.base.complete(checkpoint.spec, checkpoint.weights, encoder)
-        return replace(checkpoint, spec=spec, weights=weights)
+        spec, weights, transformer = checkpoint.base.complete(checkpoint.spec, checkpoint.weights, encoder)
+        return replace(checkpoint, spec=spec, weights=weights, spare_encoders=[transformer])
 
     @classmethod
     def _read_file(cls, path: Path) -> Checkpoint:
@@ -109,12 +109,11 @@ class Checkpoint:
 
     def restore(self, spec: ModelSpec | None = None) -> tuple[SpanRanker, Featurizer]:
         """The trained network and its featurizer. `spec` may change the settings that decide no weights."""
+        transformer = self.spare_encoders.pop() if self.spare_encoders and spec is None else None
         spec = spec or self.spec
         try:
             with torch.random.fork_rng(devices=[]):
-                network, featurizer = spec.build_network(), spec.build_featurizer()
-            if network.encoder.transformer is not None:
-                check_segment_length(network.encoder.transformer, spec.config.segment_pieces)
+                network, featurizer = spec.build_network(transformer=transformer), spec.build_featurizer()
         except Exception as error:  # tokenizers raises nothing narrower
             raise FormatError(self.path, None, f"its encoder cannot be built: {error}") from error
         expected = network.state_dict()
@@ -129,8 +128,10 @@ class Checkpoint:
 
 def _spec_of(path: Path, state: dict[str, Any]) -> ModelSpec:
     exported.check_version(path, state["format_version"], FORMAT_VERSION)
-    if state["arch"] not in ARCHITECTURES:
-        raise FormatError(path, None, f"its architecture {state['arch']!r} is unknown; upgrade fairseq_coref")
+    try:
+        find_architecture(state["arch"])
+    except InputError as error:  # it is no damage
+        raise FormatError(path, None, str(error)) from error
     return ModelSpec.from_state(state)
 
 

@@ -1,5 +1,5 @@
 """Registers `--task coref` with its models and criterions."""
 
-from fairseq_coref.plugin.coref import adversarial, criterion, model, optimizer, recurrent, schedule, start_end, task
+from fairseq_coref.plugin.coref import adversarial, criterion, model, optimizer, schedule, task
 
-__all__ = ["adversarial", "criterion", "model", "optimizer", "recurrent", "schedule", "start_end", "task"]
+__all__ = ["adversarial", "criterion", "model", "optimizer", "schedule", "task"]

@@ -8,7 +8,7 @@ import torch
 from fairseq.criterions import register_criterion
 from torch import Tensor
 
-from fairseq_coref.coref import adversary
+from fairseq_coref.coref.training import adversary
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin.coref.criterion import Log, SpanRankingConfig, SpanRankingCriterion, batch_size, log_ratio
 from fairseq_coref.plugin.coref.optimizer import COREFERENCE, DISCRIMINATOR, GENERATOR
@@ -51,7 +51,7 @@ class AdversarialSpanRankingCriterion(SpanRankingCriterion):
         loss, record, words = torch.zeros((), device=device), batch_size(source), None
         if COREFERENCE in turns:
             ranking = model(source)
-            loss, record = self.judge(model, ranking, source, sample["marks_singletons"])
+            loss, record = self.loss_of(model, ranking, source, sample["marks_singletons"])
             words = ranking.words
         if turns == {COREFERENCE}:
             return loss, documents, record
@@ -60,10 +60,10 @@ class AdversarialSpanRankingCriterion(SpanRankingCriterion):
         with torch.set_grad_enabled(turns != {DISCRIMINATOR}):
             pooled_source = adversary.mean_pool(words or encoder(source), source)
             pooled = torch.cat([pooled_source, adversary.mean_pool(encoder(targets), targets)])
-        adversarial_loss, adversarial_record = self._play(pooled, documents, turns)
+        adversarial_loss, adversarial_record = self._adversarial_loss(pooled, documents, turns)
         return loss + adversarial_loss, documents, record | adversarial_record
 
-    def _play(self, pooled: Tensor, documents: int, turns: set[str]) -> tuple[Tensor, Log]:
+    def _adversarial_loss(self, pooled: Tensor, documents: int, turns: set[str]) -> tuple[Tensor, Log]:
         """`pooled` has `documents` rows of each language in turn."""
         languages = torch.arange(len(pooled), device=pooled.device) // documents
         if self.reversal_weight:

@@ -1,7 +1,9 @@
 """`--criterion span_ranking`: the marginal log-likelihood of the antecedents, plus a loss on mention detection."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import torch
@@ -10,19 +12,20 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.logging import metrics
 from torch import Tensor, nn
 
-from fairseq_coref.coref import loss as losses
 from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.config import flag_of
 from fairseq_coref.coref.decoding import chains_of, find_entities
 from fairseq_coref.coref.layers import take
 from fairseq_coref.coref.network import Ranking
-from fairseq_coref.coref.spans import SpanProposer, gold_band
+from fairseq_coref.coref.spans import SpanProposer, gold_entities
+from fairseq_coref.coref.training import loss as losses
+from fairseq_coref.coref.training import validation
 from fairseq_coref.errors import InputError
-from fairseq_coref.plugin.coref import validation
 from fairseq_coref.plugin.coref.optimizer import COREFERENCE
 
 Log = dict[str, Any]
 
+_COUNTS = "_counts/"  # before a corpus's name; fairseq prints no key that begins with _
 _LOSS_NAMES = ("loss", "ranking_loss", "mention_loss")
 LOGGED_NAMES = (*_LOSS_NAMES, "pruning_recall")
 
@@ -53,7 +56,7 @@ class SpanRankingCriterion(FairseqCriterion):
         self.type_loss_weight = cfg.type_loss_weight
         if cfg.type_loss_weight and not task.entity_types:
             raise InputError("--type-loss-weight needs a training corpus in CoNLL-U whose entities have an etype")
-        # It only serves training, so it lives here and not in the model.
+        # The classifier of entity types only serves training, so it lives here and not in the model.
         self.typer = nn.Linear(task.word_dim, len(task.entity_types)) if cfg.type_loss_weight else None
 
     def turns(self, update_num: int) -> set[str]:
@@ -63,7 +66,7 @@ class SpanRankingCriterion(FairseqCriterion):
     def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> tuple[Tensor, int, Log]:
         batch = sample["batch"].to(next(model.parameters()).device)
         ranking = model(batch)
-        loss, log = self.judge(model, ranking, batch, sample["marks_singletons"])
+        loss, log = self.loss_of(model, ranking, batch, sample["marks_singletons"])
         if not model.training:
             chains = chains_of(ranking, batch, model.spec.config.link_bias)
             predictions = []
@@ -71,20 +74,21 @@ class SpanRankingCriterion(FairseqCriterion):
                 gives_singletons = marks and (model.spec.singletons or example.guidelines > 0)
                 found = find_entities(own, example, self.task.featurizer, 0 if gives_singletons else math.inf)
                 predictions.append(found.entities)
-            log |= validation.count_batch(predictions, sample, self.task.validation_corpora)
+            counts = validation.count_batch(predictions, sample, self.task.validation_corpora)
+            log |= {_COUNTS + corpus: values for corpus, values in counts.items()}
         return loss, len(batch.document_words), log
 
-    def judge(self, model: Any, ranking: Ranking, batch: Batch, marks_singletons: list[bool]) -> tuple[Tensor, Log]:
-        assert ranking.band is not None
-        band, gold = ranking.band, gold_band(batch, ranking.band.size(1))
+    def loss_of(self, model: Any, ranking: Ranking, batch: Batch, marks_singletons: list[bool]) -> tuple[Tensor, Log]:
+        assert ranking.mention_logits is not None
+        logits, gold = ranking.mention_logits, gold_entities(batch, ranking.mention_logits.size(1))
         is_complete = None
         if model.spec.singletons and not all(marks_singletons):
             is_complete = torch.tensor(marks_singletons, device=gold.device) | (batch.document_guidelines > 0)
             is_complete = is_complete[batch.word_document]
         if batch.word_is_partly_marked is not None:
-            band = band.masked_fill(batch.word_is_partly_marked[:, None], -torch.inf)
+            logits = logits.masked_fill(batch.word_is_partly_marked[:, None], -torch.inf)
         ranking_loss = losses.ranking_loss(ranking, gold, batch.word_is_partly_marked)
-        mention_loss = losses.mention_loss(band, gold, is_complete)
+        mention_loss = losses.mention_loss(logits, gold, is_complete)
         loss = ranking_loss + self.mention_loss_weight * mention_loss
         if model.training and (self.head_loss_weight or self.type_loss_weight):
             loss = loss + self._label_losses(model.network.proposer, ranking, batch)
@@ -116,9 +120,12 @@ class SpanRankingCriterion(FairseqCriterion):
     @classmethod
     def reduce_metrics(cls, logging_outputs: list[Log]) -> None:
         sums: Log = {key: sum(log[key] for log in logging_outputs) for key in logging_outputs[0]}
-        counts = {key: sums.pop(key) for key in list(sums) if key.startswith(validation.COUNTS_PREFIX)}
+        counts = {key.removeprefix(_COUNTS): sums.pop(key) for key in list(sums) if key.startswith(_COUNTS)}
         cls.log_sums({key: float(value) for key, value in sums.items()})
-        validation.log_scores(counts)
+        for corpus, values in counts.items():
+            metrics.log_scalar_sum(_COUNTS + corpus, values.cpu())
+        for name, (score, corpora) in validation.score_names(list(counts)).items() if counts else ():
+            metrics.log_derived(name, partial(_macro_average, score, corpora))
 
     @classmethod
     def log_sums(cls, sums: dict[str, float]) -> None:
@@ -129,6 +136,11 @@ class SpanRankingCriterion(FairseqCriterion):
     @staticmethod
     def logging_outputs_can_be_summed() -> bool:
         return True
+
+
+def _macro_average(score: str, corpora: Sequence[str], meters: Any) -> float:
+    sums = (meters[_COUNTS + corpus].sum for corpus in corpora)
+    return validation.macro_average(score, [each for each in sums if torch.is_tensor(each)])
 
 
 def batch_size(batch: Batch) -> Log:

@@ -9,11 +9,11 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.optim import FairseqOptimizer, register_optimizer
 from omegaconf import II
 
-from fairseq_coref.coref.muon import is_thin, muon_steps
+from fairseq_coref.coref.training.muon import is_thin, muon_steps
 from fairseq_coref.errors import InputError
 
 ENCODER = "encoder"  # a weight's `param_group` is this, DISCRIMINATOR, or missing for the head
-COREFERENCE, DISCRIMINATOR, GENERATOR = "coreference", "discriminator", "generator"  # the turns
+COREFERENCE, DISCRIMINATOR, GENERATOR = "coreference", "discriminator", "generator"  # the turns: each has its own Adam
 
 # With --muon, multiples of a part's rate. At 1, an adapter's lower matrix and the head would hardly leave their start.
 _LOWER_MATRIX, _HEAD_MATRIX, _SMALL_WEIGHT = 5, 2, 4

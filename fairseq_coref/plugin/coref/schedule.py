@@ -10,8 +10,8 @@ from fairseq.optim.lr_scheduler import FairseqLRScheduler, register_lr_scheduler
 from omegaconf import II, DictConfig
 
 from fairseq_coref.coref.storage.checkpoint import Progress
+from fairseq_coref.coref.training.sampling import TrainingDataset
 from fairseq_coref.errors import InputError
-from fairseq_coref.plugin.coref.sampling import TrainingDataset
 
 log = logging.getLogger(__name__)
 
@@ -44,9 +44,9 @@ class LinearDecay(FairseqLRScheduler):
         return self.optimizer.get_lr()
 
 
-def fit_schedule(cfg: DictConfig, dataset: TrainingDataset, resumed: Progress | None) -> None:
+def fit_schedule(cfg: DictConfig, dataset: TrainingDataset, resumed: Progress) -> None:
     """Let the decay end where training does, unless the flags say where. `resumed` is what a checkpoint has done."""
-    schedule, end = cfg.lr_scheduler, _last_update(cfg, dataset, resumed or Progress())
+    schedule, end = cfg.lr_scheduler, _last_update(cfg, dataset, resumed)
     if not isinstance(schedule, DictConfig) or "total_num_update" not in schedule:
         return
     schedule.total_num_update = schedule.total_num_update or end

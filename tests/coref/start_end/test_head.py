@@ -7,12 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from fairseq_coref.coref import layers, loss
+from fairseq_coref.coref import layers
 from fairseq_coref.coref.batch import collate
 from fairseq_coref.coref.prediction import Options, Predictor
-from fairseq_coref.coref.spans import gold_band
-from fairseq_coref.coref.start_end.head import band_products
+from fairseq_coref.coref.spans import gold_entities
+from fairseq_coref.coref.start_end.head import span_products
 from fairseq_coref.coref.storage.checkpoint import Checkpoint
+from fairseq_coref.coref.training import loss
 from tests.encoders import WORDS, clusters_of, document, story
 from tests.fastcoref_kit import WIDTH, Plain
 
@@ -37,7 +38,7 @@ def test_the_band_is_the_diagonals_of_the_square(words, width, more_ends):
     starts, ends = torch.randn(words, 3), torch.randn(words + min(more_ends, width - 1), 3)
     square = torch.nn.functional.pad(starts @ ends.T, (0, width))
     expected = torch.stack([square[word, word : word + width] for word in range(words)])
-    torch.testing.assert_close(band_products(starts, ends, width), expected)
+    torch.testing.assert_close(span_products(starts, ends, width), expected)
 
 
 @pytest.mark.parametrize("in_small_chunks", [False, True])
@@ -55,7 +56,7 @@ def test_scores_loss_and_gradients_follow_the_equations(fastcoref_folder, in_sma
         (spans[row], spans[ranking.links.antecedents[row, column]]): ranking.links.scores[row, column + 1].item()
         for row, column in ranking.links.is_real.nonzero().tolist()
     }
-    total = loss.ranking_loss(ranking, gold_band(batch, WIDTH))
+    total = loss.ranking_loss(ranking, gold_entities(batch, WIDTH))
 
     plain, start, expected_links, expected_total = Plain(fastcoref_folder), 0, {}, 0
     for each in documents:
@@ -85,7 +86,7 @@ def test_scores_loss_and_gradients_follow_the_equations(fastcoref_folder, in_sma
 def test_given_mentions_score_as_candidates_do(fastcoref_folder):
     network, featurizer = restore(fastcoref_folder, cutting="words")
     batch = collate([featurizer(story(1, scenes=5))], featurizer)
-    expected = network(batch).band[batch.mentions[:, 0], 0].clamp(min=0)
+    expected = network(batch).mention_logits[batch.mentions[:, 0], 0].clamp(min=0)
     assert expected.any()
     torch.testing.assert_close(network(batch, given_mentions=True).spans.scores, expected, atol=1e-4, rtol=1e-4)
 

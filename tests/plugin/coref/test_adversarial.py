@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from fairseq_coref.api.resolver import Resolver
-from fairseq_coref.coref import adversary
+from fairseq_coref.coref.training import adversary
 from tests.encoders import story
 from tests.training import NO_DROPOUT, changed, train, weights
 

@@ -9,9 +9,9 @@ import torch
 
 from fairseq_coref.api.resolver import Resolver
 from fairseq_coref.coref.storage.checkpoint import Checkpoint
+from fairseq_coref.coref.training.corpus import Corpus
+from fairseq_coref.coref.training.sampling import Sampling, TrainingDataset
 from fairseq_coref.documents import Entity, Mention, read_documents, write_documents
-from fairseq_coref.plugin.coref.corpus import Corpus
-from fairseq_coref.plugin.coref.sampling import Sampling, TrainingDataset
 from tests.encoders import clusters_of, story
 from tests.launch import run
 from tests.training import train

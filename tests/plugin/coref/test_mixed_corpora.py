@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
@@ -11,13 +12,13 @@ from safetensors.torch import load_file, save_file
 from fairseq_coref import InputError, Resolver
 from fairseq_coref.coref.adapters import is_adapter
 from fairseq_coref.coref.batch import collate
-from fairseq_coref.coref.loss import head_loss, ranking_loss
-from fairseq_coref.coref.spans import gold_band
+from fairseq_coref.coref.spans import gold_entities
 from fairseq_coref.coref.storage.base_encoder import FOLDER_VARIABLE
 from fairseq_coref.coref.storage.checkpoint import Checkpoint
+from fairseq_coref.coref.training.corpus import Corpus
+from fairseq_coref.coref.training.loss import head_loss, ranking_loss
+from fairseq_coref.coref.training.sampling import Sampling, TrainingDataset
 from fairseq_coref.documents import Entity, Mention, write_documents
-from fairseq_coref.plugin.coref.corpus import Corpus
-from fairseq_coref.plugin.coref.sampling import Sampling, TrainingDataset
 from tests.encoders import clusters_of, story
 from tests.launch import USER_DIR, run
 from tests.training import train
@@ -143,7 +144,7 @@ def test_what_a_partly_marked_document_leaves_out_costs_nothing(model):
 
     def loss(is_partly_marked):
         batch = collate([replace(example, is_partly_marked=is_partly_marked)], featurizer)
-        return ranking_loss(network.eval()(batch), gold_band(batch, 4), batch.word_is_partly_marked)
+        return ranking_loss(network.eval()(batch), gold_entities(batch, 4), batch.word_is_partly_marked)
 
     assert loss(True) < 0.5 and loss(False) > 5
 
@@ -168,7 +169,7 @@ def test_two_annotations_of_a_text_share_a_pass_and_a_small_share_takes_turns(mo
         dataset.set_epoch(epoch)
         seen += [item.document for item in dataset.items if item.corpus == 2]
     assert sorted(seen) == list(range(8))
-    batches = dataset.batch_by_size(dataset.ordered_indices(), max_tokens=30)
+    batches = dataset.batch_by_size(np.arange(len(dataset)), max_tokens=30)
     assert sorted([dataset.items[index].corpus for index in each] for each in batches) == [[0, 1]] * 3 + [[2, 2]]
     twins = [dataset[index].example for index in next(each for each in batches if dataset.items[each[0]].corpus == 0)]
     shared, apart = collate(twins, featurizer), collate([replace(e, repeats_text=False) for e in twins], featurizer)

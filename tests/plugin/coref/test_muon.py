@@ -1,6 +1,6 @@
 import torch
 
-from fairseq_coref.coref.muon import muon_steps
+from fairseq_coref.coref.training.muon import muon_steps
 from tests.training import changed, train, weights
 
 

@@ -1,19 +1,23 @@
-"""The settings of a training run that belong to fairseq: our defaults for them, and our checks of them."""
+"""What a training settles before it builds its model: fairseq's own settings, the corpora, and where to start."""
 
 import argparse
 import logging
-from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from fairseq.dataclass.configs import OptimizationConfig
 from fairseq.dataclass.utils import gen_parser_from_dataclass
 from omegaconf import DictConfig
 
+from fairseq_coref.coref.storage.checkpoint import Checkpoint, Progress
+from fairseq_coref.coref.training.corpus import Corpus, read_corpora
+from fairseq_coref.coref.training.validation import score_names
 from fairseq_coref.errors import InputError
+from fairseq_coref.plugin import repairs
 from fairseq_coref.plugin.coref.adversarial import TURNS
 from fairseq_coref.plugin.coref.criterion import LOGGED_NAMES, SpanRankingConfig
 from fairseq_coref.plugin.coref.optimizer import CorefAdamConfig
 from fairseq_coref.plugin.coref.schedule import LinearDecayConfig
-from fairseq_coref.plugin.coref.validation import score_names
+from fairseq_coref.plugin.resuming import find_start
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +34,15 @@ DEFAULTS = {  # recipes/coref/coref_bert.yaml has them for hydra
 }
 
 
+class Plan(NamedTuple):
+    run: DictConfig  # the whole config of fairseq-train
+    training: list[Corpus]
+    validation: list[Corpus]
+    passes: int  # over the corpora in an epoch: one for each turn of adversarial training
+    checkpoint: Checkpoint | None  # to resume or to fine-tune
+    progress: Progress  # of the run that is resumed
+
+
 def set_defaults(parser: argparse.ArgumentParser) -> None:
     """Make our criterion, optimizer and schedule the defaults. fairseq adds flags only for those that were named."""
     parser.set_defaults(**DEFAULTS)
@@ -38,7 +51,27 @@ def set_defaults(parser: argparse.ArgumentParser) -> None:
         gen_parser_from_dataclass(group, config, delete_default=True)
 
 
-def complete(cfg: DictConfig) -> None:
+def plan_run(task: Any) -> Plan:
+    """`task` holds the flags of `--task coref`."""
+    run = repairs.training_config(task)
+    if run is None:
+        raise InputError("a new coreference model needs the whole config of fairseq-train, not the task's alone")
+    _complete(run)
+    passes, subsets = _prepare_adversary(run), run.dataset
+    is_named = not subsets.disable_validation and not (task.hold_out and subsets.valid_subset == "valid")
+    training, validation = read_corpora(task, subsets.train_subset, subsets.valid_subset if is_named else None)
+    if len(validation) > 1 or subsets.valid_subset == subsets.train_subset:  # only one subset picks the checkpoint
+        subsets.valid_subset = "valid" if subsets.train_subset != "valid" else "validation"
+    metric, logged = run.checkpoint.best_checkpoint_metric, [*score_names([c.name for c in validation]), *LOGGED_NAMES]
+    if metric not in logged:  # fairseq would fail only after the first epoch
+        raise InputError(f"--best-checkpoint-metric {metric} is not logged; use one of {', '.join(logged)}")
+    if not (start := find_start(run)):
+        return Plan(run, training, validation, passes, None, Progress())
+    trained = Checkpoint.read(start.path)
+    return Plan(run, training, validation, passes, trained, Progress() if start.is_fine_tuning else trained.progress)
+
+
+def _complete(cfg: DictConfig) -> None:
     if cfg.common.memory_efficient_fp16:
         raise InputError("--memory-efficient-fp16 loses the encoder's small updates; use --fp16")
     if cfg.optimizer is None or list(cfg.optimization.lr) == OptimizationConfig().lr:
@@ -53,14 +86,7 @@ def complete(cfg: DictConfig) -> None:
         log.warning("--optimizer %s trains all weights at --lr; --encoder-lr has no effect", cfg.optimizer._name)
 
 
-def check_metric(cfg: DictConfig, corpus_names: Sequence[str]) -> None:
-    """Refuse now what fairseq would fail on after the first epoch."""
-    metric, logged = cfg.checkpoint.best_checkpoint_metric, [*score_names(corpus_names), *LOGGED_NAMES]
-    if metric not in logged:
-        raise InputError(f"--best-checkpoint-metric {metric} is not logged; use one of {', '.join(logged)}")
-
-
-def prepare_adversary(cfg: DictConfig) -> int:
+def _prepare_adversary(cfg: DictConfig) -> int:
     """Check the settings of adversarial training, and return how many updates it takes for one of coreference."""
     is_adversarial = "gradient_reversal" in cfg.criterion
     if is_adversarial != bool(cfg.task.target_text):

@@ -2,19 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import torch
-from fairseq.logging import metrics
 from torch import Tensor
 
 from fairseq_coref.coref.decoding import attach
 from fairseq_coref.documents import Document, Entity
 from fairseq_coref.metrics import Settings, Tally, count
-
-COUNTS_PREFIX = "_counts/"  # fairseq prints no key that begins with _
 
 
 class _Tallies(NamedTuple):
@@ -51,16 +47,7 @@ def count_batch(
     counts = {name: torch.zeros(shape, dtype=torch.float64) for name in corpus_names}
     for name, key, entities in zip(sample["corpus_names"], sample["documents"], predictions, strict=True):
         counts[name] += torch.tensor([tally.counts for tally in _count(key, entities)], dtype=torch.float64)
-    return {COUNTS_PREFIX + name: values for name, values in counts.items()}
-
-
-def log_scores(counts: Mapping[str, Tensor]) -> None:
-    if not counts:
-        return
-    for key, values in counts.items():
-        metrics.log_scalar_sum(key, values.cpu())
-    for name, (score, corpus_names) in score_names([key.removeprefix(COUNTS_PREFIX) for key in counts]).items():
-        metrics.log_derived(name, partial(_macro_average, _SCORES[score], corpus_names))
+    return counts
 
 
 def _count(key: Document, entities: list[Entity]) -> _Tallies:
@@ -70,7 +57,7 @@ def _count(key: Document, entities: list[Entity]) -> _Tallies:
     return _Tallies(kept if settings.singletons == "keep" else dropped, kept, dropped)
 
 
-def _macro_average(score: Callable[[_Tallies], float], corpus_names: Sequence[str], meters: Any) -> float:
-    sums = [meters[COUNTS_PREFIX + name].sum for name in corpus_names]
-    corpora = [_Tallies(*(Tally(tuple(row)) for row in each.tolist())) for each in sums if torch.is_tensor(each)]
-    return round(fmean([score(tallies) for tallies in corpora if tallies.official.documents] or [0.0]), 3)
+def macro_average(score: str, counts: Sequence[Tensor]) -> float:
+    """A score's mean over those corpora that had any document, from the summed counts of each."""
+    corpora = [_Tallies(*(Tally(tuple(row)) for row in each.tolist())) for each in counts]
+    return round(fmean([_SCORES[score](tallies) for tallies in corpora if tallies.official.documents] or [0.0]), 3)

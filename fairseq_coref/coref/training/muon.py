@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 _MOMENTUM = 0.9
-_FLOOR = 1e-5  # of the largest eigenvalue; a direction far below it is rounding noise, and is not blown up
+_EPSILON = 1e-5  # times the largest eigenvalue; far smaller ones are rounding noise, and must not be amplified
 _STEP = 0.25  # the root mean square of a step at rate 1, which is about Adam's on noisy gradients
 
 
@@ -27,7 +27,7 @@ def muon_steps(gradients: Sequence[Tensor], momenta: Sequence[Tensor]) -> list[T
         by_rank[min(step.shape)].append(step.T if step.size(0) > step.size(1) else step)
     for wide in by_rank.values():  # one decomposition for each rank, since each makes a GPU wait
         values, vectors = torch.linalg.eigh(torch.stack([each @ each.T for each in wide]).double())
-        scales = (values + _FLOOR * values[:, -1:] + 1e-30).rsqrt()
+        scales = (values + _EPSILON * values[:, -1:] + 1e-30).rsqrt()
         for each, whitening in zip(wide, ((vectors * scales[:, None]) @ vectors.mT).float(), strict=True):
             each.copy_(whitening @ each).mul_(_STEP * each.size(1) ** 0.5)
     return steps

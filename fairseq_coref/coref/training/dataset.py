@@ -1,16 +1,15 @@
-"""Corpora as a fairseq dataset of whole documents."""
+"""Corpora as a dataset of whole documents, with the methods that fairseq asks of one."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from fairseq.data import FairseqDataset
 
 from fairseq_coref.coref.batch import Batch, collate, fill_batches
 from fairseq_coref.coref.examples import Example, Featurizer
 from fairseq_coref.coref.subwords import Indices
-from fairseq_coref.plugin.coref.corpus import Corpus, entity_types
+from fairseq_coref.coref.training.corpus import Corpus, entity_types
 
 _SAMPLE_DOCUMENTS = 4  # of each corpus
 
@@ -23,16 +22,16 @@ class Item(NamedTuple):
     first_block: int
     num_blocks: int
     num_subwords: int
-    repeats_text: bool = False  # of the item before it, under other guidelines
+    repeats_text: bool = False  # the item before it is the same text, annotated under other guidelines
 
 
-class Drawn(NamedTuple):
+class Sample(NamedTuple):
     item: Item
     example: Example
     target_texts: Sequence[Example] = ()  # for the adversary, one of each language
 
 
-class CorefDataset(FairseqDataset):
+class CorefDataset:
     """Whole documents in their own order, as validation wants them."""
 
     def __init__(self, corpora: Sequence[Corpus], featurizer: Featurizer, max_span_words: int) -> None:
@@ -49,12 +48,12 @@ class CorefDataset(FairseqDataset):
     def __len__(self) -> int:
         return len(self.items)
 
-    def __getitem__(self, index: int) -> Drawn:
+    def __getitem__(self, index: int) -> Sample:
         item = self.items[index]
         example = self.examples[item.corpus][item.document].crop(item.first_block, item.num_blocks)
-        return Drawn(item, replace(example, repeats_text=item.repeats_text))
+        return Sample(item, replace(example, repeats_text=item.repeats_text))
 
-    def collater(self, samples: Sequence[Drawn]) -> dict[str, Any]:
+    def collater(self, samples: Sequence[Sample]) -> dict[str, Any]:
         """fairseq leaves a `Batch` as it is, so its integers stay exact under fp16; the criterion moves it."""
         if not samples:
             return {}
@@ -77,14 +76,25 @@ class CorefDataset(FairseqDataset):
     def num_tokens(self, index: int) -> int:
         return self.items[index].num_subwords
 
-    def size(self, index: int) -> int:
-        return self.num_tokens(index)
-
     def filter_indices_by_size(self, indices: Indices, max_sizes: Any) -> tuple[Indices, list[int]]:
         return indices, []  # no document is too long
 
     def batch_by_size(
         self, indices: Indices, max_tokens: int | None = None, max_sentences: int | None = None, **_: Any
     ) -> list[Indices]:
-        runs = fill_batches(map(self.num_tokens, indices), max_tokens or np.inf, max_sentences or np.inf)
-        return [indices[run] for run in runs]
+        """Annotations of the same text share a batch, in which the text counts once.
+
+        A partly marked corpus gets batches of its own, as its few losses would be lost beside another's many.
+        """
+        streams: dict[int | None, list[Indices]] = {}
+        for text in np.split(indices, np.flatnonzero([not self.items[index].repeats_text for index in indices])[1:]):
+            corpus = self.items[text[0]].corpus
+            streams.setdefault(corpus if self.corpora[corpus].is_partly_marked else None, []).append(text)
+        batches = [
+            np.concatenate(texts[run])
+            for texts in streams.values()
+            for run in fill_batches(
+                (self.num_tokens(text[0]) for text in texts), max_tokens or np.inf, max_sentences or np.inf
+            )
+        ]
+        return sorted(batches, key=np.mean)

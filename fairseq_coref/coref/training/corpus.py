@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -12,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_coref.coref.batch import word_room
-from fairseq_coref.coref.examples import Example, Featurizer, marked_mentions
+from fairseq_coref.coref.batch import words_left
+from fairseq_coref.coref.examples import GENRE_SLOTS, Example, Featurizer, marked_mentions
 from fairseq_coref.coref.subwords import Indices
 from fairseq_coref.documents import Document, ReadOptions, find_split, read_documents
 from fairseq_coref.documents.splitting import make_splits
@@ -28,7 +29,7 @@ SINGLETON_SHARE = 0.1  # of the entities; a corpus with fewer has only stray sin
 class Corpus:
     name: str
     documents: list[Document]
-    guidelines: int = 0  # the number of those that it follows
+    guidelines: int = 0  # the annotation guidelines that it follows, by number
     is_partly_marked: bool = False
     share: float = 1.0  # multiplies the number of its documents that an epoch draws
 
@@ -46,7 +47,7 @@ class Corpus:
         return cls(name, with_words)
 
     def hold_out(self, share: float) -> tuple[Corpus, Corpus]:
-        """The rest and a share of the documents, which is the same for every seed of training."""
+        """The documents to train on, and a share to validate on. The split does not depend on the seed of training."""
         held = Fraction(share)
         try:
             parts = make_splits(self.documents, {"rest": 1 - held, "held": held}, seed=1)
@@ -90,9 +91,8 @@ class Corpus:
                 repeats = len(mentions) - len(example.mentions)
                 log.warning("%s: %d mentions repeat a span; each span trains its first entity", document.name, repeats)
             first_word, last_word, _ = example.mentions.T
-            reachable += int(
-                (last_word - first_word < np.minimum(word_room(example)[first_word], max_span_words)).sum()
-            )
+            max_widths = words_left(example)[first_word].clip(max=max_span_words)
+            reachable += int((last_word - first_word < max_widths).sum())
             discontinuous += sum(mention.is_discontinuous for mention in mentions)
             total += len(mentions)
         log.info(
@@ -106,9 +106,45 @@ class Corpus:
             log.info("%s: %d discontinuous mentions are reduced to the part around the head", self.name, discontinuous)
 
 
+def read_subset(task: Any, subset: str) -> list[Corpus]:
+    """The corpora that `subset` names, joined by commas. `task` holds the flags of `--task coref`."""
+    names = subset.split(",")
+    if len(set(names)) < len(names):
+        raise InputError(f"{subset} names a corpus twice")
+    return [Corpus.read(task.data, name, ReadOptions(skip_faulty_brackets=task.skip_faulty_brackets)) for name in names]
+
+
+def read_corpora(task: Any, train_subset: str, valid_subset: str | None) -> tuple[list[Corpus], list[Corpus]]:
+    """The corpora to train on, and those to validate on: the held-out shares, then the named ones."""
+    training, held_out = read_subset(task, train_subset), []
+    if task.hold_out:
+        training, held_out = map(list, zip(*(corpus.hold_out(task.hold_out) for corpus in training), strict=True))
+    named = [] if valid_subset is None else read_subset(task, valid_subset)
+    for corpora, work in ((training, "learn from"), (held_out + named, "choose a checkpoint by")):
+        if corpora and not any(document.entities for document in _documents(corpora)):
+            names = ", ".join(corpus.name for corpus in corpora)
+            raise InputError(f"{task.data}: there is no coreference annotation in {names} to {work}")
+    files = ({each.source.path for each in _documents(corpora) if each.source} for corpora in (training, named))
+    if shared := set.intersection(*files):
+        log.warning("%s is in both the training and the validation data", min(shared))
+    return training, held_out + named
+
+
+def add_genres(known: list[str], corpora: Sequence[Corpus]) -> list[str]:
+    """Known genres keep their slots, and the most frequent new ones take the free slots."""
+    found = Counter(document.genre for document in _documents(corpora))
+    genres = [*known, *(genre for genre, _ in found.most_common() if genre is not None and genre not in known)]
+    if len(genres) >= GENRE_SLOTS:
+        log.warning("the %d rarest genres are treated as unknown", len(genres) - GENRE_SLOTS + 1)
+    return genres[: GENRE_SLOTS - 1]
+
+
 def entity_types(corpora: Sequence[Corpus]) -> list[str]:
-    found = {entity.type for corpus in corpora for document in corpus.documents for entity in document.entities}
-    return sorted(filter(None, found))
+    return sorted({entity.type for document in _documents(corpora) for entity in document.entities if entity.type})
+
+
+def _documents(corpora: Sequence[Corpus]) -> list[Document]:
+    return [document for corpus in corpora for document in corpus.documents]
 
 
 def _mention_labels(document: Document, types: dict[str | None, int]) -> Indices:

@@ -10,8 +10,8 @@ from typing import Any
 
 from fairseq_coref.coref.config import NetworkConfig, flag_of
 from fairseq_coref.coref.spans import SpanProposer
+from fairseq_coref.coref.training.corpus import Corpus
 from fairseq_coref.errors import InputError
-from fairseq_coref.plugin.coref.corpus import Corpus
 
 
 def with_roles(corpora: Sequence[Corpus], network: NetworkConfig, task: Any) -> list[Corpus]:

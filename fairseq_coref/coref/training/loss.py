@@ -31,14 +31,14 @@ def ranking_loss(ranking: Ranking, gold: Tensor, is_partly_marked: Tensor | None
     return (scores.logsumexp(1) - scores.masked_fill(~is_right, -torch.inf).logsumexp(1)).sum()
 
 
-def mention_loss(band: Tensor, gold: Tensor, is_complete: Tensor | None = None) -> Tensor:
+def mention_loss(logits: Tensor, gold: Tensor, is_complete: Tensor | None = None) -> Tensor:
     """The binary cross-entropy of every candidate being a mention.
 
     Where `is_complete` (words) is false, singletons are unmarked. An unmarked span may then be a mention, so it counts
     only if it crosses one.
     """
-    is_known, is_mention = ~band.isneginf(), gold > 0
-    logits = band.masked_fill(~is_known, 0)
+    is_known, is_mention = ~logits.isneginf(), gold > 0
+    logits = logits.masked_fill(~is_known, 0)
     if is_complete is not None:
         is_known = is_known & (is_complete[:, None] | is_mention | (best_crossing(gold.T).T > 0))
     return functional.binary_cross_entropy_with_logits(logits, is_mention.float(), is_known.float(), reduction="sum")

@@ -1,17 +1,17 @@
 """What an epoch of training reads. All that is random follows from the seed and the epoch, so resuming is exact."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from fairseq_coref.coref.batch import fill_batches
 from fairseq_coref.coref.examples import Example, Featurizer
-from fairseq_coref.coref.subwords import Indices
-from fairseq_coref.plugin.coref.corpus import Corpus
-from fairseq_coref.plugin.coref.dataset import CorefDataset, Drawn, Item
+from fairseq_coref.coref.training.corpus import Corpus
+from fairseq_coref.coref.training.dataset import CorefDataset, Item, Sample
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ class TrainingDataset(CorefDataset):
         self._epoch = 1
         self._corpus_items = [[item for item in self.items if item.corpus == corpus] for corpus in range(len(corpora))]
         self._target_texts = [_TargetText(examples) for examples in target_texts]
+        quotas = (f"{quota} documents of {corpus.name}" for corpus, quota in zip(corpora, self.quotas, strict=True))
+        log.info("an epoch draws %s", ", ".join(quotas))
 
     def set_epoch(self, epoch: int) -> None:
         self._epoch = epoch
@@ -49,8 +51,8 @@ class TrainingDataset(CorefDataset):
         self.items = []
         for index in rng.permutation(len(texts)):
             first = self._crop(texts[index][0], rng)
-            twins = [first._replace(corpus=i.corpus, document=i.document, repeats_text=True) for i in texts[index][1:]]
-            self.items += [first, *twins]
+            same = [first._replace(corpus=i.corpus, document=i.document, repeats_text=True) for i in texts[index][1:]]
+            self.items += [first, *same]
 
     @property
     def quotas(self) -> list[int]:
@@ -60,42 +62,22 @@ class TrainingDataset(CorefDataset):
         shares = weights / weights.sum() * [corpus.share for corpus in self.corpora]
         return [max(1, round(self.sampling.passes * sizes.sum() * share)) for share in shares]
 
-    def __getitem__(self, index: int) -> Drawn:
+    def __getitem__(self, index: int) -> Sample:
         drawn = super().__getitem__(index)
         rng = np.random.default_rng([self.sampling.seed, self._epoch, int(index) + 1])
         return drawn._replace(target_texts=[text.draw(drawn.example.num_words, rng) for text in self._target_texts])
 
-    def batch_by_size(
-        self, indices: Indices, max_tokens: int | None = None, max_sentences: int | None = None, **_: Any
-    ) -> list[Indices]:
-        """A text's annotations stay together, and count once.
-
-        A partly marked corpus gets batches of its own, as its few losses would be lost beside another's many.
-        """
-        streams: dict[int | None, list[Indices]] = {}
-        for text in np.split(indices, np.flatnonzero([not self.items[index].repeats_text for index in indices])[1:]):
-            corpus = self.items[text[0]].corpus
-            streams.setdefault(corpus if self.corpora[corpus].is_partly_marked else None, []).append(text)
-        batches = [
-            np.concatenate(texts[run])
-            for texts in streams.values()
-            for run in fill_batches(
-                (self.num_tokens(text[0]) for text in texts), max_tokens or np.inf, max_sentences or np.inf
-            )
-        ]
-        return sorted(batches, key=np.mean)
-
     def count_batches(self, epoch: int, max_tokens: int | None, max_documents: int | None) -> int:
         self.set_epoch(epoch)
-        return len(self.batch_by_size(self.ordered_indices(), max_tokens, max_documents))
+        return len(self.batch_by_size(np.arange(len(self)), max_tokens, max_documents))
 
     def _draw(self, corpus: int, quota: int) -> list[Item]:
-        """Every item as often as all of them fit. The rest take turns over the epochs, in a random order."""
+        """Whole passes over the corpus, then as many more items as the quota leaves. Those rotate over the epochs."""
         items = self._corpus_items[corpus]
-        rounds, rest = divmod(quota, len(items))
+        passes, extra = divmod(quota, len(items))
         order = np.random.default_rng([self.sampling.seed, 0, corpus]).permutation(len(items))
-        turns = np.arange((self._epoch - 1) * rest, self._epoch * rest)
-        return items * rounds + [items[index] for index in order.take(turns, mode="wrap")]
+        turns = np.arange((self._epoch - 1) * extra, self._epoch * extra)
+        return items * passes + [items[index] for index in order.take(turns, mode="wrap")]
 
     def _by_text(self, items: list[Item]) -> list[list[Item]]:
         """Items that are the same text under different guidelines go together."""

@@ -1,0 +1,88 @@
+"""The network that a training starts with. `flags` are those of its --arch."""
+
+import logging
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from fairseq_coref.coref.architectures import ARCHITECTURES
+from fairseq_coref.coref.batch import Batch
+from fairseq_coref.coref.config import flag_of
+from fairseq_coref.coref.network import SpanRanker
+from fairseq_coref.coref.recurrent.cache import layer_shape
+from fairseq_coref.coref.recurrent.lexicon import Lexicon, WordTable, read_vectors
+from fairseq_coref.coref.spec import ModelSpec
+from fairseq_coref.coref.storage.checkpoint import Checkpoint
+from fairseq_coref.coref.transformer import fetch_encoder_files
+from fairseq_coref.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+def from_encoder(arch: str, flags: Any) -> tuple[SpanRanker, ModelSpec]:
+    config = ARCHITECTURES[arch].config(**_given_settings(arch, flags))
+    if not flags.pretrained_encoder:
+        raise InputError("name the encoder with --pretrained-encoder, such as bert-base-multilingual-cased or a folder")
+    spec = ModelSpec(arch, config, fetch_encoder_files(flags.pretrained_encoder))
+    return spec.build_network(weights_from=flags.pretrained_encoder), spec
+
+
+def from_word_vectors(arch: str, flags: Any) -> tuple[SpanRanker, ModelSpec]:
+    """With contextual layers too, from a frozen encoder or a cache, if the architecture has those flags."""
+    config = ARCHITECTURES[arch].config(**_given_settings(arch, flags))
+    encoder, cache = getattr(flags, "pretrained_encoder", None), getattr(config, "layer_cache", None)
+    if cache is not None and bool(encoder) == bool(cache):
+        raise InputError(f"--arch {arch} needs either --pretrained-encoder or --layer-cache")
+    cached_shape = layer_shape(cache) if cache else ()
+    for_lstm, for_head = (list(filter(None, paths.split(","))) for paths in (flags.word_vectors, flags.head_vectors))
+    if not (for_lstm or encoder or cache):
+        raise InputError("name one or more files of word vectors with --word-vectors, such as glove.840B.300d.txt")
+    if flags.max_vectors < 1:
+        raise InputError(f"--max-vectors must be 1 or more, not {flags.max_vectors}")
+    files = {path: read_vectors(path, flags.max_vectors) for path in dict.fromkeys(for_lstm + for_head)}
+    tables = [
+        WordTable("\n".join(words), matrix.shape[1], path in for_lstm, path in (for_head or for_lstm))
+        for path, (words, matrix) in files.items()
+    ]
+    encoder_files = fetch_encoder_files(encoder) if encoder else None
+    spec = ModelSpec(arch, config, encoder_files, lexicon=Lexicon(tables, *cached_shape))
+    network: Any = spec.build_network(weights_from=encoder)
+    for fixed, (path, (_, matrix)) in zip(network.encoder.vectors, files.items(), strict=True):
+        log.info("%s: %d vectors of size %d", path, *matrix.shape)
+        fixed.matrix[1:] = torch.from_numpy(matrix)
+    return network, spec
+
+
+def from_checkpoint(arch: str, flags: Any, checkpoint: Checkpoint) -> tuple[SpanRanker, ModelSpec]:
+    trained, encoder = checkpoint.spec.config, checkpoint.spec.encoder.name if checkpoint.spec.encoder else "none"
+    if checkpoint.spec.arch != arch:
+        raise InputError(f"{checkpoint.path} needs --arch {checkpoint.spec.arch}, not {arch}")
+    if getattr(flags, "pretrained_encoder", "") and Path(flags.pretrained_encoder).resolve() != Path(encoder).resolve():
+        raise _cannot_change(checkpoint, "pretrained_encoder", encoder)
+    config = replace(trained, **_given_settings(arch, flags))
+    for setting in fields(config):
+        if setting.metadata["shapes"] and getattr(config, setting.name) != getattr(trained, setting.name):
+            raise _cannot_change(checkpoint, setting.name, getattr(trained, setting.name))
+    spec = replace(checkpoint.spec, config=config, calibration={})  # more training would make the calibration wrong
+    return checkpoint.restore(spec)[0], spec
+
+
+@torch.no_grad()
+def fit_standardizer(network: SpanRanker, batch: Batch) -> None:
+    encoder: Any = network.encoder
+    encoder.standardizer.fit(encoder.eval().encode_subwords(batch))
+    encoder.train()
+
+
+def _given_settings(arch: str, flags: Any) -> dict[str, Any]:
+    names = (setting.name for setting in fields(ARCHITECTURES[arch].config))
+    return {name: value for name in names if (value := getattr(flags, name, None)) is not None}
+
+
+def _cannot_change(checkpoint: Checkpoint, setting: str, value: object) -> InputError:
+    return InputError(
+        f"{checkpoint.path} was trained with {flag_of(setting)} {value}, which cannot change; "
+        "drop the flag, or start anew in another --save-dir"
+    )

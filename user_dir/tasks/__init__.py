@@ -1,0 +1,1 @@
+"""fairseq imports every module here when it is given this `--user-dir`."""

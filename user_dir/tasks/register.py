@@ -1,0 +1,3 @@
+"""Registers the plugin. Import your own criterions and optimizers below."""
+
+import fairseq_coref.plugin  # noqa: F401

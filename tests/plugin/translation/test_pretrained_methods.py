@@ -199,7 +199,7 @@ def test_fine_tuning_may_add_labels_and_adapters(tmp_path):
         (["--lora-alpha", 2], "need --lora-rank"),
         (["--dropout", 1], "--dropout must be"),
         (["--mention-vectors"], "has no mention vectors"),
-        (["--concatenate-size", 1], "need --concatenate"),
+        (["--concatenate-size", 1], "needs --concatenate"),
         (["--arch", "transformer_coref_tiny"], "needs --arch pretrained_seq2seq"),
     ],
 )

@@ -2,7 +2,7 @@ import pytest
 
 from fairseq_coref.api.pronouns import language_of
 from fairseq_coref.documents import Document, Entity, Mention
-from fairseq_coref.languages import language, language_code
+from fairseq_coref.languages import language, language_code, translator_source
 
 
 @pytest.mark.parametrize(
@@ -40,3 +40,7 @@ def test_spanish_clitics_do_not_make_a_text_french():
     words = "Ella se fue y le dio la mano".split()
     entities = [Entity([Mention.span(word, word)]) for word in (0, 1, 4)]
     assert language_of(Document("d", words, [0], entities=entities)).code == "es"
+
+
+def test_a_source_without_the_name_of_a_language_is_english():
+    assert [translator_source(name).is_pronoun("it") for name in ("src", "source", "fr")] == [True, True, False]

@@ -114,7 +114,7 @@ def resolve_windows(
 
 
 def _resolve(windows: Iterable[Passage], resolver: Resolver, language: str, resolving: Resolving) -> Iterator[Passage]:
-    known = languages.language(language)
+    known = languages.translator_source(language)
     tokenise = lru_cache(_RECENT_SENTENCES)(lambda text: documents.document_from_text(text, language=language))
     inputs, kept = tee((window, *_as_document(window, tokenise, language)) for window in windows)
     unresolved = (document for _, document, _ in inputs)

@@ -14,7 +14,7 @@ from fairseq_coref.augment.resolution import Resolver, Resolving
 from fairseq_coref.contrastive import antecedents
 from fairseq_coref.contrastive.sets import ContrastiveExample, last
 from fairseq_coref.errors import FormatError, InputError, SentenceTooLongError
-from fairseq_coref.languages import language
+from fairseq_coref.languages import translator_source
 
 log = logging.getLogger(__name__)
 
@@ -124,7 +124,7 @@ class Examination:
             raise InputError("the model needs clusters, but the set has none; give --resolver")
         self.examples = list(map(antecedents.tagged, self.examples, self._windows))
         if self._conditions.antecedents == "shuffled":
-            self._windows = antecedents.shuffled(self._windows, language(translator.languages[0]))
+            self._windows = antecedents.shuffled(self._windows, translator_source(translator.languages[0]))
 
     def _ask(
         self, answer: Callable[[list[Passage], list[Sequence[str]], list[ContrastiveExample]], list[_Answer]]

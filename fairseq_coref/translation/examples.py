@@ -1,4 +1,4 @@
-"""What a model reads: from a window of sentences and clusters to an `SentenceExample`, in training and in use alike."""
+"""What a model reads: from a window of sentences and clusters to an example, in training and in use alike."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairseq_coref.augment import Window, annotate, cluster_labels
-from fairseq_coref.languages import language
+from fairseq_coref.languages import translator_source
 from fairseq_coref.translation.mentions import Mentions, antecedent_vectors
 from fairseq_coref.translation.options import InputOptions
 from fairseq_coref.translation.vocabulary import Vocabulary
@@ -61,7 +61,7 @@ class ExampleMaker:
     """Annotates and labels. Labels come in the order of first mention; the models permute them in training."""
 
     def __init__(self, options: InputOptions, vocabulary: Vocabulary, source_language: str) -> None:
-        self.options, self.vocabulary, self._language = options, vocabulary, language(source_language)
+        self.options, self.vocabulary, self._language = options, vocabulary, translator_source(source_language)
         self._eos = np.array([vocabulary.eos])
         self._annotation = options.annotation
         tells_pronouns = options.vector_dim or (self._annotation and self._annotation.drop_pronouns)

@@ -38,7 +38,7 @@ from fairseq_coref.augment.corpus.prepared import FORMAT_VERSION, MANIFEST, SIDE
 from fairseq_coref.augment.corpus.selection import Selection, Selector
 from fairseq_coref.augment.gender import NounLexicon
 from fairseq_coref.errors import InputError
-from fairseq_coref.languages import LANGUAGES, language
+from fairseq_coref.languages import LANGUAGES, language, translator_source
 from fairseq_coref.output import refuse_overwriting_inputs, write_lines
 from fairseq_coref.pretrained.names import model_files, public_name
 
@@ -169,12 +169,12 @@ def _make_selector(
         raise InputError("--select picks among the sentences of --train, which is not given")
     if resolver is None and not any(corpus.has_clusters for corpus in train.corpora):
         raise InputError("--select needs clusters; give --resolver, or a cluster file beside the corpus")
-    source, target = map(language, languages)
+    source, target = translator_source(languages[0]), language(languages[1])
     if not (source.replaceable or resolving.pronouns):
         raise InputError(f"--select knows no pronouns of the language {languages[0]!r}; list them in --pronouns")
     if not selection.gender:
         return Selector(selection, source, resolving.pronouns)
-    if source.code != "en" or target.agreement is None:
+    if source.it is None or target.agreement is None:
         known = " or ".join(code for code, each in LANGUAGES.items() if each.agreement)
         raise InputError(f"--select-gender knows only en to {known}, not {' to '.join(languages)}")
     lexicon = NounLexicon((each[:2] for each in train.sentences()), target.agreement)

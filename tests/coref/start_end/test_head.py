@@ -34,7 +34,7 @@ def predict(folder, cutting, documents, **options):
 
 @given(words=st.integers(1, 70), width=st.integers(1, 40), more_ends=st.integers(0, 39))
 @settings(max_examples=40)
-def test_the_band_is_the_diagonals_of_the_square(words, width, more_ends):
+def test_span_products_are_the_diagonals_of_the_square(words, width, more_ends):
     starts, ends = torch.randn(words, 3), torch.randn(words + min(more_ends, width - 1), 3)
     square = torch.nn.functional.pad(starts @ ends.T, (0, width))
     expected = torch.stack([square[word, word : word + width] for word in range(words)])

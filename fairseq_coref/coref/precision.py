@@ -8,9 +8,7 @@ import torch
 from torch import nn
 
 from fairseq_coref.coref.adapters import merge_adapters
-from fairseq_coref.coref.cpu.attention import use_block_attention
 from fairseq_coref.coref.cpu.kernels import HAS_ONEDNN, Linear, use_fast_layers
-from fairseq_coref.coref.encoder import TransformerEncoder
 from fairseq_coref.devices import check_precision
 from fairseq_coref.errors import InputError
 
@@ -34,10 +32,6 @@ def in_precision(network: Network, device: torch.device, name: str) -> Network:
         return network
     if name == "fp16" or (name == "bf16" and not cpu_has_bf16()):
         log.warning("%s is likely to be far slower than fp32 on this CPU; int8 is faster", name)
-    if name == "bf16" and not torch.cpu._is_amx_tile_supported():
-        for part in network.modules():
-            if isinstance(part, TransformerEncoder):
-                use_block_attention(part.transformer)
     use_fast_layers(network)
     for layer in network.modules():
         if isinstance(layer, Linear) and name == "int8" and min(layer.weight.shape) >= _INT8_FEATURES:

@@ -2,6 +2,8 @@
 
 from os import PathLike
 
+AnyPath = str | PathLike[str]
+
 
 class InputError(Exception):
     """A file, flag or model that was given cannot be used."""
@@ -10,7 +12,7 @@ class InputError(Exception):
 class FormatError(InputError):
     """A file's content is faulty. Lines count from 1; `None` blames the file as a whole."""
 
-    def __init__(self, path: str | PathLike[str], line: int | None, cause: str) -> None:
+    def __init__(self, path: AnyPath, line: int | None, cause: str) -> None:
         super().__init__(path, line, cause)
         self.path, self.line, self.cause = path, line, cause
 
@@ -29,6 +31,11 @@ class SentenceTooLongError(InputError):
 
     def __str__(self) -> str:
         return f"sentence {self.sentence} of document {self.document} {self.cause}"
+
+
+def check_version(path: AnyPath, version: int, ours: int) -> None:
+    if version > ours:
+        raise FormatError(path, None, f"has format {version}, which is newer than ours ({ours}); upgrade fairseq_coref")
 
 
 def describe(error: InputError | OSError) -> str:

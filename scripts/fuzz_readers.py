@@ -15,7 +15,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["fairseq_coref.documents"]):
-    from fairseq_coref.documents import Document, ReadOptions, read_documents, tokenization, write_documents
+    from fairseq_coref.documents import Document, ReadOptions, document_from_text, read_documents, write_documents
     from fairseq_coref.documents.formats.detection import CORPUS_FORMATS
     from fairseq_coref.errors import FormatError
 
@@ -53,7 +53,7 @@ def count_words(document: Document) -> int:
 
 def main() -> None:
     logging.disable()
-    tokenization.find_words("Load spaCy before the clock starts.", "en")
+    document_from_text("Load spaCy before the clock starts.", language="en")
     with tempfile.TemporaryDirectory() as folder:
         atheris.Setup(sys.argv, lambda data: check(data, Path(folder)))
         atheris.Fuzz()

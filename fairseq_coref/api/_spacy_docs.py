@@ -7,9 +7,9 @@ from spacy.tokens import Doc, SpanGroup
 from fairseq_coref.api.results import Result
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.documents.builder import compose
+from fairseq_coref.documents.cutting.sentences import find_sentences
 from fairseq_coref.documents.document import ROOT
 from fairseq_coref.documents.text import covering_words
-from fairseq_coref.documents.tokenization import find_sentences
 
 _ANY_LANGUAGE = "xx"
 

@@ -112,7 +112,7 @@ def _mention_of(span: CharSpan, char_spans: list[CharSpan]) -> Mention:
 
 
 def _from_words(given: Any, speakers: Any, mentions: Iterable[Any]) -> Document:
-    from fairseq_coref.documents.tokenization import find_sentences
+    from fairseq_coref.documents.cutting.sentences import find_sentences
 
     if not is_list(given):
         raise InputError(f"words must be a list of words or of sentences, not {shorten(given)}")

@@ -1,7 +1,6 @@
 """The flags of every command that reads documents."""
 
 import argparse
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
@@ -11,7 +10,7 @@ from fairseq_coref.documents import Document, ReadOptions
 from fairseq_coref.documents.folders import files_to_read
 from fairseq_coref.documents.formats.detection import CORPUS_FORMATS
 from fairseq_coref.documents.reading import is_folder, read_all
-from fairseq_coref.errors import InputError
+from fairseq_coref.errors import AnyPath, InputError
 from fairseq_coref.output import refuse_overwriting_inputs
 
 
@@ -50,7 +49,7 @@ def read_inputs(paths: Iterable[str], args: argparse.Namespace) -> Iterator[Docu
     return read_all(paths, read_options(args))
 
 
-def input_files(paths: Iterable[str], args: argparse.Namespace) -> Iterator[str | os.PathLike[str]]:
+def input_files(paths: Iterable[str], args: argparse.Namespace) -> Iterator[AnyPath]:
     for path in paths:
         if is_folder(path):
             with suppress(InputError):  # reading will report it

@@ -1,11 +1,10 @@
 """A score report as tables of plain text."""
 
 from collections.abc import Sequence
-from itertools import takewhile
-
-from tabulate import tabulate
+from os.path import commonprefix
 
 from fairseq_coref.metrics.report import Report
+from fairseq_coref.tables import format_table
 
 _LABELS = {
     "muc": "MUC",
@@ -25,7 +24,8 @@ _COLUMNS = ("muc", "bcub", "ceafe", "ceafm", "blanc", "lea", "mentions", "conll"
 def format_report(report: Report) -> str:
     """The details come first, so that a terminal ends up showing the totals."""
     corpora = report.get("by_corpus", [])
-    folder = _common_folder([corpus["name"] for corpus in corpora])
+    shared = commonprefix([corpus["name"].rstrip("/") for corpus in corpora])  # noqa: RUF071
+    folder = shared[: shared.rfind("/") + 1]  # the leading folders that all corpora have
     sections = []
     if "by_document" in report:
         sections.append(_parts("Document", _named(report["by_document"], folder if corpora else None)))
@@ -42,12 +42,6 @@ def format_report(report: Report) -> str:
     if "resampling" in report:
         footer.insert(1, "Resamples: {resamples}, seed {seed}".format(**report["resampling"]))
     return "\n\n".join([*sections, "\n".join(footer)])
-
-
-def _common_folder(paths: Sequence[str]) -> str:
-    """The leading folders that all paths have, each with its separator."""
-    levels = zip(*(path.rstrip("/").split("/")[:-1] for path in paths), strict=False)
-    return "".join(names[0] + "/" for names in takewhile(lambda names: len(set(names)) == 1, levels))
 
 
 def _named(rows: Sequence[Report], folder: str | None) -> list[tuple[str, Report]]:
@@ -118,11 +112,4 @@ def _errors(errors: Report) -> list[str]:
 
 
 def _table(rows: Sequence[dict[str, str]]) -> str:
-    headers = list(rows[0])
-    cells = [[_printable(cell) for cell in row.values()] for row in rows]
-    return tabulate(cells, headers, disable_numparse=True, colalign=["left", *["right"] * (len(headers) - 1)])
-
-
-def _printable(text: str) -> str:
-    """Users' text must neither break a row nor steer the terminal."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return format_table(list(rows[0]), (row.values() for row in rows))

@@ -9,6 +9,7 @@ from functools import partial
 
 from fairseq_coref.documents import Document
 from fairseq_coref.errors import InputError
+from fairseq_coref.flags import flag_of
 from fairseq_coref.metrics.breakdown import Breakdown
 from fairseq_coref.metrics.pairing import in_key_order
 from fairseq_coref.metrics.report import Report, make_report, score_corpus
@@ -30,8 +31,8 @@ _SETTING_HELP = {
 
 
 @dataclass(frozen=True)
-class ScoredCorpus:
-    """Annotations of the same documents, in any order."""
+class Annotations:
+    """Those of a key and of a system for the same documents, in any order."""
 
     name: str
     keys: Sequence[Document]
@@ -42,7 +43,7 @@ class ScoredCorpus:
 def add_settings_arguments(parser: argparse.ArgumentParser) -> None:
     scoring = parser.add_argument_group("scoring", "Defaults follow the official scorer for the key's format.")
     for name, description in _SETTING_HELP.items():
-        scoring.add_argument(f"--{name.replace('_', '-')}", choices=CHOICES[name], help=description)
+        scoring.add_argument(flag_of(name), choices=CHOICES[name], help=description)
     scoring.add_argument(
         "--allow-other-words",
         action="store_true",
@@ -72,7 +73,7 @@ def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
     report.add_argument("--json", action="store_true", help="print one JSON object instead of tables")
 
 
-def report_on(corpora: Sequence[ScoredCorpus], args: argparse.Namespace) -> Report:
+def report_on(corpora: Sequence[Annotations], args: argparse.Namespace) -> Report:
     corpora = [_paired(corpus, args.allow_other_words) for corpus in corpora]
     if args.corpus_per_file:
         corpora = [part for corpus in corpora for part in _split_by_file(corpus)]
@@ -93,22 +94,22 @@ def settings_for(key: Document, args: argparse.Namespace) -> Settings:
     return replace(Settings.official(key), **{name: value for name in CHOICES if (value := getattr(args, name))})
 
 
-def _paired(corpus: ScoredCorpus, allow_other_words: bool) -> ScoredCorpus:
+def _paired(corpus: Annotations, allow_other_words: bool) -> Annotations:
     """The same corpus, with every list in the order of the keys."""
     if not corpus.keys:
         raise InputError(f"{corpus.name}: has no document to score")
     ordered = partial(in_key_order, corpus.keys, allow_other_words=allow_other_words)
     responses = ordered(corpus.responses)
     baselines = None if corpus.baselines is None else ordered(corpus.baselines, role="baseline")
-    return ScoredCorpus(corpus.name, corpus.keys, responses, baselines)
+    return Annotations(corpus.name, corpus.keys, responses, baselines)
 
 
-def _split_by_file(corpus: ScoredCorpus) -> list[ScoredCorpus]:
+def _split_by_file(corpus: Annotations) -> list[Annotations]:
     indices = defaultdict(list)
     for index, key in enumerate(corpus.keys):
         indices[key.source.path if key.source else corpus.name].append(index)
     return [
-        ScoredCorpus(
+        Annotations(
             path,
             [corpus.keys[index] for index in chosen],
             [corpus.responses[index] for index in chosen],

@@ -22,6 +22,7 @@ from fairseq_coref.contrastive.report import Report
 from fairseq_coref.contrastive.sets import ContrastiveExample, format_example, read_examples
 from fairseq_coref.devices import FLOAT_PRECISIONS
 from fairseq_coref.errors import FormatError, InputError
+from fairseq_coref.flags import check_range
 from fairseq_coref.output import refuse_overwriting_inputs, write_lines
 from fairseq_coref.pretrained.names import model_files
 
@@ -172,8 +173,7 @@ def _load_resolver(args: argparse.Namespace) -> Any:
 
 def _check(args: argparse.Namespace) -> None:
     for name, least in (("every", 1), ("beam", 1), ("max_tokens", 1), ("context", 0)):
-        if getattr(args, name) is not None and getattr(args, name) < least:
-            raise InputError(f"--{name.replace('_', '-')} must be at least {least}")
+        check_range(name, getattr(args, name), least)
     for name in _CHECKPOINT_FLAGS:
         if getattr(args, name) is not None and not args.checkpoint:
             raise InputError(f"--{name.replace('length_penalty', 'lenpen').replace('_', '-')} needs --checkpoint")

@@ -11,9 +11,10 @@ from typing import Any
 from fairseq_coref.cli._reading import add_reading_arguments, read_options
 from fairseq_coref.cli._resolving import add_resolving_arguments, check_outputs, load_resolver, resolve, write_resolved
 from fairseq_coref.cli._score_tables import format_report
-from fairseq_coref.cli._scoring import ScoredCorpus, add_scoring_arguments, report_on
+from fairseq_coref.cli._scoring import Annotations, add_scoring_arguments, report_on
 from fairseq_coref.documents import Document
 from fairseq_coref.errors import InputError
+from fairseq_coref.flags import flag_of
 from fairseq_coref.metrics.settings import CHOICES
 
 _ONLY_FOR_CORPORA = (*CHOICES, "by", "corpus_per_file", "errors", "bootstrap")
@@ -36,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
     check_outputs([args.output or "-", "-"], args.data, args, files_in_folders)
     keys, benchmarks = read_test_sets(args.data, read_options(args))
     if not keys and (unused := [name for name in _ONLY_FOR_CORPORA if getattr(args, name)]):
-        raise InputError(f"--{unused[0].replace('_', '-')} is for corpora; a benchmark is scored by its own rules")
+        raise InputError(f"{flag_of(unused[0])} is for corpora; a benchmark is scored by its own rules")
     resolver = load_resolver(args)
     resolved: dict[int, Document] = {}  # by the identity of the key, which a corpus and a benchmark may share
 
@@ -45,13 +46,13 @@ def run(args: argparse.Namespace) -> None:
             resolved.update(zip(map(id, pending), resolve(resolver, pending, args), strict=True))
         return [resolved[id(document)] for document in documents]
 
-    corpora = [ScoredCorpus(path, documents, responses(documents)) for path, documents in keys.items()]
+    corpora = [Annotations(path, documents, responses(documents)) for path, documents in keys.items()]
     _print(corpora, [benchmark.score(responses(benchmark.documents)) for benchmark in benchmarks], args)
     if args.output:
         write_resolved(resolved.values(), args)
 
 
-def _print(corpora: list[ScoredCorpus], benchmarks: list[dict[str, Any]], args: argparse.Namespace) -> None:
+def _print(corpora: list[Annotations], benchmarks: list[dict[str, Any]], args: argparse.Namespace) -> None:
     """The benchmarks follow the corpora's report, or join its JSON object."""
     from fairseq_coref.api.benchmarks import format_benchmark
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from fairseq_coref.devices import FLOAT_PRECISIONS
 from fairseq_coref.errors import InputError
+from fairseq_coref.tables import format_table
 
 _USUAL_SPLITS = ("train", "valid", "test")
 
@@ -112,18 +113,15 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _print_summaries(summaries: dict[str, dict[str, Any]]) -> None:
-    rows: list[tuple[str, ...]] = [
-        ("split", "pairs", "documents", "source subwords", "target subwords", "unknown", "windows with clusters")
-    ]
+    headers = ["split", "pairs", "documents", "source subwords", "target subwords", "unknown", "windows with clusters"]
+    rows = []
     for name, counts in summaries.items():
         subwords = counts["source_pieces"], counts["target_pieces"]
         unknown = (counts["source_unknown"] + counts["target_unknown"]) / sum(subwords)
         linked = f"{counts['windows_with_clusters'] / counts['sentences']:.1%}" if counts["has_clusters"] else "-"
         sizes = (f"{count:,}" for count in (counts["sentences"], counts["documents"], *subwords))
         rows.append((name, *sizes, f"{unknown:.2%}", linked))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for name, *cells in rows:
-        print(name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
+    print(format_table(headers, rows))
     for name, counts in summaries.items():
         if "picked" in counts:
             print(f"{name}: {counts['picked']:,} sentences were picked, and {counts['rest']:,} others are used too")

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from fairseq_coref.cli._reading import add_reading_arguments, read_options
 from fairseq_coref.cli._score_tables import format_report
-from fairseq_coref.cli._scoring import ScoredCorpus, add_scoring_arguments, report_on
+from fairseq_coref.cli._scoring import Annotations, add_scoring_arguments, report_on
 from fairseq_coref.documents import Document, read_documents
 from fairseq_coref.errors import InputError
 
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
         return list(read_documents(path, replace(options, clusters_field=clusters_field)))
 
     corpora = [
-        ScoredCorpus(key, read(key, None), read(response), None if baseline is None else read(baseline))
+        Annotations(key, read(key, None), read(response), None if baseline is None else read(baseline))
         for key, response, baseline in zip(keys, responses, baselines, strict=True)
     ]
     report = report_on(corpora, args)

@@ -9,6 +9,7 @@ from typing import Any
 
 from fairseq_coref.cli._reading import add_reading_arguments, read_inputs
 from fairseq_coref.documents.statistics import Statistics
+from fairseq_coref.tables import format_table
 
 _DEFAULT_WIDTHS = [10, 20, 30]
 _LABELS = {"cross_sentence_mentions": "mentions across sentences", "longest_document": "words in longest document"}
@@ -34,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
         statistics = Statistics()
         for document in read_inputs([path], args):
             statistics.add(document)
-        total.merge(statistics)
+            total.add(document)
         summaries[path] = _summary(statistics, widths)
     if args.json:
         print(json.dumps({**_summary(total, widths), "inputs": summaries}, indent=2))
@@ -55,12 +56,9 @@ def _summary(statistics: Statistics, widths: list[int]) -> dict[str, Any]:
 
 
 def _table(summaries: list[tuple[str, dict[str, Any]]]) -> str:
-    from tabulate import tabulate
-
     columns = [_cells(summary) for _, summary in summaries]
     rows = [[label, *(column[label] for column in columns)] for label in columns[0]]
-    headers = ["", *_short_names([name for name, _ in summaries])]
-    return tabulate(rows, headers, disable_numparse=True, colalign=["left", *["right"] * len(columns)])
+    return format_table(["", *_short_names([name for name, _ in summaries])], rows)
 
 
 def _cells(summary: dict[str, Any]) -> dict[str, str]:
@@ -73,10 +71,10 @@ def _cells(summary: dict[str, Any]) -> dict[str, str]:
 
 
 def _short_names(paths: list[str]) -> list[str]:
-    """As few last parts of the paths as tell them apart, with nothing that a terminal would act on."""
+    """As few last parts of the paths as tell them apart."""
     parts = [path.rstrip("/").split("/") for path in paths]
     for count in range(1, max(map(len, parts)) + 1):
         names = ["/".join(each[-count:]) for each in parts]
         if len(set(names)) == len(names):
             break
-    return [name if name.isprintable() else ascii(name) for name in names]
+    return names

@@ -21,6 +21,7 @@ from fairseq_coref.cli._scoring import add_settings_arguments, settings_for
 from fairseq_coref.documents import Document, read_documents
 from fairseq_coref.documents.predictions import with_predictions
 from fairseq_coref.errors import InputError
+from fairseq_coref.flags import flag_of
 from fairseq_coref.metrics import in_key_order
 from fairseq_coref.metrics.settings import CHOICES
 from fairseq_coref.output import refuse_overwriting_inputs, write_lines
@@ -67,7 +68,7 @@ def _check(args: argparse.Namespace) -> None:
     refuse_overwriting_inputs([args.output], input_files(filter(None, [*args.inputs, args.gold]), args))
     for name in (*CHOICES, "allow_other_words"):
         if getattr(args, name) and args.gold is None:
-            raise InputError(f"--{name.replace('_', '-')} needs --gold")
+            raise InputError(f"{flag_of(name)} needs --gold")
 
 
 def _keys(args: argparse.Namespace) -> list[Document]:

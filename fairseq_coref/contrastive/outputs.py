@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from fairseq_coref.contrastive.sets import AnyPath, ContrastiveExample
+from fairseq_coref.contrastive.sets import ContrastiveExample
 from fairseq_coref.documents.lines import display_name, read_lines
-from fairseq_coref.errors import FormatError
+from fairseq_coref.errors import AnyPath, FormatError
 
 
 def read_costs(

@@ -1,7 +1,6 @@
 """Contrastive test sets: ContraPro's JSON, DiscEvalMT's JSON, and our general JSON lines, told apart by content."""
 
 import json
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,11 +8,11 @@ from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fairseq_coref.documents.folders import find_file
 from fairseq_coref.documents.json_values import parse_json
 from fairseq_coref.documents.lines import read_lines
-from fairseq_coref.errors import FormatError, InputError
+from fairseq_coref.errors import AnyPath, FormatError, InputError
 
-AnyPath = str | os.PathLike[str]
 UNKNOWN = "unknown"
 _FARTHEST_LISTED = 3
 _DISCEVALMT_START = re.compile(r'\{\s*"\d+"\s*:')  # an object of numbered blocks
@@ -54,8 +53,8 @@ def read_examples(
     if filled and filled[0].startswith("["):
         examples = [_from_contrapro(record, path, n) for n, record in enumerate(parse_json("\n".join(lines), path), 1)]
         if find_context:
-            source_context = source_context or _beside(path, "contrapro.context.en")
-            target_context = target_context or _beside(path, "contrapro.context.de")
+            source_context = source_context or find_file(Path(path).parent / "contrapro.context.en")
+            target_context = target_context or find_file(Path(path).parent / "contrapro.context.de")
     elif filled and _DISCEVALMT_START.match("".join(filled[:3])):
         examples = list(_from_discevalmt(parse_json("\n".join(lines), path), path))
     else:
@@ -203,11 +202,6 @@ def _from_discevalmt(blocks: Any, path: AnyPath) -> Iterator[ContrastiveExample]
                 yield ContrastiveExample(source[-1], [right[-1], wrong[-1]], source[:-1], right[:-1], tags)
     except (AttributeError, InputError, LookupError, TypeError):
         raise FormatError(path, None, "has numbered blocks, but not DiscEvalMT's") from None
-
-
-def _beside(path: AnyPath, name: str) -> Path | None:
-    folder = Path(path).parent
-    return next((file for file in (folder / name, folder / f"{name}.gz") if file.is_file()), None)
 
 
 def _read_contexts(path: AnyPath, examples: Sequence[ContrastiveExample]) -> Iterator[list[str]]:

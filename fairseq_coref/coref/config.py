@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, get_type_hints
 
 from fairseq_coref.errors import InputError
+from fairseq_coref.flags import check_ranges, flag, flag_of
 
 MIN_KEPT_SPANS = 10  # a share of a one-line text would leave too few spans to link
 
@@ -13,8 +14,7 @@ def setting(
     default: Any, meaning: str, least: float = 0, most: float = math.inf, *, shapes: bool = False, is_flag: bool = True
 ) -> Any:
     """A field with its range. `shapes` says that it decides which weights there are, so training cannot change it."""
-    metadata = {"help": meaning, "range": (least, most), "shapes": shapes, "is_flag": is_flag}
-    return field(default=default, metadata=metadata)
+    return flag(default, meaning, least, most, shapes=shapes, is_flag=is_flag)
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,9 @@ class NetworkConfig:
     def __post_init__(self) -> None:
         types = get_type_hints(type(self))
         for each in fields(self):
-            value, (least, most) = getattr(self, each.name), each.metadata["range"]
-            if not _has_type(value, types[each.name]):
+            if not _has_type(value := getattr(self, each.name), types[each.name]):
                 raise InputError(f"{flag_of(each.name)} cannot be {value!r}")
-            if isinstance(value, int | float) and not least <= value <= most:
-                raise InputError(f"{flag_of(each.name)} must be between {least} and {most}, not {value}")
+        check_ranges(self, self)
         if self.nearest_antecedents >= self.max_antecedents:
             raise InputError("--nearest-antecedents must be below --max-antecedents")
         if self.lora_layers and not self.lora_rank:
@@ -81,7 +79,3 @@ def unused(name: str) -> Any:
     """A setting of `NetworkConfig`, for a subclass that has no use for it, and so no flag."""
     inherited = next(each for each in fields(NetworkConfig) if each.name == name)
     return field(default=inherited.default, metadata={**inherited.metadata, "is_flag": False})
-
-
-def flag_of(name: str) -> str:
-    return "--" + name.replace("_", "-")

@@ -24,6 +24,11 @@ class WordEncoder(nn.Module):
     content_dim: int
     transformer: Any  # a Hugging Face encoder, or None
 
+    @property
+    def tuned_transformer(self) -> Any:
+        """The same, or None if training leaves it as it is."""
+        return self.transformer
+
 
 class TransformerEncoder(WordEncoder):
     """A Hugging Face encoder. A word starts with its first subword, ends with its last, and holds their mean."""

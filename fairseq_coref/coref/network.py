@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from fairseq_coref.coref.antecedents import Links
 from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.config import NetworkConfig
-from fairseq_coref.coref.encoder import TransformerEncoder, WordEncoder, Words
+from fairseq_coref.coref.encoder import WordEncoder, Words
 from fairseq_coref.coref.guidelines import GuidelineShift
 from fairseq_coref.coref.spans import Spans
 from fairseq_coref.coref.transformer import enable_checkpointing
@@ -42,11 +42,11 @@ class SpanRanker(nn.Module):
         return self.proposer(words, batch, [self.cfg.kept_spans(size, least_share) for size in batch.document_words])
 
     def enable_gradient_checkpointing(self) -> None:
-        if isinstance(self.encoder, TransformerEncoder):
+        if self.encoder.tuned_transformer is not None:
             enable_checkpointing(self.encoder.transformer)
         self.proposer.recompute = self.linker.recompute = True
 
     def use_plain_attention(self) -> None:
         """For bf16 on a CPU, where the fused kernel takes twice as long."""
-        if isinstance(self.encoder, TransformerEncoder):
+        if self.encoder.tuned_transformer is not None:
             self.encoder.transformer.set_attn_implementation("eager")

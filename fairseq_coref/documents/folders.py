@@ -9,7 +9,7 @@ from fairseq_coref.documents.formats.detection import detect_format, format_from
 from fairseq_coref.documents.formats.foreign import refusal, tool_of_file
 from fairseq_coref.documents.lines import read_blocks
 from fairseq_coref.documents.options import ReadOptions
-from fairseq_coref.errors import FormatError, InputError
+from fairseq_coref.errors import AnyPath, FormatError, InputError
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ _PAPERWORK = re.compile(r"(?:readme|licen[cs]e|copying|notice|changelog|citation
 _LISTED_FILES = 8
 
 
-def find_split(folder: str | os.PathLike[str], name: str) -> Path:
+def find_split(folder: AnyPath, name: str) -> Path:
     """The file or subfolder that holds a split.
 
     `name` is its whole name, or that without suffixes, or a part between dots, dashes or underscores. `valid` also
@@ -42,6 +42,11 @@ def find_split(folder: str | os.PathLike[str], name: str) -> Path:
     corpora = [each for each in entries if _holds_corpus(each)]
     present = f"it has {_listed(corpora, root)}" if corpora else "it has no corpus files"
     raise InputError(f"{folder}: no file or subfolder for the split {name!r}; {present}")
+
+
+def find_file(*paths: AnyPath) -> Path | None:
+    """The first of these that exists, gzipped or not."""
+    return next(filter(Path.is_file, (Path(f"{path}{packing}") for path in paths for packing in ("", ".gz"))), None)
 
 
 def files_to_read(folder: Path, options: ReadOptions) -> list[Path]:

@@ -1,19 +1,18 @@
 """Parses the JSON of users' files, with errors that name the file and the line."""
 
 import json
-import os
 import re
 from itertools import chain
 from typing import Any
 
 from fairseq_coref.documents.lines import read_blocks
-from fairseq_coref.errors import FormatError
+from fairseq_coref.errors import AnyPath, FormatError
 
 MAX_NESTING = 100
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-def read_json(path: str | os.PathLike[str]) -> dict[str, Any]:
+def read_json(path: AnyPath) -> dict[str, Any]:
     """A file that holds one object."""
     content = parse_json("".join(read_blocks(path)), path)
     if not isinstance(content, dict):
@@ -21,7 +20,7 @@ def read_json(path: str | os.PathLike[str]) -> dict[str, Any]:
     return content
 
 
-def parse_json(text: str, path: str | os.PathLike[str], first_line: int = 1) -> Any:
+def parse_json(text: str, path: AnyPath, first_line: int = 1) -> Any:
     """The one value in `text`, which starts on `first_line` of its file."""
     value, end = parse_next(text, len(text) - len(text.lstrip()), path, first_line)
     if surplus := text[end:].lstrip():
@@ -30,7 +29,7 @@ def parse_json(text: str, path: str | os.PathLike[str], first_line: int = 1) -> 
     return value
 
 
-def parse_next(text: str, start: int, path: str | os.PathLike[str], first_line: int) -> tuple[Any, int]:
+def parse_next(text: str, start: int, path: AnyPath, first_line: int) -> tuple[Any, int]:
     """The value at `start`, and where it ends."""
     try:
         value, end = json.JSONDecoder().raw_decode(text, start)

@@ -14,15 +14,15 @@ from fairseq_coref.documents.lines import display_name, read_blocks, split_lines
 from fairseq_coref.documents.names import comparable_name, names_of_files
 from fairseq_coref.documents.options import ReadOptions
 from fairseq_coref.documents.text import read_text
-from fairseq_coref.errors import FormatError, InputError
+from fairseq_coref.errors import AnyPath, FormatError, InputError
 
 
-def read_documents(path: str | os.PathLike[str], options: ReadOptions = ReadOptions()) -> Iterator[Document]:  # noqa: B008
+def read_documents(path: AnyPath, options: ReadOptions = ReadOptions()) -> Iterator[Document]:  # noqa: B008
     """The documents of a file, of all corpus files under a folder, or of standard input for `-`, one at a time."""
     return read_all([path], options)
 
 
-def read_all(paths: Iterable[str | os.PathLike[str]], options: ReadOptions) -> Iterator[Document]:
+def read_all(paths: Iterable[AnyPath], options: ReadOptions) -> Iterator[Document]:
     """The documents of several inputs. Files of one stem give different names to documents that have none."""
     if options.format not in (None, "text", *CORPUS_FORMATS):
         raise InputError(f"unknown format {options.format!r}; expected one of {', '.join(CORPUS_FORMATS)} or text")
@@ -35,7 +35,7 @@ def read_all(paths: Iterable[str | os.PathLike[str]], options: ReadOptions) -> I
             yield from read_content(read_blocks(path), display_name(path), options, names[display_name(path)])
 
 
-def is_folder(path: str | os.PathLike[str]) -> bool:
+def is_folder(path: AnyPath) -> bool:
     return os.fspath(path) != "-" and Path(path).is_dir()
 
 

@@ -38,11 +38,6 @@ class Statistics:
         )
         self.longest_document = max(self.longest_document, word_count)
 
-    def merge(self, other: "Statistics") -> None:
-        self.counts.update(other.counts)
-        self.span_widths.update(other.span_widths)
-        self.longest_document = max(self.longest_document, other.longest_document)
-
     def reachable(self, max_span_words: int) -> int:
         """How many mentions a model can find exactly, if it proposes spans of this width within sentences."""
         return sum(count for width, count in self.span_widths.items() if width <= max_span_words)

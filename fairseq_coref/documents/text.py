@@ -34,17 +34,17 @@ def read_text(blocks: Iterable[str], file: InputFile) -> Iterator[Document]:
 
 def segment(text: str, language: str | None, cuts: Collection[int] = ()) -> tuple[list[CharSpan], list[int]]:
     """The words' spans, none of which runs over an offset in `cuts`, and each sentence's first word."""
-    from fairseq_coref.documents import tokenization  # slow to import, and most corpora come tokenised
+    from fairseq_coref.documents.cutting import guessing, sentences, words  # slow, and most corpora come tokenised
 
-    code = checked_language_code(language) if language else tokenization.guess_language(text)
-    char_spans = tokenization.find_words(text, code)
+    code = checked_language_code(language) if language else guessing.guess_language(text)
+    char_spans = words.word_spans(text, code)
     if ordered := sorted(cuts):
         char_spans = [
             piece
             for start, end in char_spans
             for piece in pairwise([start, *ordered[bisect_right(ordered, start) : bisect_left(ordered, end)], end])
         ]
-    return char_spans, tokenization.find_sentences(text, char_spans, code)
+    return char_spans, sentences.find_sentences(text, char_spans, code)
 
 
 def checked_language_code(language: str) -> str:

@@ -6,21 +6,19 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 from fairseq_coref.documents.document import Document
 from fairseq_coref.documents.formats.detection import CORPUS_FORMATS, Format, format_from_name
 from fairseq_coref.documents.reduction import LOST_COLUMN
-from fairseq_coref.errors import InputError
+from fairseq_coref.errors import AnyPath, InputError
 from fairseq_coref.output import atomic_path, whole_stdout
 
 log = logging.getLogger(__name__)
 
 
-def write_documents(
-    documents: Iterable[Document], path: str | os.PathLike[str] | None, format: str | None = None
-) -> None:
+def write_documents(documents: Iterable[Document], path: AnyPath | None, format: str | None = None) -> None:
     """Write a file whole or not at all, in the format that its name tells unless `format` is given.
 
     Without a path, or with `-`, documents go to standard output as they come, by default as JSON lines.
@@ -71,12 +69,8 @@ def _print(texts: Iterator[str]) -> None:
 
 
 def _save(texts: Iterator[str], path: Path, compress: bool) -> None:
-    with path.open("wb") as stream:
-        if compress:
-            with gzip.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0) as packed:
-                packed.writelines(text.encode() for text in texts)
-        else:
-            stream.writelines(text.encode() for text in texts)
+    with path.open("wb") as file, gzip.GzipFile("", "wb", 6, file, mtime=0) if compress else nullcontext(file) as out:
+        out.writelines(text.encode() for text in texts)
 
 
 def _report(losses: Counter[str], name: str) -> None:

@@ -1,4 +1,4 @@
-"""Coreference metrics and contrastive accuracy. Imports neither torch nor fairseq."""
+"""Coreference metrics and their significance. Imports neither torch nor fairseq."""
 
 from fairseq_coref.metrics.counting import count
 from fairseq_coref.metrics.pairing import in_key_order

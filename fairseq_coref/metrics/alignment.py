@@ -1,11 +1,9 @@
 """Which response mention stands for which key mention (Yu et al. 2023, "The Universal Anaphora Scorer 2.0")."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Set
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 
 from fairseq_coref.documents import Document
@@ -39,10 +37,10 @@ def align(key: Document, response: Document, settings: Settings) -> Alignment:
     key_side, response_side = place_mentions(*on_common_words(key, response), settings)
     pool = _Pool(key_side, response_side)
     if settings.zeros == "dependent":
-        pool.pair_best(_with_common_parent, _dependency_similarity, among=lambda mention: mention.zero is not None)
+        pool.pair_best(partial(_sharing, _parents), _dependency_similarity, among=lambda each: each.zero is not None)
     pool.pair_equal(lambda mention: identity(mention, settings))
     if settings.match == "head":
-        pool.pair_best(_with_same_head, _share_of_key)
+        pool.pair_best(partial(_sharing, lambda mention: {mention.head}), _share_of_key)
     elif settings.match == "partial":
         pool.pair_best(_overlapping, _partial_similarity)
     return Alignment(key_side, response_side, pool.partners)
@@ -108,20 +106,12 @@ def _overlapping(keys: list[Placed], responses: list[Placed]) -> Iterator[Pair]:
             yield (other_index, index) if side else (index, other_index)
 
 
-def _sharing(keys: list[Placed], responses: list[Placed], traits: Callable[[Placed], Set[Hashable]]) -> Iterator[Pair]:
+def _sharing(traits: Callable[[Placed], Set[Hashable]], keys: list[Placed], responses: list[Placed]) -> Iterator[Pair]:
     columns = defaultdict(list)
     for column, mention in enumerate(responses):
         for trait in traits(mention):
             columns[trait].append(column)
     return ((row, column) for row, mention in enumerate(keys) for trait in traits(mention) for column in columns[trait])
-
-
-def _with_same_head(keys: list[Placed], responses: list[Placed]) -> Iterator[Pair]:
-    return _sharing(keys, responses, lambda mention: {mention.head})
-
-
-def _with_common_parent(keys: list[Placed], responses: list[Placed]) -> Iterator[Pair]:
-    return _sharing(keys, responses, _parents)
 
 
 def _parents(mention: Placed) -> set[tuple[int, str]]:

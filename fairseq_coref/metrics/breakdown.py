@@ -1,7 +1,5 @@
 """What kinds of error lie behind a score."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass, field

@@ -82,9 +82,10 @@ def make_report(
         report["by_corpus"] = [{"name": corpus.name, **summary([corpus])} for corpus in corpora]
     for unit, rows in (("genre", _by_genre), ("document", _by_document)):
         if unit in by:
-            report[f"by_{unit}"] = [{"corpus": corpus.name, **row} for corpus in corpora for row in rows(corpus)]
+            parts = [(corpus.name, *row) for corpus in corpora for row in rows(corpus)]
+            report[f"by_{unit}"] = [{"corpus": corpus, "name": name, **_scores([t])} for corpus, name, t in parts]
     if "genre" in by:
-        report["genre_average"] = _scores([total for corpus in corpora for total in _genre_totals(corpus).values()])
+        report["genre_average"] = _scores([total for corpus in corpora for _, total in _by_genre(corpus)])
     if breakdown is not None:
         report["errors"] = _errors(breakdown)
     return report
@@ -117,20 +118,15 @@ def _uncertainty(
     return report
 
 
-def _genre_totals(corpus: ScoredCorpus) -> dict[str, Tally]:
+def _by_genre(corpus: ScoredCorpus) -> list[tuple[str, Tally]]:
     totals: dict[str, Tally] = defaultdict(Tally)
     for key, tally in zip(corpus.keys, corpus.tallies, strict=True):
         totals[key.genre or "unknown"] += tally
-    return totals
+    return sorted(totals.items())
 
 
-def _by_genre(corpus: ScoredCorpus) -> list[Report]:
-    totals = _genre_totals(corpus)
-    return [{"name": genre, **_scores([totals[genre]])} for genre in sorted(totals)]
-
-
-def _by_document(corpus: ScoredCorpus) -> list[Report]:
-    return [{"name": key.name, **_scores([tally])} for key, tally in zip(corpus.keys, corpus.tallies, strict=True)]
+def _by_document(corpus: ScoredCorpus) -> list[tuple[str, Tally]]:
+    return [(key.name, tally) for key, tally in zip(corpus.keys, corpus.tallies, strict=True)]
 
 
 def _errors(breakdown: Breakdown) -> Report:

@@ -3,25 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
-from typing import Literal, get_args
+from typing import Literal, get_args, get_type_hints
 
 from fairseq_coref import __version__
 from fairseq_coref.documents import Document
 from fairseq_coref.errors import InputError
-
-Match = Literal["exact", "partial", "head"]
-Singletons = Literal["keep", "drop"]
-Zeros = Literal["dependent", "linear", "drop"]
-MissingHeads = Literal["first", "tree"]
-Blanc = Literal["conll", "corefud"]
-
-CHOICES: dict[str, tuple[str, ...]] = {
-    "match": get_args(Match),
-    "singletons": get_args(Singletons),
-    "zeros": get_args(Zeros),
-    "missing_heads": get_args(MissingHeads),
-    "blanc": get_args(Blanc),
-}
 
 
 @dataclass(frozen=True)
@@ -40,11 +26,11 @@ class Settings:
         blanc: BLANC leaves out a kind of link that the key lacks (`conll`), or one that both sides lack (`corefud`).
     """
 
-    match: Match = "exact"
-    singletons: Singletons = "keep"
-    zeros: Zeros = "linear"
-    missing_heads: MissingHeads = "tree"
-    blanc: Blanc = "conll"
+    match: Literal["exact", "partial", "head"] = "exact"
+    singletons: Literal["keep", "drop"] = "keep"
+    zeros: Literal["dependent", "linear", "drop"] = "linear"
+    missing_heads: Literal["first", "tree"] = "tree"
+    blanc: Literal["conll", "corefud"] = "conll"
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
@@ -63,3 +49,6 @@ class Settings:
         """One line to print beside a score, so that others can reproduce it."""
         parts = {**asdict(self), "version": __version__}
         return "|".join(f"{name.replace('_', '-')}:{value}" for name, value in parts.items())
+
+
+CHOICES = {name: get_args(kind) for name, kind in get_type_hints(Settings).items()}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from fairseq_coref.errors import InputError
+from fairseq_coref.errors import AnyPath, InputError
 from fairseq_coref.pretrained.hub import fetch
 
 READY_MODELS = Path(__file__).parents[1] / "models"
@@ -23,7 +23,7 @@ class ModelName(NamedTuple):
     public: str  # what a shared file may say of it: the folders of a path mean nothing to others, and may be private
 
 
-def identify(model: str | os.PathLike[str]) -> ModelName:
+def identify(model: AnyPath) -> ModelName:
     """A model on this machine comes before a ready one, and that before the hub. Nothing is downloaded."""
     path = Path(model).expanduser()
     if not isinstance(model, str):
@@ -34,7 +34,7 @@ def identify(model: str | os.PathLike[str]) -> ModelName:
     return ModelName(path, is_on_hub, model if is_on_hub else path.name)
 
 
-def find_model(model: str | os.PathLike[str], revision: str | None = None) -> Path:
+def find_model(model: AnyPath, revision: str | None = None) -> Path:
     """The model's place on this machine. Only a hub name that is not in the cache, or a `revision`, asks the hub."""
     path, is_on_hub, _ = identify(model)
     if path.exists():
@@ -47,7 +47,7 @@ def find_model(model: str | os.PathLike[str], revision: str | None = None) -> Pa
     return fetch(os.fspath(model), revision)
 
 
-def public_name(model: str | os.PathLike[str]) -> str:
+def public_name(model: AnyPath) -> str:
     return identify(model).public
 
 
@@ -55,7 +55,7 @@ def ready_names() -> list[str]:
     return sorted(config.parent.name for config in READY_MODELS.glob("*/config.json"))
 
 
-def model_files(*models: str | os.PathLike[str] | None) -> Iterator[Path]:
+def model_files(*models: AnyPath | None) -> Iterator[Path]:
     """What no output may replace: a checkpoint, or a folder's weights, settings and vocabularies."""
     for path, *_ in map(identify, filter(None, models)):
         yield from (file for pattern in _MODEL_FILES for file in path.glob(pattern)) if path.is_dir() else [path]

@@ -1,7 +1,6 @@
 """How close an encoder puts the same text, and unrelated texts, in two languages (Hetzer 2022, A.5)."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import torch
@@ -20,6 +19,7 @@ from fairseq_coref.coref.training.adversary import mean_pool
 from fairseq_coref.coref.transformer import fetch_encoder_files
 from fairseq_coref.documents import Document, document_from_text
 from fairseq_coref.errors import InputError
+from fairseq_coref.pretrained.names import identify
 
 _BATCH_SUBWORDS = 4096
 
@@ -48,10 +48,10 @@ def read_pairs(source: str, target: str, lines_per_document: int, max_documents:
 def measure(model: str, pairs: Sequence[Pair], device: torch.device, segment_pieces: int) -> Similarity:
     """The mean cosine of pooled documents. The non-parallel partner of a document is the one half the corpus away.
 
-    `model` is a checkpoint or an exported folder, or else an encoder's name or folder, which reads segments of
-    `segment_pieces`.
+    `model` is a resolver, or else an encoder, which then reads segments of `segment_pieces`.
     """
-    if Path(model).is_file() or model.endswith(".pt") or is_exported(Path(model)):
+    path = identify(model).path
+    if path.is_file() or path.suffix == ".pt" or is_exported(path):
         network, featurizer = Checkpoint.read(model).restore()
     else:
         spec = ModelSpec("coref_bert", NetworkConfig(segment_pieces=segment_pieces), fetch_encoder_files(model))

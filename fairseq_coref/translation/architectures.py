@@ -13,6 +13,7 @@ from fairseq.models.transformer import TransformerModelBase
 from omegaconf import DictConfig, open_dict
 
 from fairseq_coref.errors import InputError
+from fairseq_coref.flags import flag_of
 from fairseq_coref.translation.batches import Collater
 from fairseq_coref.translation.checkpoints import Checkpoint
 from fairseq_coref.translation.compatibility import require_same_resolver, spec_in_use
@@ -81,11 +82,7 @@ class Architecture:
     def _require_same_flags(self, start: Checkpoint, trained: InputOptions, asked: InputOptions, config: Any) -> None:
         changed = ["--arch"] * (trained.second_pass != asked.second_pass)
         changed += [flag.spelled for flag in trained.contrary(asked.as_flags())]
-        changed += [
-            f"--{name.replace('_', '-')}"
-            for name in self.trained_parts
-            if start.model_config.get(name) != getattr(config, name)
-        ]
+        changed += [flag_of(key) for key in self.trained_parts if start.model_config.get(key) != getattr(config, key)]
         if changed:
             advice = "repeat its flags, or use another --save-dir"
             raise InputError(f"{start.path} was trained with another {' and another '.join(changed)}; {advice}")

@@ -8,6 +8,7 @@ import torch
 from fairseq import utils
 from fairseq.data import language_pair_dataset
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from fairseq_coref.translation.examples import Ids, SentenceExample, SourceInput
 from fairseq_coref.translation.mentions import Mentions
@@ -23,12 +24,7 @@ _MIN_GROUP_SUBWORDS = 256  # below this, another pass through the model costs mo
 
 def pad(rows: Sequence[np.ndarray], value: int, left: bool = False) -> Tensor:
     """Rows of shape (subwords, ...) as one tensor (rows, subwords, ...)."""
-    width = max(map(len, rows))
-    padded = np.full((len(rows), width, *rows[0].shape[1:]), value, dtype=rows[0].dtype)
-    for target, row in zip(padded, rows, strict=True):
-        start = width - len(row) if left else 0
-        target[start : start + len(row)] = row
-    return torch.from_numpy(padded)
+    return pad_sequence([torch.tensor(row) for row in rows], True, value, "left" if left else "right")
 
 
 def shift_right(targets: Tensor, vocabulary: Vocabulary) -> Tensor:

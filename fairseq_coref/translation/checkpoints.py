@@ -14,7 +14,7 @@ from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.logging.meters import AverageMeter, StopwatchMeter, TimeMeter
 from omegaconf import DictConfig, OmegaConf
 
-from fairseq_coref.errors import InputError
+from fairseq_coref.errors import AnyPath, InputError
 from fairseq_coref.pretrained.weights import allowing, verify_checksums
 from fairseq_coref.translation.spec import TranslatorSpec
 
@@ -36,7 +36,7 @@ class Checkpoint:
     data: str | None = None  # where it was trained
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str]) -> "Checkpoint":
+    def read(cls, path: AnyPath) -> "Checkpoint":
         if not Path(path).is_file():
             raise InputError(
                 f"{path}: {'is a folder; name a checkpoint in it' if Path(path).is_dir() else 'no such file'}"

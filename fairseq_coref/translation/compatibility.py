@@ -10,7 +10,7 @@ from fairseq_coref.translation.spec import TranslatorSpec
 
 
 def spec_in_use(stored: TranslatorSpec | None, asked: TranslatorSpec | None, given: Given) -> TranslatorSpec:
-    """That of a trained model, on the data and with the flags of `asked`. A stock checkpoint has `stored` none.
+    """That of a trained model, on the data and with the flags of `asked`. For a stock one, `stored` is None.
 
     Flags may repeat what a checkpoint says, but cannot change it.
     """
@@ -19,6 +19,8 @@ def spec_in_use(stored: TranslatorSpec | None, asked: TranslatorSpec | None, giv
     if stored and asked:
         stored.vocabulary.require_same(asked.vocabulary, "the model")
         return replace(stored, languages=asked.languages)
+    if asked:
+        asked.vocabulary.require_new_embeddings()
     if spec := stored or asked:
         return spec
     raise InputError("the checkpoint was not trained with --task coref_translation")

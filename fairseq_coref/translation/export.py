@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from fairseq_coref.augment.annotation import MARKER_NAMES
-from fairseq_coref.errors import InputError
+from fairseq_coref.errors import AnyPath, InputError
 from fairseq_coref.languages import language_code
 from fairseq_coref.output import atomic_folder
 from fairseq_coref.pretrained.loading import quietly
@@ -27,7 +26,7 @@ from fairseq_coref.translation.spec import TranslatorSpec
 log = logging.getLogger(__name__)
 
 
-def export_folder(checkpoint: Checkpoint, folder: str | os.PathLike[str]) -> None:
+def export_folder(checkpoint: Checkpoint, folder: AnyPath) -> None:
     """Adapters are merged into the weights, and annotation markers become tokens."""
     if checkpoint.spec is None or checkpoint.spec.pretrained is None:
         raise InputError(

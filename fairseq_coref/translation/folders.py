@@ -13,7 +13,7 @@ import torch
 
 from fairseq_coref.augment.subwords.huggingface import HuggingFaceTokenizer, own_languages, pretrained_tokenizers
 from fairseq_coref.documents.lines import read_blocks
-from fairseq_coref.errors import InputError
+from fairseq_coref.errors import AnyPath, InputError, check_version
 from fairseq_coref.pretrained.loading import loading
 from fairseq_coref.pretrained.names import find_model
 from fairseq_coref.pretrained.weights import read_safetensors
@@ -27,7 +27,7 @@ SETTINGS, WEIGHTS = "translator.json", "translator.safetensors"
 DISPLACED = "displaced_rows"  # among the weights: the end of the embedding, as it was before markers were put there
 
 
-def read_model(model: str | os.PathLike[str], use: TranslatorSpec | tuple[str, str] | None = None) -> Checkpoint:
+def read_model(model: AnyPath, use: TranslatorSpec | tuple[str, str] | None = None) -> Checkpoint:
     """A checkpoint file, an exported folder, or a Hugging Face model, for which `use` is as in `read_untouched`."""
     try:
         path = find_model(model)
@@ -54,8 +54,7 @@ def read_untouched(name: str, use: TranslatorSpec | tuple[str, str] | None) -> C
 def _exported(name: str, folder: Path) -> Checkpoint:
     try:
         settings = json.loads("".join(read_blocks(folder / SETTINGS)))
-        if (version := settings["version"]) > FORMAT_VERSION:
-            raise InputError(f"{name} has format {version}, and this release reads {FORMAT_VERSION}; upgrade it")
+        check_version(name, settings["version"], FORMAT_VERSION)
         spec, model_config = TranslatorSpec.from_state(settings["task_state"], name), settings["model_config"]
         weights, prefix = read_safetensors(folder / WEIGHTS), settings["prefix"]
     except (ValueError, LookupError, TypeError, RecursionError) as error:

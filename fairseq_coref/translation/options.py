@@ -9,6 +9,7 @@ from typing import Any
 from fairseq_coref.augment import AnnotationOptions, PreparedFolder
 from fairseq_coref.augment.options import Flag, flags_of, option
 from fairseq_coref.errors import InputError
+from fairseq_coref.flags import check_range
 
 Given = Mapping[Flag, Any]  # the flags of a command that are set, with their values
 
@@ -153,8 +154,8 @@ def given_flags(cfg: Any) -> Given:
     values: Given = {flag: str(getattr(cfg, flag.name)) if flag.choices else getattr(cfg, flag.name) for flag in FLAGS}
     given = {flag: value for flag, value in values.items() if value != flag.unset}
     for flag, value in given.items():
-        if flag.unset is None and value < flag.least:
-            raise InputError(f"{flag.spelled} must be at least {flag.least}, not {value}")
+        if flag.unset is None:
+            check_range(flag.name, value, flag.least)
         for needed in FLAGS:
             if needed.name in flag.needs.split() and needed not in given:
                 raise InputError(f"{flag.spelled} needs {needed.spelled}")

@@ -15,7 +15,7 @@ from fairseq.data import Dictionary
 from fairseq_coref.augment import PreparedFolder, Resolving, tokenizer_from_state
 from fairseq_coref.augment.subwords.masking import Masker
 from fairseq_coref.augment.subwords.spelling import Speller
-from fairseq_coref.errors import InputError
+from fairseq_coref.errors import check_version
 from fairseq_coref.translation.description import ModelDescription
 from fairseq_coref.translation.options import InputOptions
 from fairseq_coref.translation.vocabulary import Vocabulary, vocabulary_of
@@ -106,11 +106,7 @@ class TranslatorSpec:
         content = task_state.get(_KEY)
         if content is None:
             return None
-        if content["version"] > FORMAT_VERSION:
-            raise InputError(
-                f"{origin} has format {content['version']}, and this release reads {FORMAT_VERSION}; "
-                "upgrade fairseq-coref"
-            )
+        check_version(origin, content["version"], FORMAT_VERSION)
         return cls(
             tuple(content["languages"]),
             vocabulary_of(*map(tokenizer_from_state, content["subwords"])),

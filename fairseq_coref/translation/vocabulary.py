@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterable
 from typing import Any
 
 from fairseq.data import Dictionary
@@ -55,9 +54,6 @@ class Vocabulary:
     def require_same(self, data: Vocabulary, origin: str) -> None:
         if self._numbering() != data._numbering():
             raise InputError(f"{origin} {self._mismatch()}")
-
-    def decode(self, ids: Iterable[int]) -> str:
-        return self.target_tokenizer.decode(ids)
 
     @property
     def _is_joined(self) -> bool:

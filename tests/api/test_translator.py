@@ -57,7 +57,7 @@ def test_a_first_sentence_is_the_bases():
 @pytest.mark.parametrize("name", WITH_CONTEXT)
 def test_context_is_its_own_final_translations(name, monkeypatch):
     translator, seen = kit.translator(name), {}
-    encode, decode = translator._decoding.encode, translator._spec.vocabulary.decode
+    encode, decode = translator._decoding.encode, translator._spec.vocabulary.target_tokenizer.decode
 
     def watch(examples):
         seen.update({example.id: [decode(ids) for ids in example.target_context] for example in examples})
@@ -89,7 +89,7 @@ def test_scores_come_in_order_and_ignore_the_other_candidates(name):
 
 def test_the_draft_never_sees_the_candidate(monkeypatch):
     translator, read = kit.translator("cadec"), set()
-    base, decode = translator._decoding.models[0].base, translator._spec.vocabulary.decode
+    base, decode = translator._decoding.models[0].base, translator._spec.vocabulary.target_tokenizer.decode
     original = base.read
 
     def watch(translations, *source):

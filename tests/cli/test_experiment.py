@@ -9,7 +9,7 @@ from fairseq_coref.documents import read_documents, write_documents
 from fairseq_coref.pretrained import names
 from fairseq_coref.tools.experiment import report
 from fairseq_coref.tools.experiment.grid import Grid
-from fairseq_coref.tools.experiment.inputs import Inputs
+from fairseq_coref.tools.experiment.inputs import digest_of_input, named_inputs
 from tests.encoders import story
 from tests.launch import ROOT, run
 from tests.training import TINY
@@ -63,9 +63,9 @@ def test_a_setting_starts_from_a_ready_model_and_notices_another(tmp_path, monke
     (tmp_path / "grid.yaml").write_text("tests: {t: x}\nsettings: {a: {from: en}}")
     setting = Grid.read(tmp_path / "grid.yaml").settings["a"]
     assert (setting.flags, setting.parent) == (["--finetune-from-model", "en"], None)
-    before = Inputs(tmp_path).digests(setting.flags)
+    before = [digest_of_input(tmp_path, *each) for each in named_inputs(setting.flags)]
     (tmp_path / "en/model.safetensors").write_text("other weights")
-    assert Inputs(tmp_path).digests(setting.flags) != before
+    assert [digest_of_input(tmp_path, *each) for each in named_inputs(setting.flags)] != before
 
 
 def test_intervals_follow_students_t_and_gains_are_paired(tmp_path):

@@ -168,7 +168,7 @@ def _replacing(old, new):
 @pytest.mark.parametrize(
     "name, damage, message",
     [
-        ("config.json", _replacing('"format_version": 2', '"format_version": 3'), "version 3, newer than ours"),
+        ("config.json", _replacing('"format_version": 2', '"format_version": 3'), "has format 3, which is newer"),
         ("config.json", _replacing('"coref_bert"', '"coref_next"'), "'coref_next' is unknown"),
         ("config.json", _replacing('"genres"', '"kinds"'), "faulty entry .'genres'"),
         ("config.json", _replacing('"scorer_dim": 16', '"scorer_dim": 17'), "does not fit"),

@@ -63,7 +63,7 @@ def test_stored_windows_are_those_of_translation_time(tmp_path, corpus, kind, co
     assert [plain(split.window(n)) for n in range(len(split))] == expected
     assert sum(bool(clusters) for _, clusters in expected) > 20
     assert [len(sentences) for sentences, _ in expected[:5]] == [1, 1, 2, min(3, context + 1), 1]
-    assert split.document_starts.tolist() == [0, 1, 4, 27, 29]
+    assert (split.positions == 0).nonzero()[0].tolist() == [0, 1, 4, 27, 29]
     for n in range(len(split)):
         assert folder.target_tokenizer.decode(split.target(n)) == split.target_text(n) == split.source_text(n)[::-1]
 
@@ -75,7 +75,7 @@ def test_corpora_of_several_kinds_mix(tmp_path, corpus, capsys):
     split = PreparedFolder(tmp_path / "out").split("train")
     assert split.positions.tolist()[:16] == [0, 1, 0, 0, 1, 2, 3, 0, 0, 0, 0, 0, 0, 0, 0, 1]
     assert (split.target_sizes[6], split.has_clusters) == (1, True)
-    assert capsys.readouterr().out.splitlines()[1].split()[:3] == ["train", "48", "14"]
+    assert capsys.readouterr().out.splitlines()[2].split()[:3] == ["train", "48", "14"]
 
 
 def test_workers_and_shards_give_the_same_bytes(tmp_path, corpus):

@@ -161,7 +161,7 @@ def flip_a_weight(path, content):
     [
         (lambda c, _: c["model"].pop("network.linker.coarse.weight"), None, "linker.coarse.weight is missing"),
         (lambda c, _: c["model"].update({"network.extra": torch.ones(1)}), None, "extra does not fit"),
-        (lambda c, _: c["task_state"]["coref"].update(format_version=99), None, "version 99"),
+        (lambda c, _: c["task_state"]["coref"].update(format_version=99), None, "has format 99"),
         (lambda c, _: c["task_state"]["coref"].pop("genres"), None, "damaged"),
         (lambda c, _: c["task_state"].clear(), None, "not a checkpoint of `fairseq-train --task coref`"),
         (lambda c, folder: c.update(trap=Trap(str(folder / "ran"))), None, "unsafe to load"),

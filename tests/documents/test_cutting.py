@@ -5,7 +5,7 @@ import time
 import pytest
 
 from fairseq_coref.documents import document_from_text
-from fairseq_coref.documents.tokenization import find_sentences
+from fairseq_coref.documents.cutting.sentences import find_sentences
 
 GLUED = {
     "Ida met Bo Lund.[1] She left.[2][note 3] He wept.[citation needed] Why?": (

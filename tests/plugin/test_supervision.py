@@ -79,9 +79,10 @@ def test_the_log_says_what_the_run_needs_and_when_it_ends(finished):
     out, result = finished
     before, _, after = result.stdout.partition("begin training epoch 1")
     assert max(map(len, result.stdout.splitlines())) < 1000
-    disk = float(re.search(r"disk: about ([\d.]+) MB for 2 checkpoints", before)[1])
-    assert 0.5 < 1e6 * disk / sum(map(len, contents(out).values())) <= 1  # names and settings weigh, at this size
-    assert float(re.search(r"memory: about .* ([\d.]+) MB for a large batch", before)[1]) > 0
+    number, prefix = re.search(r"disk: about ([\d.]+)([kM])B for 2 checkpoints", before).groups()
+    disk = float(number) * {"k": 1e3, "M": 1e6}[prefix]
+    assert 0.5 < disk / sum(map(len, contents(out).values())) <= 1  # names and settings weigh, at this size
+    assert float(re.search(r"memory: about .* ([\d.]+)[kM]B for a large batch", before)[1]) > 0
     assert re.search(r"update 5 of 36, .* training ends in .*, at \d{4}-", after)
 
 
@@ -198,7 +199,7 @@ def test_a_kill_during_the_copy_leaves_no_part_and_the_same_command_goes_on(stor
         ("before_forward(fill_the_gpu)", "error: out of memory"),
         ("resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))", r"checkpoint_\w+.pt: File too large"),
         ("os.dup2(os.open('/dev/full', os.O_WRONLY), 1)", "error: the log: No space left on device"),
-        ("shutil.disk_usage = lambda _: type('Usage', (), {'free': 10})", "only 0.00 MB are free"),
+        ("shutil.disk_usage = lambda _: type('Usage', (), {'free': 10})", "only 10.0B are free"),
         ("fairseq_coref.plugin.training.memory.device_bytes = lambda _: 10", "out of memory: weights, gradients and"),
     ],
 )

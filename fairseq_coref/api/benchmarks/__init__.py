@@ -9,7 +9,7 @@ from fairseq_coref.api.benchmarks.benchmark import Benchmark, Report
 from fairseq_coref.api.benchmarks.finding import read_test_sets
 from fairseq_coref.api.benchmarks.tables import format_benchmark
 from fairseq_coref.api.benchmarks.winobias import is_winobias
-from fairseq_coref.errors import FormatError
+from fairseq_coref.errors import AnyPath, FormatError
 
 if TYPE_CHECKING:
     from fairseq_coref.api.resolver import Resolver
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 __all__ = ["Benchmark", "evaluate_benchmarks", "format_benchmark", "read_benchmarks"]
 
 
-def read_benchmarks(*paths: str | os.PathLike[str]) -> list[Benchmark]:
+def read_benchmarks(*paths: AnyPath) -> list[Benchmark]:
     """One for each file of GAP or Winogender, and then one for each split of WinoBias."""
     corpora, benchmarks = read_test_sets(os.fspath(path) for path in paths)
     for path, documents in corpora.items():
@@ -26,6 +26,6 @@ def read_benchmarks(*paths: str | os.PathLike[str]) -> list[Benchmark]:
     return benchmarks
 
 
-def evaluate_benchmarks(resolver: Resolver, *paths: str | os.PathLike[str], **options: Any) -> list[Report]:
+def evaluate_benchmarks(resolver: Resolver, *paths: AnyPath, **options: Any) -> list[Report]:
     """A report for each benchmark that `read_benchmarks` finds. `options` are those of `Resolver.resolve`."""
     return [each.score(list(resolver.resolve(each.documents, **options))) for each in read_benchmarks(*paths)]

@@ -5,7 +5,7 @@ Sentences in brackets get the names that the CoNLL files give them, so a name te
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
@@ -63,12 +63,7 @@ def read_bracketed(lines: Iterable[str], path: str) -> list[Document]:
         cause = "only its name tells which set of WinoBias it is; name it as published, such as "
         raise FormatError(path, None, f"{cause}pro_stereotyped_type1.txt.test")
     prefix = f"nw/{file['split']}_{file['type']}/{'not_' if file['side'] == 'anti' else ''}stereotype//"
-    if not (documents := list(_sentences(lines, path, prefix))):
-        raise FormatError(path, None, "holds no sentences")
-    return documents
-
-
-def _sentences(lines: Iterable[str], path: str, prefix: str) -> Iterator[Document]:
+    documents = []
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -81,7 +76,10 @@ def _sentences(lines: Iterable[str], path: str, prefix: str) -> Iterator[Documen
             text += piece
         document = document_from_text(text, prefix + found[1], "en")
         entity = Entity(sorted({mention_at(document, span) for span in spans}))
-        yield replace(document, entities=[entity], source=Source("text", path, number))
+        documents.append(replace(document, entities=[entity], source=Source("text", path, number)))
+    if not documents:
+        raise FormatError(path, None, "holds no sentences")
+    return documents
 
 
 def _parsed_name(document: Document) -> re.Match[str]:

@@ -11,6 +11,7 @@ from fairseq_coref.api.benchmarks.benchmark import Benchmark, Question, Report
 from fairseq_coref.api.benchmarks.rows import read_rows
 from fairseq_coref.documents import Document
 from fairseq_coref.documents.builder import shorten
+from fairseq_coref.documents.folders import find_file
 from fairseq_coref.documents.lines import read_lines
 from fairseq_coref.documents.text import CharSpan
 from fairseq_coref.errors import FormatError
@@ -79,14 +80,8 @@ def read_winogender(lines: Sequence[str], path: str) -> Winogender:
     return Winogender(path, [question.document for question in questions.values()], questions, shares)
 
 
-def find_statistics(path: str) -> Path | None:
-    """The file of occupations that lies beside the sentences."""
-    beside = (Path(path).parent / name for name in (STATISTICS, f"{STATISTICS}.gz"))
-    return next(filter(Path.is_file, beside), None)
-
-
 def _female_shares(path: str) -> dict[str, float] | None:
-    if (file := find_statistics(path)) is None:
+    if (file := find_file(Path(path).parent / STATISTICS)) is None:
         log.warning("%s: the gotchas are not scored, because %s does not lie beside it", path, STATISTICS)
         return None
     shares = {}

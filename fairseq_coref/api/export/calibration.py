@@ -1,7 +1,5 @@
 """Fitting a resolver's probabilities to how often it is right on held-out documents."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 

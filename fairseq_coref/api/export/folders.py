@@ -1,7 +1,5 @@
 """Writing a model as a folder to share."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter
@@ -20,19 +18,17 @@ from fairseq_coref.coref.storage.exported import Contents, write_folder
 from fairseq_coref.devices import usable_device
 from fairseq_coref.documents import Document, ReadOptions, read_documents
 from fairseq_coref.documents.text import checked_language_code
-from fairseq_coref.errors import InputError
+from fairseq_coref.errors import AnyPath, InputError
 from fairseq_coref.output import atomic_folder
 from fairseq_coref.pretrained.names import public_name
 
-_Path = str | os.PathLike[str]
-
 
 def export(
-    model: _Path,
-    folder: _Path,
+    model: AnyPath,
+    folder: AnyPath,
     *,
-    evaluate: _Path | Iterable[_Path] | Mapping[str, Iterable[Document]] = (),
-    calibrate_on: _Path | Iterable[_Path] | Mapping[str, Iterable[Document]] = (),
+    evaluate: AnyPath | Iterable[AnyPath] | Mapping[str, Iterable[Document]] = (),
+    calibrate_on: AnyPath | Iterable[AnyPath] | Mapping[str, Iterable[Document]] = (),
     trained_only: bool = False,
     match: str | None = None,
     languages: str | Iterable[str] = (),
@@ -96,14 +92,16 @@ def _write_resolver(checkpoint: Checkpoint, parameters: int, folder: Path, name:
     (folder / "README.md").write_text(card, encoding="utf-8")
 
 
-def _corpora(evaluate: _Path | Iterable[_Path] | Mapping[str, Iterable[Document]]) -> list[tuple[str, list[Document]]]:
+def _corpora(
+    evaluate: AnyPath | Iterable[AnyPath] | Mapping[str, Iterable[Document]],
+) -> list[tuple[str, list[Document]]]:
     if isinstance(evaluate, Mapping):
         return [(name, list(documents)) for name, documents in evaluate.items()]
     paths = [evaluate] if isinstance(evaluate, str | os.PathLike) else evaluate
     return _corpora(read_corpora(paths, ReadOptions()))
 
 
-def read_corpora(paths: Iterable[_Path], options: ReadOptions) -> dict[str, Iterable[Document]]:
+def read_corpora(paths: Iterable[AnyPath], options: ReadOptions) -> dict[str, Iterable[Document]]:
     """Each is named without its folder, which may be private. Namesakes are numbered."""
     corpora: dict[str, Iterable[Document]] = {}
     seen: Counter[str] = Counter()

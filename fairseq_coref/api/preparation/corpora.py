@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from fairseq_coref.augment import PreparedFolder
 from fairseq_coref.augment.corpus.cluster_files import attach_clusters
@@ -20,7 +20,8 @@ from fairseq_coref.augment.corpus.sentences import (
 )
 from fairseq_coref.contrastive.antecedents import window_of
 from fairseq_coref.contrastive.sets import read_examples
-from fairseq_coref.errors import FormatError, InputError
+from fairseq_coref.documents.folders import find_file
+from fairseq_coref.errors import AnyPath, FormatError, InputError
 from fairseq_coref.hashing import file_digest
 from fairseq_coref.pretrained.names import identify
 
@@ -36,19 +37,12 @@ _BOUNDARY_NOTES = {
 }
 
 
-class ParallelText(Protocol):
-    name: str
-    files: list[Path]
-    has_clusters: bool
-    note: str  # where its documents and clusters come from
-
-    def sentences(self) -> Iterator[Sentence]: ...
-
-
 class ParallelCorpus:
     """`PREFIX` or `PREFIX:BOUNDARIES`. Any of its files may be gzipped."""
 
-    def __init__(self, name: str | os.PathLike[str], languages: tuple[str, str], read_clusters: bool) -> None:
+    is_contrastive = False
+
+    def __init__(self, name: AnyPath, languages: tuple[str, str], read_clusters: bool) -> None:
         prefix, _, boundaries = os.fspath(name).rpartition(":")
         if boundaries not in BOUNDARIES:
             prefix, boundaries = os.fspath(name), ""
@@ -70,8 +64,7 @@ class ParallelCorpus:
         return read_sentences(self._source, self._target, self._boundaries, self._docids)
 
     def _find(self, *suffixes: str) -> Path | None:
-        paths = (Path(f"{self.name}.{suffix}{packing}") for suffix in suffixes for packing in ("", ".gz"))
-        return next((path for path in paths if path.is_file()), None)
+        return find_file(*(f"{self.name}.{suffix}" for suffix in suffixes))
 
     def _require(self, suffix: str) -> Path:
         if path := self._find(suffix):
@@ -85,9 +78,10 @@ class ParallelCorpus:
 class ContrastiveCorpus:
     """A contrastive set, each example a document. Context without a known translation gets an empty one."""
 
-    note = "one for each contrastive example"
+    is_contrastive = True
+    note = "one for each contrastive example"  # where its documents come from
 
-    def __init__(self, path: str | os.PathLike[str], read_clusters: bool) -> None:
+    def __init__(self, path: AnyPath, read_clusters: bool) -> None:
         self.name, self.files = os.fspath(path), contrastive_files(path)
         self._examples = read_examples(path)
         self.has_clusters = read_clusters and any(example.clusters is not None for example in self._examples)
@@ -103,7 +97,10 @@ class ContrastiveCorpus:
             yield from with_clusters(document, (self.has_clusters and window_of(example).clusters) or ())
 
 
-def contrastive_files(path: str | os.PathLike[str]) -> list[Path]:
+ParallelText = ParallelCorpus | ContrastiveCorpus
+
+
+def contrastive_files(path: AnyPath) -> list[Path]:
     """The set, and the context files that ContraPro keeps beside it."""
     return [Path(path), *Path(path).parent.glob("contrapro.context.*")]
 
@@ -131,7 +128,7 @@ def survey(corpus: ParallelText) -> Survey:
         log.warning(
             "%s: its documents are very long; if the blank lines are strays, add :groups to its name", corpus.name
         )
-    if empty and isinstance(corpus, ParallelCorpus):
+    if empty and not corpus.is_contrastive:
         log.warning(
             "%s: %s pairs have an empty side; they keep their lines, but are not trained on", corpus.name, empty
         )
@@ -155,7 +152,7 @@ class Split:
 
     @property
     def is_contrastive(self) -> bool:
-        return isinstance(self.corpora[0], ContrastiveCorpus)
+        return self.corpora[0].is_contrastive
 
     def sentences(self) -> Iterator[Sentence]:
         for corpus in self.corpora:
@@ -179,7 +176,7 @@ def digest(*values: object) -> str:
     return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:16]
 
 
-def model_digest(model: str | os.PathLike[str]) -> str:
+def model_digest(model: AnyPath) -> str:
     """Of a checkpoint, of the files of an exported or a ready model, or of a name on the hub."""
     path, is_on_hub, _ = identify(model)
     if path.is_dir():

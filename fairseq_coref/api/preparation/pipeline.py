@@ -37,14 +37,13 @@ from fairseq_coref.augment.corpus.chunks import (
 from fairseq_coref.augment.corpus.prepared import FORMAT_VERSION, MANIFEST, SIDE_FOLDER, SUBWORDS
 from fairseq_coref.augment.corpus.selection import Selection, Selector
 from fairseq_coref.augment.gender import NounLexicon
-from fairseq_coref.errors import InputError
+from fairseq_coref.errors import AnyPath, InputError
 from fairseq_coref.languages import LANGUAGES, language, translator_source
 from fairseq_coref.output import refuse_overwriting_inputs, write_lines
 from fairseq_coref.pretrained.names import model_files, public_name
 
 log = logging.getLogger(__name__)
 
-AnyPath = str | os.PathLike[str]
 _CHUNKS_FOLDER = ".chunks"
 _LOCK = ".lock"
 

@@ -15,7 +15,7 @@ from fairseq_coref.augment.subwords.huggingface import pretrained_tokenizers
 from fairseq_coref.augment.subwords.language_tags import OtherLanguagesError
 from fairseq_coref.augment.subwords.learning import learn_tokenizer, load_tokenizer
 from fairseq_coref.augment.subwords.models import KINDS
-from fairseq_coref.errors import InputError
+from fairseq_coref.errors import AnyPath, InputError
 from fairseq_coref.hashing import file_digest
 from fairseq_coref.output import atomic_path
 
@@ -29,10 +29,10 @@ class SubwordOptions:
     kind: str = "sentencepiece"  # or "subword-nmt"
     vocab_size: int = 8000
     separate: bool = False  # a vocabulary for each language
-    models: Sequence[str | os.PathLike[str]] = ()  # given: one for both languages, or the source's and the target's
-    dictionaries: Sequence[str | os.PathLike[str]] = ()  # fairseq dictionaries for `models`: one or two
-    folder: str | os.PathLike[str] | None = None  # a prepared folder, whose subwords are copied
-    pretrained: str | os.PathLike[str] | None = None  # a Hugging Face encoder-decoder, whose tokenizer is used
+    models: Sequence[AnyPath] = ()  # given: one for both languages, or the source's and the target's
+    dictionaries: Sequence[AnyPath] = ()  # fairseq dictionaries for `models`: one or two
+    folder: AnyPath | None = None  # a prepared folder, whose subwords are copied
+    pretrained: AnyPath | None = None  # a Hugging Face encoder-decoder, whose tokenizer is used
     prefix: str | None = None  # with `pretrained`: text before every source, in place of the model's own
 
     def __post_init__(self) -> None:

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_coref.augment.corpus.chunks import Chunk, ChunkEncoder
-from fairseq_coref.errors import InputError
+from fairseq_coref.errors import AnyPath, InputError
+from fairseq_coref.pretrained.names import identify
 
 _QUEUED_PER_WORKER = 2
 
@@ -23,10 +24,10 @@ class ChunkJob:
     """An encoder whose models are loaded on first use, in the process that uses them."""
 
     encoder: ChunkEncoder
-    resolver_path: str | os.PathLike[str] | None
+    resolver_path: AnyPath | None
     device: str | None
     precision: str = "fp32"
-    translator_path: str | os.PathLike[str] | None = None
+    translator_path: AnyPath | None = None
     languages: tuple[str, str] = ("en", "de")
 
     def __call__(self, chunk: Chunk, path: Path) -> int:
@@ -40,12 +41,11 @@ class ChunkJob:
         self.encoder.save(chunk, path)
         return len(chunk.sentences)
 
-    def _load_translator(self, path: str | os.PathLike[str]) -> Callable[[list[str]], list[str]]:
+    def _load_translator(self, path: AnyPath) -> Callable[[list[str]], list[str]]:
         """Greedy search, whose output is what a model already prefers at every step."""
         from fairseq_coref.api.translator import Translator
 
-        is_checkpoint = Path(path).is_file()
-        options: dict[str, Any] = {} if is_checkpoint else {"languages": self.languages}
+        options: dict[str, Any] = {} if identify(path).path.is_file() else {"languages": self.languages}
         translator = Translator.load(path, device=self.device, precision=self.precision, beam=1, **options)
         if translator.needs_clusters or translator.languages != self.languages:
             raise InputError(f"{path}: --rest-translator needs a {'-'.join(self.languages)} model without clusters")

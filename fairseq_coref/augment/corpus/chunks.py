@@ -35,15 +35,6 @@ _TABLES = {
     "vectors": np.uint16,  # the bits of float16
     "role": np.uint8,
 }
-_COUNTS = (
-    "sentences",
-    "documents",
-    "windows_with_clusters",
-    "source_pieces",
-    "target_pieces",
-    "source_unknown",
-    "target_unknown",
-)
 
 
 class Chunk(NamedTuple):
@@ -77,7 +68,7 @@ class ChunkEncoder:
 
     def save(self, chunk: Chunk, path: Path) -> None:
         rows = self._encode(chunk)
-        arrays = {"counts": np.array(self._count(rows))}
+        arrays = {}
         for table, dtype in _TABLES.items():
             arrays[table] = np.fromiter(chain.from_iterable(rows[table]), dtype)
             arrays[f"{table}_sizes"] = np.array([len(row) for row in rows[table]], np.int32)
@@ -141,18 +132,6 @@ class ChunkEncoder:
             each._replace(target=next(translations) or each.target) if role == REST else each for each, role in pairs
         ]
 
-    def _count(self, rows: dict[str, list[Sequence[int]]]) -> list[int]:
-        """The values of `_COUNTS`."""
-        return [
-            len(rows["source"]),
-            rows["position"].count([0]),
-            sum(map(bool, rows["mentions"])),
-            sum(map(len, rows["source"])),
-            sum(map(len, rows["target"])),
-            sum(row.count(self.source_tokenizer.unknown_id) for row in rows["source"]),
-            sum(row.count(self.target_tokenizer.unknown_id) for row in rows["target"]),
-        ]
-
 
 def merge_chunks(
     paths: Iterable[Path],
@@ -175,7 +154,15 @@ def merge_chunks(
         }
         for path in paths:
             with np.load(path) as arrays:
-                counts.update(dict(zip(_COUNTS, arrays["counts"].tolist(), strict=True)))
+                counts.update(
+                    sentences=len(arrays["position"]),
+                    documents=arrays["position"].tolist().count(0),
+                    windows_with_clusters=int(np.count_nonzero(arrays["mentions_sizes"])),
+                    source_pieces=len(arrays["source"]),
+                    target_pieces=len(arrays["target"]),
+                    source_unknown=arrays["source"].tolist().count(encoder.source_tokenizer.unknown_id),
+                    target_unknown=arrays["target"].tolist().count(encoder.target_tokenizer.unknown_id),
+                )
                 for table, writer in writers.items():
                     writer.extend(arrays[table], arrays[f"{table}_sizes"])
                 if encoder.selector:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 
 from fairseq_coref import documents
 from fairseq_coref.augment.corpus.sentences import (
-    AnyPath,
     Sentence,
     as_passage,
     group_documents,
@@ -15,7 +14,7 @@ from fairseq_coref.augment.corpus.sentences import (
 from fairseq_coref.augment.passage import Passage, WordPlace, text_clusters
 from fairseq_coref.documents import Document
 from fairseq_coref.documents.lines import display_name
-from fairseq_coref.errors import FormatError
+from fairseq_coref.errors import AnyPath, FormatError
 
 
 def read_passages(

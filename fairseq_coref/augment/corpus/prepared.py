@@ -1,7 +1,6 @@
 """The folder that `fairseq-coref prepare` writes. docs/stored-folders.md describes its format."""
 
 import json
-import os
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from fairseq_coref.augment.resolution import Resolving
 from fairseq_coref.augment.subwords import tokenizer_from_state
 from fairseq_coref.augment.subwords.models import Tokenizer
 from fairseq_coref.augment.window import SubwordIds, Window
-from fairseq_coref.errors import FormatError, InputError
+from fairseq_coref.errors import AnyPath, FormatError, InputError
 
 FORMAT_VERSION = 1
 MANIFEST = "prepared.json"
@@ -31,7 +30,7 @@ def table_stem(folder: Path, split: str, table: str, languages: tuple[str, str])
     return folder / SIDE_FOLDER / f"{split}.{table}"
 
 
-def is_prepared(path: str | os.PathLike[str]) -> bool:
+def is_prepared(path: AnyPath) -> bool:
     return (Path(path) / MANIFEST).is_file()
 
 
@@ -44,7 +43,7 @@ def read_tokenizers(folder: Path) -> tuple[Tokenizer, Tokenizer]:
 class PreparedFolder:
     """Settings, tokenizers and splits."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: AnyPath) -> None:
         self.path = Path(path).absolute()
         if not is_prepared(path):
             raise InputError(f"{path}: has no {MANIFEST}; `fairseq-coref prepare` must make this folder, and finish")
@@ -127,10 +126,6 @@ class PreparedSplit:
     def positions(self) -> NDArray[np.int32]:
         """Each sentence's place in its document, from 0."""
         return self._positions.values
-
-    @property
-    def document_starts(self) -> NDArray[np.intp]:
-        return np.flatnonzero(self.positions == 0)
 
     @property
     def example_sentences(self) -> NDArray[np.intp]:

@@ -1,8 +1,5 @@
 """Text with one sentence a line, parallel or not, and the ways in which it marks documents."""
 
-from __future__ import annotations
-
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,14 +8,12 @@ from typing import NamedTuple
 
 from fairseq_coref.augment.passage import Passage, TextMention
 from fairseq_coref.documents.lines import display_name, read_lines
-from fairseq_coref.errors import FormatError
+from fairseq_coref.errors import AnyPath, FormatError
 
 BOUNDARIES = ("docids", "blank", "eos", "groups", "sentences")
 GROUP_SENTENCES = 4
 MAX_LINE_CHARS = 100_000
 _EOS = re.compile(r"(?:^|\s)(?:_eos)+(?=\s|$)")
-
-AnyPath = str | os.PathLike[str]
 
 
 class Sentence(NamedTuple):

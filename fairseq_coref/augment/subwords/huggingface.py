@@ -16,7 +16,8 @@ from typing import Any
 from fairseq_coref.augment.subwords.dictionary import format_dictionary
 from fairseq_coref.augment.subwords.language_tags import default_languages, language_settings
 from fairseq_coref.augment.subwords.models import UNKNOWN_MARK, Subwords, Tokenizer
-from fairseq_coref.errors import InputError
+from fairseq_coref.errors import AnyPath, InputError
+from fairseq_coref.pretrained.loading import loading
 
 _FAST_TOKENIZER = "tokenizer.json"
 
@@ -60,7 +61,7 @@ class HuggingFaceTokenizer(Tokenizer):
     def state(self) -> dict[str, str]:
         return {"kind": self.kind, "name": self.name, "files": self._files, "settings": self._settings}
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: AnyPath) -> None:
         """Write the files that `AutoTokenizer.from_pretrained(folder)` reads."""
         for name, content in json.loads(self._files).items():
             (Path(folder) / Path(name).name).write_bytes(_unpack(content))
@@ -117,7 +118,7 @@ class _SentencePieceSegmenter:
 
 
 def pretrained_tokenizers(
-    name: str | os.PathLike[str], source_lang: str, target_lang: str, prefix: str | None = None
+    name: AnyPath, source_lang: str, target_lang: str, prefix: str | None = None
 ) -> tuple[HuggingFaceTokenizer, HuggingFaceTokenizer]:
     """The source's and the target's subwords of a hub model or a folder.
 
@@ -151,12 +152,9 @@ def own_languages(name: str) -> tuple[str, str]:
 def _config_and_tokenizer(name: str) -> tuple[Any, Any]:
     from transformers import AutoConfig, AutoTokenizer
 
-    try:
+    with loading(name):
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
         return config, AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError, TypeError, ImportError) as error:
-        reason = str(error).strip().partition("\n")[0]
-        raise InputError(f"{name}: cannot load a Hugging Face model's tokenizer from here: {reason}") from error
 
 
 def _side_settings(name: str, config: Any, tokenizer: Any, prefix: str, is_target: bool) -> dict[str, Any]:

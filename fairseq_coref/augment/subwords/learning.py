@@ -11,7 +11,7 @@ from pathlib import Path
 from fairseq_coref.augment.subwords.dictionary import SPECIAL_SYMBOLS, format_dictionary, parse_dictionary
 from fairseq_coref.augment.subwords.models import SentencePiece, SubwordNmt, Tokenizer
 from fairseq_coref.documents.lines import read_lines
-from fairseq_coref.errors import FormatError, InputError
+from fairseq_coref.errors import AnyPath, FormatError, InputError
 
 Texts = Callable[[], Iterable[str]]  # a corpus that can be read more than once
 
@@ -31,7 +31,7 @@ def learn_tokenizer(kind: str, texts: Texts, vocab_size: int) -> Tokenizer:
     return _with_counted_dictionary(_learn_codes(words, vocab_size), texts)
 
 
-def load_tokenizer(model: str | os.PathLike[str], dictionary: str | os.PathLike[str] | None, texts: Texts) -> Tokenizer:
+def load_tokenizer(model: AnyPath, dictionary: AnyPath | None, texts: Texts) -> Tokenizer:
     """A sentencepiece model or subword-nmt codes, told apart by content. Codes without a dictionary count `texts`."""
     dictionary_text = None
     if dictionary is not None:
@@ -92,7 +92,7 @@ def _learn_codes(words: list[tuple[str, int]], vocab_size: int) -> str:
     return codes.getvalue()
 
 
-def _read_codes(path: str | os.PathLike[str]) -> str:
+def _read_codes(path: AnyPath) -> str:
     codes = []
     for number, line in enumerate(read_lines(path), start=1):
         fields = line.strip(" ").split(" ")

@@ -1,7 +1,5 @@
 """Subword models: raw text to dictionary ids with character offsets, and back."""
 
-from __future__ import annotations
-
 import base64
 import io
 import re

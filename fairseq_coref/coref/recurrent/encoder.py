@@ -58,11 +58,14 @@ class LayerMix(nn.Module):
 class RecurrentEncoder(WordEncoder):
     """Spans start and end with the LSTM's states. Their attended heads sum word vectors and characters alone."""
 
+    tuned_transformer = None
+
     def __init__(self, lexicon: Lexicon, transformer: Any, cfg: E2eConfig) -> None:
         super().__init__()
         self.transformer = transformer
         num_layers, layer_dim = lexicon.cached_layers, lexicon.cached_dim
         if transformer is not None:
+            transformer.requires_grad_(False)
             num_layers, layer_dim = transformer.config.num_hidden_layers + 1, transformer.config.hidden_size
         self.vectors = nn.ModuleList(map(FixedVectors, lexicon.tables))
         self.characters = CharacterCnn(cfg)

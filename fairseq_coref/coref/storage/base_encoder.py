@@ -16,7 +16,7 @@ from torch import Tensor
 
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.transformer import build_transformer, fetch_encoder_files, used_parameters
-from fairseq_coref.errors import InputError
+from fairseq_coref.errors import AnyPath, InputError
 from fairseq_coref.pretrained import hub
 from fairseq_coref.pretrained.names import identify
 
@@ -56,7 +56,7 @@ class BaseEncoder:
         return cls(public_name, is_on_hub, base.sha256), trained
 
     def complete(
-        self, spec: ModelSpec, trained: dict[str, Tensor], folder: str | os.PathLike[str] | None
+        self, spec: ModelSpec, trained: dict[str, Tensor], folder: AnyPath | None
     ) -> tuple[ModelSpec, dict[str, Tensor], Any]:
         """The model with its tokenizer, all its weights, and its base, which comes from `folder` or the hub."""
         assert spec.encoder is not None
@@ -89,7 +89,7 @@ class BaseEncoder:
         return base
 
 
-def _chosen_folder(given: str | os.PathLike[str] | None) -> Path | None:
+def _chosen_folder(given: AnyPath | None) -> Path | None:
     named = given or os.environ.get(FOLDER_VARIABLE)
     return Path(named).expanduser() if named else None
 

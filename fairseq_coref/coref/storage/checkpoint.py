@@ -24,7 +24,7 @@ from fairseq_coref.coref.spec import FORMAT_VERSION, ModelSpec
 from fairseq_coref.coref.storage import exported
 from fairseq_coref.coref.storage.base_encoder import BaseEncoder
 from fairseq_coref.coref.storage.fastcoref import is_fastcoref, read_fastcoref
-from fairseq_coref.errors import FormatError, InputError
+from fairseq_coref.errors import AnyPath, FormatError, InputError, check_version
 from fairseq_coref.pretrained.names import find_model, public_name
 from fairseq_coref.pretrained.weights import allowing, verify_checksums
 
@@ -36,9 +36,6 @@ _WEIGHTS_PREFIX = "network."
 
 class OtherModelError(FormatError):
     """A sound checkpoint, but of another task."""
-
-    def __init__(self, path: Path, line: None = None, cause: str = "") -> None:
-        super().__init__(path, line, cause or "not a checkpoint of `fairseq-train --task coref`")
 
 
 class Progress(NamedTuple):
@@ -69,7 +66,7 @@ class Checkpoint:
     spare_encoders: list[Any] = field(default_factory=list)  # the base, built to check it; one `restore` takes it
 
     @classmethod
-    def read(cls, model: str | os.PathLike[str], encoder: str | os.PathLike[str] | None = None) -> Checkpoint:
+    def read(cls, model: AnyPath, encoder: AnyPath | None = None) -> Checkpoint:
         """From a file, a folder or a name. `encoder` is a folder with the base of a model that lacks its own."""
         path = find_model(model)
         try:
@@ -91,7 +88,7 @@ class Checkpoint:
         try:
             state = content["task_state"][STATE_KEY]
         except (KeyError, TypeError, IndexError):
-            raise OtherModelError(path) from None
+            raise OtherModelError(path, None, "not a checkpoint of `fairseq-train --task coref`") from None
         weights = {name.removeprefix(_WEIGHTS_PREFIX): weight for name, weight in content["model"].items()}
         return cls(path, _spec_of(path, state), weights, Progress.of(content), _facts_of(content))
 
@@ -127,7 +124,7 @@ class Checkpoint:
 
 
 def _spec_of(path: Path, state: dict[str, Any]) -> ModelSpec:
-    exported.check_version(path, state["format_version"], FORMAT_VERSION)
+    check_version(path, state["format_version"], FORMAT_VERSION)
     try:
         find_architecture(state["arch"])
     except InputError as error:  # it is no damage

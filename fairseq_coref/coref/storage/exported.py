@@ -4,8 +4,6 @@
 trained parts alone names a `base` encoder, which has the tokenizer and the other weights.
 """
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +13,7 @@ from torch import Tensor
 
 from fairseq_coref.documents.json_values import read_json
 from fairseq_coref.documents.lines import read_blocks
-from fairseq_coref.errors import FormatError
+from fairseq_coref.errors import check_version
 from fairseq_coref.pretrained.weights import read_safetensors
 
 FOLDER_VERSION = 2
@@ -31,9 +29,7 @@ class Contents(NamedTuple):
 
 
 def is_exported(folder: Path) -> bool:
-    if not (folder / CONFIG).is_file():
-        return False
-    config = read_json(folder / CONFIG)
+    config = read_json(folder / CONFIG) if (folder / CONFIG).is_file() else {}
     return config.get("library_name") == LIBRARY and "resolver" in config
 
 
@@ -50,7 +46,9 @@ def write_folder(folder: Path, contents: Contents) -> None:
         state["lexicon"] = LEXICON
     config = {"library_name": LIBRARY, "format_version": FOLDER_VERSION, "resolver": state, "card": contents.facts}
     _write_json(folder / CONFIG, config | ({"base": contents.base} if contents.base else {}))
-    save_file(_without_sharing(contents.weights), folder / WEIGHTS, metadata={"format": "pt"})
+    # Copies, since safetensors refuses tied weights, such as T5's embeddings.
+    weights = {name: weight.contiguous().clone() for name, weight in contents.weights.items()}
+    save_file(weights, folder / WEIGHTS, metadata={"format": "pt"})
     (folder / WEIGHTS).chmod((folder / CONFIG).stat().st_mode)  # safetensors lets only the owner read it
 
 
@@ -67,21 +65,6 @@ def read_folder(folder: Path) -> Contents:
     if state.get("lexicon"):
         state["lexicon"] = read_json(folder / LEXICON)
     return Contents(state, read_safetensors(folder / WEIGHTS), dict(config.get("card", {})), config.get("base"))
-
-
-def check_version(path: Path, version: int, ours: int) -> None:
-    if version > ours:
-        raise FormatError(path, None, f"its format is version {version}, newer than ours; upgrade fairseq_coref")
-
-
-def _without_sharing(weights: dict[str, Tensor]) -> dict[str, Tensor]:
-    """safetensors refuses tied weights, such as T5's embeddings."""
-    seen, apart = set(), {}
-    for name, weight in weights.items():
-        storage = weight.untyped_storage().data_ptr()
-        apart[name] = weight.clone().contiguous() if storage in seen else weight.contiguous()
-        seen.add(storage)
-    return apart
 
 
 def _write_json(path: Path, content: dict[str, Any]) -> None:

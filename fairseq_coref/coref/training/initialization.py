@@ -9,7 +9,6 @@ import torch
 
 from fairseq_coref.coref.architectures import ARCHITECTURES
 from fairseq_coref.coref.batch import Batch
-from fairseq_coref.coref.config import flag_of
 from fairseq_coref.coref.network import SpanRanker
 from fairseq_coref.coref.recurrent.cache import layer_shape
 from fairseq_coref.coref.recurrent.lexicon import Lexicon, WordTable, read_vectors
@@ -17,6 +16,7 @@ from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.storage.checkpoint import Checkpoint
 from fairseq_coref.coref.transformer import fetch_encoder_files
 from fairseq_coref.errors import InputError
+from fairseq_coref.flags import flag_of
 
 log = logging.getLogger(__name__)
 
@@ -39,8 +39,6 @@ def from_word_vectors(arch: str, flags: Any) -> tuple[SpanRanker, ModelSpec]:
     for_lstm, for_head = (list(filter(None, paths.split(","))) for paths in (flags.word_vectors, flags.head_vectors))
     if not (for_lstm or encoder or cache):
         raise InputError("name one or more files of word vectors with --word-vectors, such as glove.840B.300d.txt")
-    if flags.max_vectors < 1:
-        raise InputError(f"--max-vectors must be 1 or more, not {flags.max_vectors}")
     files = {path: read_vectors(path, flags.max_vectors) for path in dict.fromkeys(for_lstm + for_head)}
     tables = [
         WordTable("\n".join(words), matrix.shape[1], path in for_lstm, path in (for_head or for_lstm))

@@ -8,10 +8,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
-from fairseq_coref.coref.config import NetworkConfig, flag_of
+from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.spans import SpanProposer
 from fairseq_coref.coref.training.corpus import Corpus
 from fairseq_coref.errors import InputError
+from fairseq_coref.flags import flag_of
 
 
 def with_roles(corpora: Sequence[Corpus], network: NetworkConfig, task: Any) -> list[Corpus]:

@@ -1,1 +1,1 @@
-"""The parts of `tokenization`: words, sentences, and what both need to know."""
+"""Finding words and sentences in any language, with no model to download."""

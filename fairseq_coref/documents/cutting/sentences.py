@@ -11,6 +11,7 @@ import regex
 
 from fairseq_coref.documents.builder import compose
 from fairseq_coref.documents.cutting import markup, stops
+from fairseq_coref.documents.cutting.guessing import guess_language
 
 _LONGEST_ABBREVIATION = 6
 _BLANK_LINE = r"(?>\r\n|\n|\r)[^\S\r\n]*+[\r\n]|[\f\u2029]"
@@ -45,10 +46,11 @@ _SAYS_WHO = regex.compile(
 )
 
 
-def sentence_starts(text: str, spans: list[tuple[int, int]], language: str) -> list[int]:
+def find_sentences(text: str, spans: list[tuple[int, int]], language: str | None = None) -> list[int]:
+    """Each sentence's first word. The words may be those of any tokenizer."""
     if not spans:
         return []
-    leaning = _with_leaning_quotes(text)
+    leaning, language = _with_leaning_quotes(text), language or guess_language(text)
     offsets = [start for start, _ in spans]
     edges = [*(each.start() for each in _BLOCK_START.finditer(text)), *(e.end() for e in _BLOCK_END.finditer(text))]
     blocks = sorted({0, len(spans), *(bisect_left(offsets, edge) for edge in edges)})

@@ -5,8 +5,8 @@ All others are cut at the marks that no word holds, and then by spaCy's rules fo
 """
 
 import logging
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, partial
 from itertools import accumulate
 from typing import Any
 
@@ -55,6 +55,7 @@ _GRAPHEME = regex.compile(r"\X")
 
 
 def word_spans(text: str, language: str) -> list[tuple[int, int]]:
+    """They cover all but white space."""
     spans: list[tuple[int, int]] = []
     for start, end in _cut_text(text, language):
         if text[start:end] == "." and spans and spans[-1][1] == start and _owns_stop(text, *spans[-1], language):
@@ -75,7 +76,7 @@ def _owns_stop(text: str, start: int, end: int, language: str) -> bool:
 
 def _cut_text(text: str, language: str) -> Iterator[tuple[int, int]]:
     """Each chunk is cut alone, so a full stop that depends on its context is still apart."""
-    cut = cache(_chunk_cutter(language))
+    cut = cache(partial(_word_ends, language=language))
     position = 0
     for tag in [*_TAG.finditer(text), None]:
         for chunk in _CHUNK.finditer(text, position, tag.start() if tag else len(text)):
@@ -88,22 +89,15 @@ def _cut_text(text: str, language: str) -> Iterator[tuple[int, int]]:
             position = tag.end()
 
 
-def _chunk_cutter(language: str) -> Callable[[str], list[int]]:
-    """A function from text without spaces to the offsets at which its words end."""
-
-    def word_ends(chunk: str) -> Iterator[int]:
-        return accumulate(map(len, _cut_chunk(chunk, language)))
-
-    def cut(chunk: str) -> list[int]:
-        if chunk.isascii():
-            return list(word_ends(chunk))
-        # Accents are composed for the rules' sake, and no word ends inside a letter with its accents or an emoji.
-        letters = _GRAPHEME.findall(chunk)
-        composed = list(map(compose, letters))
-        places = dict(zip(accumulate(map(len, composed)), accumulate(map(len, letters)), strict=True))
-        return [places[end] for end in word_ends("".join(composed)) if end in places]
-
-    return cut
+def _word_ends(chunk: str, language: str) -> list[int]:
+    """The offsets at which the words of a text without spaces end."""
+    if chunk.isascii():
+        return list(accumulate(map(len, _cut_chunk(chunk, language))))
+    # Accents are composed for the rules' sake, and no word ends inside a letter with its accents or an emoji.
+    letters = _GRAPHEME.findall(chunk)
+    composed = list(map(compose, letters))
+    places = dict(zip(accumulate(map(len, composed)), accumulate(map(len, letters)), strict=True))
+    return [places[end] for end in accumulate(map(len, _cut_chunk("".join(composed), language))) if end in places]
 
 
 def _cut_chunk(chunk: str, language: str) -> Iterator[str]:

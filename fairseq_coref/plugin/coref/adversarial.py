@@ -1,7 +1,7 @@
 """`--criterion adversarial_span_ranking`: coreference on the source, and an encoder that hides the language."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -9,7 +9,7 @@ from fairseq.criterions import register_criterion
 from torch import Tensor
 
 from fairseq_coref.coref.training import adversary
-from fairseq_coref.errors import InputError
+from fairseq_coref.flags import check_ranges, flag
 from fairseq_coref.plugin.coref.criterion import Log, SpanRankingConfig, SpanRankingCriterion, batch_size, log_ratio
 from fairseq_coref.plugin.coref.optimizer import COREFERENCE, DISCRIMINATOR, GENERATOR
 
@@ -20,10 +20,7 @@ TURNS = (COREFERENCE, DISCRIMINATOR, GENERATOR)
 
 @dataclass
 class AdversarialConfig(SpanRankingConfig):
-    gradient_reversal: float = field(
-        default=0.0,
-        metadata={"help": "in place of three turns, one pass with the adversary's gradient reversed by this weight"},
-    )
+    gradient_reversal: float = flag(0.0, "one pass in place of three turns, with the gradient reversed by this", 0)
 
 
 @register_criterion("adversarial_span_ranking", dataclass=AdversarialConfig)
@@ -32,8 +29,7 @@ class AdversarialSpanRankingCriterion(SpanRankingCriterion):
 
     def __init__(self, cfg: AdversarialConfig, task: Any) -> None:
         super().__init__(cfg, task)
-        if not cfg.gradient_reversal >= 0:
-            raise InputError(f"--gradient-reversal must be 0 or more, not {cfg.gradient_reversal}")
+        check_ranges(cfg, AdversarialConfig)
         self.reversal_weight = cfg.gradient_reversal
         self.discriminator = adversary.Discriminator(task.word_dim, len(task.cfg.target_text.strip(",").split(",")))
         for weight in self.discriminator.parameters():

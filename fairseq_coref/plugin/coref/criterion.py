@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,6 @@ from fairseq.logging import metrics
 from torch import Tensor, nn
 
 from fairseq_coref.coref.batch import Batch
-from fairseq_coref.coref.config import flag_of
 from fairseq_coref.coref.decoding import chains_of, find_entities
 from fairseq_coref.coref.layers import take
 from fairseq_coref.coref.network import Ranking
@@ -21,6 +20,7 @@ from fairseq_coref.coref.spans import SpanProposer, gold_entities
 from fairseq_coref.coref.training import loss as losses
 from fairseq_coref.coref.training import validation
 from fairseq_coref.errors import InputError
+from fairseq_coref.flags import check_ranges, flag
 from fairseq_coref.plugin.coref.optimizer import COREFERENCE
 
 Log = dict[str, Any]
@@ -32,15 +32,9 @@ LOGGED_NAMES = (*_LOSS_NAMES, "pruning_recall")
 
 @dataclass
 class SpanRankingConfig(FairseqDataclass):
-    mention_loss_weight: float = field(
-        default=1.0, metadata={"help": "weight of the mention-detection loss; the papers have 0 (default: 1)"}
-    )
-    head_loss_weight: float = field(
-        default=0.0, metadata={"help": "weight of teaching a span's attention the head word, where a corpus has heads"}
-    )
-    type_loss_weight: float = field(
-        default=0.0, metadata={"help": "weight of guessing a mention's entity type, where a corpus has types"}
-    )
+    mention_loss_weight: float = flag(1.0, "weight of the mention-detection loss; the papers have 0 (default: 1)", 0)
+    head_loss_weight: float = flag(0.0, "weight of teaching a span's attention the head word, if a corpus has heads", 0)
+    type_loss_weight: float = flag(0.0, "weight of guessing a mention's entity type, where a corpus has types", 0)
 
 
 @register_criterion("span_ranking", dataclass=SpanRankingConfig)
@@ -49,9 +43,7 @@ class SpanRankingCriterion(FairseqCriterion):
 
     def __init__(self, cfg: SpanRankingConfig, task: Any) -> None:
         super().__init__(task)
-        for name in ("mention_loss_weight", "head_loss_weight", "type_loss_weight"):
-            if not getattr(cfg, name) >= 0:
-                raise InputError(f"{flag_of(name)} must be 0 or more, not {getattr(cfg, name)}")
+        check_ranges(cfg, SpanRankingConfig)
         self.mention_loss_weight, self.head_loss_weight = cfg.mention_loss_weight, cfg.head_loss_weight
         self.type_loss_weight = cfg.type_loss_weight
         if cfg.type_loss_weight and not task.entity_types:

@@ -1,6 +1,6 @@
 """The coreference architectures as fairseq models, each with a flag for every setting of its network."""
 
-from dataclasses import dataclass, field, fields, make_dataclass
+from dataclasses import dataclass, fields, make_dataclass
 from typing import Any, ClassVar, Optional, get_args, get_type_hints
 
 from fairseq.dataclass import FairseqDataclass
@@ -14,30 +14,31 @@ from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.training import initialization
 from fairseq_coref.coref.transformer import freeze
 from fairseq_coref.errors import InputError
+from fairseq_coref.flags import check_ranges, flag
 from fairseq_coref.plugin.coref.optimizer import ENCODER
 
 
 @dataclass
 class ModelFlags(FairseqDataclass):
-    gradient_checkpointing: bool = field(default=False, metadata={"help": "recompute activations to save memory"})
+    gradient_checkpointing: bool = flag(False, "recompute activations to save memory")
 
 
 @dataclass
 class EncoderFlags(ModelFlags):
-    pretrained_encoder: str = field(default="", metadata={"help": "a Hugging Face encoder, by name or folder"})
+    pretrained_encoder: str = flag("", "a Hugging Face encoder, by name or folder")
 
 
 @dataclass
 class FineTuningFlags(EncoderFlags):
-    freeze_embeddings: bool = field(default=False, metadata={"help": "do not train the encoder's word embeddings"})
-    freeze_layers: int = field(default=0, metadata={"help": "do not train the embeddings and this many lowest layers"})
+    freeze_embeddings: bool = flag(False, "do not train the encoder's word embeddings")
+    freeze_layers: int = flag(0, "do not train the embeddings and this many lowest layers")
 
 
 @dataclass
 class VectorFlags(ModelFlags):
-    word_vectors: str = field(default="", metadata={"help": "GloVe, word2vec or fastText text files, joined by commas"})
-    head_vectors: str = field(default="", metadata={"help": "other such files for the attended head to sum"})
-    max_vectors: int = field(default=500_000, metadata={"help": "words kept of each file (default: 500000)"})
+    word_vectors: str = flag("", "GloVe, word2vec or fastText text files, joined by commas")
+    head_vectors: str = flag("", "other such files for the attended head to sum")
+    max_vectors: int = flag(500_000, "words kept of each file (default: 500000)", 1)
 
 
 @dataclass
@@ -62,19 +63,17 @@ class CorefModel(BaseFairseqModel):
             raise InputError(f"--arch {cls.arch} needs --task coref")
         if task.spec is not None:  # fairseq is loading a checkpoint, and will fill in the weights
             return cls(task.spec.build_network(), task.spec)
+        check_ranges(cfg, cls.flags)
         start = task.starting_checkpoint
         model = cls(*initialization.from_checkpoint(cls.arch, cfg, start) if start else cls.start_anew(cls.arch, cfg))
-        if model.network.encoder.transformer is not None:
-            model.prepare_transformer(model.network.encoder.transformer, cfg)
+        if (transformer := model.network.encoder.tuned_transformer) is not None:
+            freeze(transformer, cfg.freeze_embeddings, cfg.freeze_layers)
+            for weight in transformer.parameters():
+                weight.param_group = ENCODER
         if cfg.gradient_checkpointing:
             model.network.enable_gradient_checkpointing()
         use_fast_layers(model.network)
         return model
-
-    def prepare_transformer(self, transformer: Any, cfg: Any) -> None:
-        freeze(transformer, cfg.freeze_embeddings, cfg.freeze_layers)
-        for weight in transformer.parameters():
-            weight.param_group = ENCODER
 
     def forward(self, batch: Batch) -> Ranking:
         return self.network(batch)
@@ -87,9 +86,6 @@ class E2eModel(CorefModel):
 
 class C2fModel(E2eModel):
     flags = LayerFlags
-
-    def prepare_transformer(self, transformer: Any, cfg: Any) -> None:
-        transformer.requires_grad_(False)
 
 
 _MODELS: dict[type, type[CorefModel]] = {Architecture: CorefModel, E2e: E2eModel, C2f: C2fModel}
@@ -106,7 +102,7 @@ def _register(arch: str) -> None:
         (
             setting.name,
             Optional[(get_args(types[setting.name]) or [types[setting.name]])[0]],  # noqa: UP045 (fairseq reads no `|`)
-            field(default=None, metadata={"help": f"{setting.metadata['help']} (default: {setting.default!r})"}),
+            flag(None, f"{setting.metadata['help']} (default: {setting.default!r})"),
         )
         for setting in fields(architecture.config)
         if setting.metadata["is_flag"]

@@ -1,7 +1,7 @@
 """The default optimizer of `--task coref`: AdamW with a rate for each part, and an Adam state for each loss."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -11,6 +11,7 @@ from omegaconf import II
 
 from fairseq_coref.coref.training.muon import is_thin, muon_steps
 from fairseq_coref.errors import InputError
+from fairseq_coref.flags import flag
 
 ENCODER = "encoder"  # a weight's `param_group` is this, DISCRIMINATOR, or missing for the head
 COREFERENCE, DISCRIMINATOR, GENERATOR = "coreference", "discriminator", "generator"  # the turns: each has its own Adam
@@ -24,13 +25,11 @@ Group = dict[str, Any]
 
 @dataclass
 class CorefAdamConfig(FairseqDataclass):
-    encoder_lr: float = field(
-        default=2e-5, metadata={"help": "the encoder's peak learning rate; --lr is the head's (default: 2e-5)"}
-    )
-    encoder_weight_decay: float = field(default=0.01, metadata={"help": "of the encoder's matrices (default: 0.01)"})
-    discriminator_lr: float = field(default=2e-4, metadata={"help": "in adversarial training (default: 2e-4)"})
-    generator_lr: float = field(default=3e-7, metadata={"help": "the encoder's, against the adversary (default: 3e-7)"})
-    muon: bool = field(default=False, metadata={"help": "train adapters and the scorers' first layers with Muon"})
+    encoder_lr: float = flag(2e-5, "the encoder's peak learning rate; --lr is the head's (default: 2e-5)")
+    encoder_weight_decay: float = flag(0.01, "of the encoder's matrices (default: 0.01)")
+    discriminator_lr: float = flag(2e-4, "in adversarial training (default: 2e-4)")
+    generator_lr: float = flag(3e-7, "the encoder's, against the adversary (default: 3e-7)")
+    muon: bool = flag(False, "train adapters and the scorers' first layers with Muon")
     lr: list[float] = II("optimization.lr")
 
 

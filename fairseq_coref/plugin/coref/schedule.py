@@ -2,7 +2,7 @@
 
 import logging
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from fairseq.dataclass import FairseqDataclass
 from fairseq.optim import FairseqOptimizer
@@ -12,17 +12,16 @@ from omegaconf import II, DictConfig
 from fairseq_coref.coref.storage.checkpoint import Progress
 from fairseq_coref.coref.training.sampling import TrainingDataset
 from fairseq_coref.errors import InputError
+from fairseq_coref.flags import flag
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
 class LinearDecayConfig(FairseqDataclass):
-    warmup_share: float = field(default=0.1, metadata={"help": "share of the updates that warm up (default: 0.1)"})
-    warmup_updates: int = field(default=-1, metadata={"help": "a number of updates, in place of --warmup-share"})
-    total_num_update: int = field(
-        default=0, metadata={"help": "the update at which the rate is back at 0 (default: where training ends)"}
-    )
+    warmup_share: float = flag(0.1, "share of the updates that warm up (default: 0.1)")
+    warmup_updates: int = flag(-1, "a number of updates, in place of --warmup-share")
+    total_num_update: int = flag(0, "the update at which the rate is back at 0 (default: where training ends)")
     lr: list[float] = II("optimization.lr")
 
 

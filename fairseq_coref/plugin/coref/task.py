@@ -1,8 +1,10 @@
 """`--task coref`: training on a folder of corpus files as they are published."""
 
 import argparse
+import hashlib
+import json
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Optional
 
@@ -22,6 +24,7 @@ from fairseq_coref.coref.training.initialization import fit_standardizer
 from fairseq_coref.coref.training.roles import check_roles, with_roles
 from fairseq_coref.coref.training.sampling import Sampling, TrainingDataset
 from fairseq_coref.errors import InputError
+from fairseq_coref.flags import check_ranges, flag
 from fairseq_coref.plugin import repairs
 from fairseq_coref.plugin.coref.criterion import SpanRankingCriterion
 from fairseq_coref.plugin.coref.model import CorefModel
@@ -29,43 +32,36 @@ from fairseq_coref.plugin.coref.optimizer import COREFERENCE
 from fairseq_coref.plugin.coref.plan import Plan, plan_run, set_defaults
 from fairseq_coref.plugin.coref.schedule import fit_schedule
 
+# ruff: noqa: UP045  (fairseq cannot parse `int | None`)
+
 _TEMPERATURES = {"proportional": 1.0, "uniform": math.inf}
 _SamplingChoice: Any = ChoiceEnum([*_TEMPERATURES, "temperature"])
 
 
 @dataclass
 class CorefTaskConfig(FairseqDataclass):
-    data: str = field(default=MISSING, metadata={"help": "a folder of corpus files"})
-    max_train_segments: Optional[int] = field(  # noqa: UP045 (fairseq reads no `|`)
-        default=None,
-        metadata={
-            "help": "crop longer training documents to a random run of this many segments (default: 11), "
-            "or sentences if there is no Hugging Face encoder (default: 50)"
-        },
+    data: str = flag(MISSING, "a folder of corpus files")
+    max_train_segments: Optional[int] = flag(
+        None,
+        "crop longer training documents to a random run of this many segments (default: 11), "
+        "or sentences if there is no Hugging Face encoder (default: 50)",
+        least=1,
     )
-    corpus_sampling: _SamplingChoice = field(
-        default="proportional", metadata={"help": "how an epoch draws documents from several training corpora"}
+    corpus_sampling: _SamplingChoice = flag(
+        "proportional", "how an epoch draws documents from several training corpora"
     )
-    corpus_temperature: float = field(
-        default=2.0, metadata={"help": "temperature sampling draws by size to the power of 1 / this (default: 2)"}
+    corpus_temperature: float = flag(2.0, "temperature sampling draws by size to the power of 1 / this (default: 2)")
+    corpus_shares: str = flag("", "multiply the documents that an epoch draws from a corpus, as in big=0.1,small=2")
+    partly_marked: str = flag("", "corpora that mark only some mentions; only links among those are learned")
+    hold_out: float = flag(0.0, "validate on this share of each training corpus")
+    target_text: str = flag("", "for adversarial training, a file or folder for each language, joined by commas")
+    skip_faulty_brackets: bool = flag(
+        False, "leave out mention brackets that lack a partner, and count them in a warning"
     )
-    corpus_shares: str = field(
-        default="", metadata={"help": "multiply the documents that an epoch draws from a corpus, as in big=0.1,small=2"}
-    )
-    partly_marked: str = field(
-        default="", metadata={"help": "corpora that mark only some mentions; only links among those are learned"}
-    )
-    hold_out: float = field(default=0.0, metadata={"help": "validate on this share of each training corpus"})
-    target_text: str = field(
-        default="", metadata={"help": "for adversarial training, a file or folder for each language, joined by commas"}
-    )
-    skip_faulty_brackets: bool = field(
-        default=False, metadata={"help": "leave out mention brackets that lack a partner, and count them in a warning"}
-    )
-    bf16_autocast: bool = field(default=False, metadata={"help": "compute in bf16 with fp32 weights, on GPU or CPU"})
+    bf16_autocast: bool = flag(False, "compute in bf16 with fp32 weights, on GPU or CPU")
     # fairseq reads these two. Loader workers that outlive an epoch would never see its new crops.
-    reuse_dataloader: bool = field(default=False, metadata={"help": argparse.SUPPRESS})
-    persistent_workers: bool = field(default=False, metadata={"help": argparse.SUPPRESS})
+    reuse_dataloader: bool = flag(False, argparse.SUPPRESS)
+    persistent_workers: bool = flag(False, argparse.SUPPRESS)
 
 
 @register_task("coref", dataclass=CorefTaskConfig)
@@ -89,8 +85,7 @@ class CorefTask(FairseqTask):
 
     @classmethod
     def setup_task(cls, cfg: CorefTaskConfig, **_: Any) -> "CorefTask":
-        if cfg.max_train_segments is not None and cfg.max_train_segments < 1:
-            raise InputError(f"--max-train-segments must be 1 or more, not {cfg.max_train_segments}")
+        check_ranges(cfg, CorefTaskConfig)
         if not 0 <= cfg.hold_out < 1:
             raise InputError(f"--hold-out must be a share below 1, such as 0.1, not {cfg.hold_out}")
         if not cfg.corpus_temperature > 0:
@@ -123,6 +118,15 @@ class CorefTask(FairseqTask):
         if split not in self.datasets:
             self._add_validation_set(split, read_subset(self.cfg, split))
 
+    def digest(self, subset: str) -> str:
+        """What tells the subset from any other, wherever it lies. Checkpoints keep it, so it must not change."""
+        digest = hashlib.sha256()
+        for corpus in self.dataset(subset).corpora:
+            for document in corpus.documents:
+                entities = sorted(sorted(each.word_ranges for each in entity.mentions) for entity in document.entities)
+                digest.update(json.dumps([document.words, document.sentence_starts, entities]).encode())
+        return digest.hexdigest()
+
     def has_sharded_data(self, split: str) -> bool:
         return False
 
@@ -150,7 +154,7 @@ class CorefTask(FairseqTask):
         if not issubclass(ARCH_MODEL_REGISTRY[cfg._name], CorefModel):
             raise InputError("--task coref needs a coreference model, such as --arch coref_bert")
         model = super().build_model(cfg, from_checkpoint)
-        if self.cfg.target_text and model.spec.lexicon is not None:
+        if self.cfg.target_text and model.network.encoder.tuned_transformer is None:
             raise InputError(f"adversarial training needs an encoder that is trained, which {model.arch} has not")
         self.word_dim = model.network.encoder.dim
         return model

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from fairseq.trainer import Trainer
+from tqdm import tqdm
 
 from fairseq_coref.plugin.training.memory import peak_bytes, size_text
 
@@ -67,9 +68,4 @@ class Forecast:
         if seconds > 1e9:
             return "no --max-epoch or --max-update is in sight, so training goes on until it is stopped"
         end = datetime.now() + timedelta(seconds=max(0, seconds))
-        return f"at this pace, training ends in {duration_text(seconds)}, at {end:%Y-%m-%d %H:%M}"
-
-
-def duration_text(seconds: float) -> str:
-    hours, minutes = divmod(round(seconds / 60), 60)
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min" if seconds >= 60 else "under a minute"
+        return f"at this pace, training ends in {tqdm.format_interval(max(0, seconds))}, at {end:%Y-%m-%d %H:%M}"

@@ -1,11 +1,12 @@
 """The memory that a device has, that a process has used, and that a batch will take."""
 
 import itertools
-import math
 import os
 import re
+import resource
 import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -15,26 +16,18 @@ from fairseq import utils
 from fairseq.data import data_utils
 from fairseq.trainer import Trainer
 from torch.multiprocessing.reductions import StorageWeakRef
-
-if sys.platform != "win32":
-    import resource
+from tqdm import tqdm
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _BATCHES_COMPARED = 500
 
-
-def size_text(size: float) -> str:
-    if math.isnan(size):
-        return "an unknown amount"
-    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB" if size >= 1e7 else f"{size / 1e6:.2f} MB"
+size_text = partial(tqdm.format_sizeof, suffix="B")
 
 
 def device_bytes(device: torch.device) -> float:
     """For the CPU, with swap."""
     if device.type == "cuda":
         return torch.cuda.get_device_properties(device).total_memory
-    if sys.platform == "win32":
-        return math.nan
     size = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     for path in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):  # no container, or "max"
@@ -47,8 +40,6 @@ def device_bytes(device: torch.device) -> float:
 def peak_bytes(device: torch.device) -> float:
     if device.type == "cuda":  # fairseq resets the peak after each update, but torch keeps what it has reserved
         return torch.cuda.memory_reserved(device)
-    if sys.platform == "win32":
-        return math.nan
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 

@@ -11,8 +11,7 @@ import torch
 from fairseq.trainer import Trainer
 
 from fairseq_coref.coref.storage.checkpoint import DATA_KEY
-from fairseq_coref.errors import FormatError
-from fairseq_coref.plugin.training.digests import digest_of
+from fairseq_coref.errors import FormatError, check_version
 from fairseq_coref.plugin.training.settings import deciding_settings
 
 RECORD_KEY = "coref_run"  # in the checkpoint's `extra_state`
@@ -54,8 +53,8 @@ class Record:
         cfg, subsets = trainer.cfg, trainer.cfg.dataset
         train, valid = subsets.train_subset, subsets.valid_subset.split(",")[0]
         return cls(
-            Subset(cfg.task.data, train, digest_of(trainer.task, train), _sizes(trainer.task.state_dict())),
-            Subset(cfg.task.data, valid, None if subsets.disable_validation else digest_of(trainer.task, valid)),
+            Subset(cfg.task.data, train, trainer.task.digest(train), _sizes(trainer.task.state_dict())),
+            Subset(cfg.task.data, valid, None if subsets.disable_validation else trainer.task.digest(valid)),
             cfg.checkpoint.best_checkpoint_metric,
             cfg.checkpoint.maximize_best_checkpoint_metric,
             cfg.checkpoint.finetune_from_model,
@@ -83,8 +82,7 @@ class Record:
             raise
         except Exception as error:  # a damaged file fails in many ways
             raise FormatError(path, None, "damaged, or not a checkpoint of a training; move it away") from error
-        if kept.get("version", 0) > RECORD_VERSION:
-            raise FormatError(path, None, "written by a newer fairseq_coref; upgrade it")
+        check_version(path, kept.get("version", 0), RECORD_VERSION)
         return record
 
     def to_state(self) -> dict[str, Any]:

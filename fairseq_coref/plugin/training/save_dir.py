@@ -1,8 +1,8 @@
 """A `--save-dir` belongs to one run. fairseq would resume whatever it finds there, and write over the rest."""
 
+import fcntl
 import os
 import re
-import sys
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,9 +13,6 @@ from fairseq_coref.errors import InputError
 from fairseq_coref.plugin.training.record import Record
 from fairseq_coref.plugin.training.saving import SCRATCH_SUFFIX
 from fairseq_coref.plugin.training.settings import changed_flags
-
-if sys.platform != "win32":
-    import fcntl
 
 _locks: list[int] = []  # descriptors of folders
 
@@ -41,7 +38,7 @@ class SaveDir:
     def lock(self) -> None:
         """Keep other trainings out while this process lives, and clear away what a killed one was writing."""
         _unlock()
-        if sys.platform != "win32" and not self._options.checkpoint_suffix:  # with suffixes, runs may share a folder
+        if not self._options.checkpoint_suffix:  # with suffixes, runs may share a folder
             with suppress(OSError):  # some network file systems lock no folders
                 _locks.append(os.open(self.path, os.O_RDONLY))
                 try:
@@ -108,5 +105,4 @@ def _unlock() -> None:
         os.close(_locks.pop())
 
 
-if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_unlock)  # a loader's worker may outlive a killed training
+os.register_at_fork(after_in_child=_unlock)  # a loader's worker may outlive a killed training

@@ -10,10 +10,10 @@ from fairseq.tasks.translation import TranslationConfig
 
 from fairseq_coref.augment.options import Flag
 from fairseq_coref.errors import InputError
-from fairseq_coref.translation.models.building import flag
+from fairseq_coref.flags import flag, flag_of
 from fairseq_coref.translation.options import FLAGS
 
-# ruff: noqa: UP045, RUF009  (fairseq cannot parse `int | None`; `flag` is `dataclasses.field`)
+# ruff: noqa: UP045  (fairseq cannot parse `int | None`)
 
 _UNSUPPORTED = ("load_alignments", "left_pad_target", "upsample_primary", "truncate_source", "num_batch_buckets")
 _TargetContext: Any = ChoiceEnum(["own", "reference"])
@@ -38,7 +38,7 @@ def json_flag(cfg: CorefTranslationConfig, name: str) -> dict[str, Any]:
     try:
         return dict(json.loads(getattr(cfg, name)))
     except (ValueError, TypeError):
-        raise InputError(f"--{name.replace('_', '-')} must be a JSON object, not {getattr(cfg, name)!r}") from None
+        raise InputError(f"{flag_of(name)} must be a JSON object, not {getattr(cfg, name)!r}") from None
 
 
 def check_flags(cfg: CorefTranslationConfig) -> None:
@@ -51,4 +51,4 @@ def check_flags(cfg: CorefTranslationConfig) -> None:
     json_flag(cfg, "eval_bleu_detok_args")
     for option in fields(TranslationConfig):
         if option.name in _UNSUPPORTED and getattr(cfg, option.name) != option.default:
-            raise InputError(f"--task coref_translation does not support --{option.name.replace('_', '-')}")
+            raise InputError(f"--task coref_translation does not support {flag_of(option.name)}")

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from fairseq import utils
@@ -110,12 +110,7 @@ def _refuse_unsupported(args: Any, options: InputOptions) -> None:
                 raise InputError(f"--{name.replace('_', '-')} is not available for a model that reads context this way")
 
 
-@dataclass
-class SignedBleuConfig(FairseqDataclass):
-    pass
-
-
-@register_scorer("signed_bleu", dataclass=SignedBleuConfig)
+@register_scorer("signed_bleu", dataclass=FairseqDataclass)
 class SignedBleu(BaseScorer):
     """sacreBLEU with its signature. fairseq's default would count subwords."""
 

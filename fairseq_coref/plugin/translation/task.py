@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -18,8 +19,10 @@ from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from fairseq_coref.augment import PreparedFolder
+from fairseq_coref.augment.corpus.prepared import table_stem
 from fairseq_coref.devices import bf16_autocast
 from fairseq_coref.errors import InputError
+from fairseq_coref.hashing import file_digest
 from fairseq_coref.plugin import repairs
 from fairseq_coref.plugin.translation import validation
 from fairseq_coref.plugin.translation.command import Command
@@ -143,6 +146,16 @@ class CorefTranslationTask(FairseqTask):
         if self.command.is_generation and not len(dataset.sentences):
             log.warning("this shard of %r is empty", split)
             raise SystemExit(0)  # fairseq-generate would divide by zero
+
+    def digest(self, subset: str) -> str:
+        """What tells the subset from any other, wherever it lies. Checkpoints keep it, so it must not change."""
+        files, paths = [], utils.split_paths(self.cfg.data)
+        tables = ["source", "target", "position", "role", "candidates", *["mentions"] * self.spec.inputs.needs_clusters]
+        for folder in map(PreparedFolder, paths if self.command.trains_on(subset) else paths[:1]):
+            folder.split(subset)  # it must be there
+            languages = folder.source_lang, folder.target_lang
+            files += [Path(f"{table_stem(folder.path, subset, table, languages)}.bin") for table in tables]
+        return file_digest(*filter(Path.exists, files))
 
     def filter_indices_by_size(
         self, indices: Any, dataset: Any, max_positions: Any = None, ignore_invalid_inputs: bool = False

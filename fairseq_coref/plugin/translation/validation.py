@@ -32,22 +32,18 @@ def validate(
 ) -> Counter:
     """The counts for one batch of a `DecodingDataset`."""
     examples: list[SentenceExample] = sample["examples"]
-    counts = _loss_counts(examples, criterion, decoding)
+    counts: Counter = Counter()
+    for model, batch in decoding.loss_groups(examples):
+        _, sample_size, logged = criterion(model, to_device(batch, next(model.parameters()).device))
+        counts.update({**logged, "sample_size": sample_size})
     if sample["is_contrastive"]:
-        counts.update(_contrastive_counts(decoding.log_probabilities(examples)))
+        costs = [[-total for total in totals] for totals in decoding.log_probabilities(examples)]
+        counts.update(_contrapro_right=sum(map(prefers_correct, costs)), _contrapro_all=len(costs))
     elif cfg.eval_bleu:
         blind = [example.blind(own_context=str(cfg.target_context) == "own") for example in examples]
         translations = best_ids(decoding.translate(blind))
         texts = [speller.decode(translations[example.id]) for example in examples]
         counts.update(_bleu_counts(texts, sample["references"], cfg))
-    return counts
-
-
-def _loss_counts(examples: Sequence[SentenceExample], criterion: nn.Module, decoding: Decoding) -> Counter:
-    counts: Counter = Counter()
-    for model, batch in decoding.loss_groups(examples):
-        _, sample_size, logged = criterion(model, to_device(batch, next(model.parameters()).device))
-        counts.update({**logged, "sample_size": sample_size})
     return counts
 
 
@@ -62,12 +58,6 @@ def _bleu_counts(translations: list[str], references: list[str], cfg: CorefTrans
     metric = BLEU(tokenize="none" if cfg.eval_tokenized_bleu else "13a", force=True)
     score = metric.corpus_score(translations, [references])
     return dict(zip(_BLEU_COUNTS, [score.sys_len, score.ref_len, *score.counts, *score.totals], strict=True))
-
-
-def _contrastive_counts(sums: Sequence[Sequence[float]]) -> dict[str, int]:
-    """`sums` are log-probabilities, the correct candidate's first."""
-    right = sum(prefers_correct([-total for total in totals]) for totals in sums)
-    return dict(zip(_CONTRASTIVE_COUNTS, [right, len(sums)], strict=True))
 
 
 def log_metrics(logging_outputs: Sequence[Mapping[str, Any]]) -> None:

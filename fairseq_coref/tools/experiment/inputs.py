@@ -17,37 +17,21 @@ _SUBSETS = {"--train-subset": "train", "--valid-subset": "valid", "--target-text
 _MODELS = ("--finetune-from-model", "--pretrained-encoder", "--word-vectors", "--head-vectors", "--layer-cache")
 
 
-class Inputs:
-    """Each file is read once, however many runs name it."""
-
-    def __init__(self, data: Path) -> None:
-        self._data = data
-        self._digests: dict[tuple[str, str], str | None] = {}
-
-    def digests(self, flags: Sequence[str]) -> dict[str, str]:
-        """The digest of each file that the flags name. A missing file or a model on the hub has none."""
-        found = {}
-        for flag, name in _named(flags):
-            if (flag, name) not in self._digests:
-                self._digests[flag, name] = self._of_corpus(flag, name) if flag in _SUBSETS else _of_model(name)
-            if digest := self._digests[flag, name]:
-                found[f"{flag} {name}"] = digest
-        return found
-
-    def _of_corpus(self, flag: str, name: str) -> str | None:
-        """The digest of the text, not of the bytes, which change when a file is gzipped again."""
-        is_text = flag == "--target-text"
-        with suppress(InputError, FileNotFoundError):  # the training says what is wrong, if it needs the file
-            if is_text:
-                path = self._data / name if (self._data / name).exists() else Path(name)
-            else:
-                path = find_split(self._data, name)
-            digest = hashlib.sha256()
-            for file in files_to_read(path, ReadOptions(accept_raw_text=is_text)) if path.is_dir() else [path]:
-                for block in read_blocks(file):
-                    digest.update(block.encode())
-            return digest.hexdigest()[:16]
-        return None
+def digest_of_input(data: Path, flag: str, name: str) -> str | None:
+    """A missing file or a model on the hub has none. A corpus's is of its text, which gzipping again leaves as is."""
+    if flag not in _SUBSETS:
+        path = identify(name).path
+        return digest_of_bytes(path) if path.exists() else None
+    is_text = flag == "--target-text"
+    with suppress(InputError, FileNotFoundError):  # the training says what is wrong, if it needs the file
+        text_path = data / name if (data / name).exists() else Path(name)
+        path = text_path if is_text else find_split(data, name)
+        digest = hashlib.sha256()
+        for file in files_to_read(path, ReadOptions(accept_raw_text=is_text)) if path.is_dir() else [path]:
+            for block in read_blocks(file):
+                digest.update(block.encode())
+        return digest.hexdigest()[:16]
+    return None
 
 
 def digest_of_bytes(path: Path) -> str:
@@ -56,12 +40,8 @@ def digest_of_bytes(path: Path) -> str:
     return file_digest(*filter(Path.is_file, [path, *sorted(inside)]))[:16]
 
 
-def _of_model(name: str) -> str | None:
-    path = identify(name).path
-    return digest_of_bytes(path) if path.exists() else None
-
-
-def _named(flags: Sequence[str]) -> Iterator[tuple[str, str]]:
+def named_inputs(flags: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each flag that names files, with one of those names."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     for flag in (*_SUBSETS, *_MODELS):
         parser.add_argument(flag, dest=flag, nargs="?", const="", default=_SUBSETS.get(flag, ""))

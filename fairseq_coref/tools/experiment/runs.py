@@ -6,8 +6,9 @@ import re
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ import fairseq_coref
 from fairseq_coref.errors import FormatError, InputError
 from fairseq_coref.output import write_lines
 from fairseq_coref.tools.experiment.grid import Grid, Setting
-from fairseq_coref.tools.experiment.inputs import Inputs, digest_of_bytes
+from fairseq_coref.tools.experiment.inputs import digest_of_bytes, digest_of_input, named_inputs
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +37,9 @@ class Experiment:
         for test in {test for setting in settings for test in setting.tests}:
             if not (path := self.data / self.grid.tests[test]).exists():
                 raise InputError(f"{path}: the test {test} does not exist")
-        runs, inputs = [(each, seed) for each in settings for seed in self.grid.seeds_of(each)], Inputs(self.data)
-        records = [self._record(setting, seed, inputs) for setting, seed in runs]  # refuse before hours are spent
+        runs = [(each, seed) for each in settings for seed in self.grid.seeds_of(each)]
+        digest_of = cache(partial(digest_of_input, self.data))
+        records = [self._record(setting, seed, digest_of) for setting, seed in runs]  # refuse before hours are spent
         scores: Scores = {}
         for (setting, seed), record in zip(runs, records, strict=True):
             self._train(setting, seed, record)
@@ -45,11 +47,11 @@ class Experiment:
                 scores.setdefault((setting.name, test), {})[seed] = score
         return scores
 
-    def _record(self, setting: Setting, seed: int, inputs: Inputs) -> dict[str, Any]:
+    def _record(self, setting: Setting, seed: int, digest_of: Callable[[str, str], str | None]) -> dict[str, Any]:
         """What is finished of a run, if it was started with the same flags and files as it would be now."""
         folder, flags = self._folder(setting, seed), self._recipe(setting, seed)
         recipe = [[str(self.data.resolve())], *flags]
-        digests = {name: digest for each in flags for name, digest in inputs.digests(each).items()}
+        digests = {" ".join(named): digest_of(*named) for each in flags for named in named_inputs(each)}
         record = _read_record(folder) or {"version": RECORD_VERSION, "recipe": recipe, "trained": False, "scores": {}}
         advice = "remove it, or choose another output folder"
         if record["recipe"] != recipe:
@@ -57,7 +59,7 @@ class Experiment:
         if "inputs" not in record and (folder / "checkpoint_best.pt").exists():
             record["scores"] = {}  # the release that kept no digests also scored CoNLL-U otherwise
         for name, digest in digests.items():
-            if record.setdefault("inputs", {}).setdefault(name, digest) != digest:
+            if digest and record.setdefault("inputs", {}).setdefault(name, digest) != digest:
                 raise InputError(f"{folder} was started before {name} changed; {advice}")
         return {"inputs": {}} | record
 

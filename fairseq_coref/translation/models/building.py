@@ -2,17 +2,12 @@
 
 from argparse import Namespace
 from collections.abc import Mapping
-from dataclasses import field
 from typing import Any
 
 from fairseq import models, quantization_utils
 
 from fairseq_coref.errors import InputError
 from fairseq_coref.translation.spec import TranslatorSpec
-
-
-def flag(default: Any, meaning: str) -> Any:
-    return field(default=default, metadata={"help": meaning})
 
 
 def build_model(config: Any, spec: TranslatorSpec, from_checkpoint: bool = False) -> Any:

@@ -11,8 +11,9 @@ from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, register_
 from torch import Tensor, nn
 
 from fairseq_coref.errors import InputError
+from fairseq_coref.flags import check_ranges, flag
 from fairseq_coref.translation.batches import Batch, predicted_targets
-from fairseq_coref.translation.models.building import flag, rebuild_model, require_spec
+from fairseq_coref.translation.models.building import rebuild_model, require_spec
 from fairseq_coref.translation.models.cadec.base import FrozenBase, TransformerBase
 from fairseq_coref.translation.models.cadec.decoder import Memories, Shape
 from fairseq_coref.translation.models.cadec.drafts import Drafter
@@ -22,7 +23,7 @@ from fairseq_coref.translation.models.transformer import permute_labels, random_
 from fairseq_coref.translation.options import InputOptions
 from fairseq_coref.translation.spec import TranslatorSpec
 
-# ruff: noqa: UP045, RUF009  (fairseq cannot parse `int | None`; `flag` is `dataclasses.field`)
+# ruff: noqa: UP045  (fairseq cannot parse `int | None`)
 
 _Init: Any = ChoiceEnum(["base", "random"])
 # A copy of the base's attention would spread over all sentences. This head start keeps it on the current one at first.
@@ -32,15 +33,15 @@ _WARM_CONTEXT_BIAS = -3.0
 @dataclass
 class CadecConfig(FairseqDataclass):
     base_checkpoint: Optional[str] = flag(None, "the model to refine: ours, stock fairseq's or Hugging Face's")
-    cadec_layers: Optional[int] = flag(None, "depth of the second decoder (default: the base's; 2 if pretrained)")
+    cadec_layers: Optional[int] = flag(None, "depth of the second decoder (default: the base's; 2 if pretrained)", 1)
     cadec_init: _Init = flag("base", "start the second decoder as a copy of the base's, or at random")
     dropout: Optional[float] = flag(None, "dropout probability (default: the base's)")
     attention_dropout: Optional[float] = flag(None, "dropout of attention weights (default: the base's)")
     activation_dropout: Optional[float] = flag(None, "dropout within the feed-forward part (default: the base's)")
-    draft_sampled_share: float = flag(0.5, "share of training drafts that the base samples; the rest are references")
-    draft_temperature: float = flag(0.5, "temperature of those samples")
-    draft_sample_noise: float = flag(0.1, "share of a sampled draft's subwords that is replaced")
-    draft_reference_noise: float = flag(0.2, "share of a reference draft's subwords that is replaced")
+    draft_sampled_share: float = flag(0.5, "share of training drafts that are samples instead of references", 0, 1)
+    draft_temperature: float = flag(0.5, "temperature of those samples", 0)
+    draft_sample_noise: float = flag(0.1, "share of a sampled draft's subwords that is replaced", 0, 1)
+    draft_reference_noise: float = flag(0.2, "share of a reference draft's subwords that is replaced", 0, 1)
 
 
 class MemoryEncoder(FairseqEncoder):
@@ -97,13 +98,7 @@ class Cadec(FairseqEncoderDecoderModel):
     @classmethod
     def build_model(cls, cfg: CadecConfig, spec: TranslatorSpec) -> "Cadec":
         require_spec(spec, "cadec")
-        if cfg.cadec_layers is not None and cfg.cadec_layers < 1:
-            raise InputError(f"--cadec-layers must be at least 1, not {cfg.cadec_layers}")
-        for name in ("draft_sampled_share", "draft_sample_noise", "draft_reference_noise"):
-            if not 0 <= getattr(cfg, name) <= 1:
-                raise InputError(f"--{name.replace('_', '-')} must be from 0 to 1, not {getattr(cfg, name)}")
-        if cfg.draft_temperature < 0:
-            raise InputError(f"--draft-temperature must not be negative, but is {cfg.draft_temperature}")
+        check_ranges(cfg, CadecConfig)
         assert spec.base_config is not None
         base = (PretrainedBase if spec.pretrained else TransformerBase)(
             rebuild_model(spec.base_config, spec), spec.vocabulary

@@ -10,9 +10,10 @@ from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, register_
 from torch import Tensor
 
 from fairseq_coref.errors import InputError
+from fairseq_coref.flags import check_ranges, flag
 from fairseq_coref.translation.batches import Batch, predicted_targets
 from fairseq_coref.translation.description import ARCH
-from fairseq_coref.translation.models.building import flag, require_spec
+from fairseq_coref.translation.models.building import require_spec
 from fairseq_coref.translation.models.fine_tuning import FineTunable
 from fairseq_coref.translation.models.huggingface import lora
 from fairseq_coref.translation.models.huggingface.additions import SourceAdditions
@@ -22,7 +23,7 @@ from fairseq_coref.translation.options import InputOptions
 from fairseq_coref.translation.spec import TranslatorSpec
 from fairseq_coref.translation.vocabulary import Vocabulary
 
-# ruff: noqa: UP045  (fairseq cannot parse `int | None`; `flag` is `dataclasses.field`)
+# ruff: noqa: UP045  (fairseq cannot parse `int | None`)
 
 
 @dataclass
@@ -30,7 +31,7 @@ class PretrainedConfig(FairseqDataclass):
     pretrained_model: Optional[str] = flag(None, "a hub name or a folder (default: the one the data was prepared for)")
     dropout: Optional[float] = flag(None, "every dropout probability of the model (default: its own)")
     freeze_embeddings: bool = flag(False, "do not train the embeddings and the output projection")
-    lora_rank: int = flag(0, "train adapters of this rank in place of the pretrained weights")
+    lora_rank: int = flag(0, "train adapters of this rank in place of the pretrained weights", 0)
     lora_alpha: Optional[float] = flag(None, "adapters are scaled by this over their rank (default: twice the rank)")
     lora_targets: Optional[str] = flag(None, "the layers that get adapters, such as q,v (default: all linear ones)")
 
@@ -116,8 +117,7 @@ class PretrainedSeq2Seq(FineTunable, FairseqEncoderDecoderModel):
 def _check_flags(cfg: PretrainedConfig) -> None:
     if cfg.dropout is not None and not 0 <= cfg.dropout < 1:
         raise InputError(f"--dropout must be at least 0 and below 1, not {cfg.dropout}")
-    if cfg.lora_rank < 0:
-        raise InputError(f"--lora-rank must not be negative, but is {cfg.lora_rank}")
+    check_ranges(cfg, PretrainedConfig)
     if cfg.lora_alpha is not None and cfg.lora_alpha <= 0:
         raise InputError(f"--lora-alpha must be above 0, not {cfg.lora_alpha}")
     if not cfg.lora_rank and (cfg.lora_alpha or cfg.lora_targets):

@@ -12,8 +12,7 @@ from pathlib import Path
 from fairseq_coref.cli._reading import add_reading_arguments, input_files, protect_inputs, read_inputs
 from fairseq_coref.documents import Document
 from fairseq_coref.documents.formats.detection import CORPUS_FORMATS
-from fairseq_coref.documents.splitting import make_folds, make_splits
-from fairseq_coref.documents.stale_splits import stale_files
+from fairseq_coref.documents.splitting import make_folds, make_splits, stale_files
 from fairseq_coref.documents.writing import write_files
 from fairseq_coref.errors import InputError
 

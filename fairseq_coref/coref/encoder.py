@@ -93,3 +93,21 @@ def word_means(subwords: Tensor, batch: Batch) -> Tensor:
     """From (subwords, dim) to (words, dim)."""
     sums = subwords.new_zeros(len(batch.word_subwords), subwords.size(1)).index_add_(0, batch.subword_word, subwords)
     return sums / batch.word_subwords[:, None]
+
+
+class GuidelineShift(nn.Module):
+    """Tells the head whose annotation guidelines a document follows, by scaling and shifting the word vectors.
+
+    Number 0, the default guidelines, leaves them as they are. The encoder is not told, so corpora share all of it.
+    """
+
+    def __init__(self, count: int, dim: int) -> None:
+        super().__init__()
+        self.scale, self.shift = (nn.Embedding(1 + count, dim, padding_idx=0) for _ in range(2))
+        nn.init.zeros_(self.scale.weight)
+        self.shift.weight.data *= 0.15  # the scorers can tell the corpora apart from the first update
+
+    def forward(self, words: Words, batch: Batch) -> Words:
+        tables = 1 + self.scale(batch.document_guidelines), self.shift(batch.document_guidelines)
+        scale, shift = (take(table, batch.word_document) for table in tables)
+        return Words(*(shift.addcmul(vectors, scale) for vectors in words))

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from fairseq_coref.coref.config import NetworkConfig
-from fairseq_coref.coref.spacing import spell
-from fairseq_coref.coref.subwords import Indices, SubwordTokenizer, cut_blocks
+from fairseq_coref.coref.subwords import Indices, SubwordTokenizer, cut_blocks, spell
 from fairseq_coref.coref.transformer import EncoderFiles
 from fairseq_coref.documents import Document, Mention
 

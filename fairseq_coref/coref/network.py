@@ -7,8 +7,7 @@ from torch import Tensor, nn
 from fairseq_coref.coref.antecedents import Links
 from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.config import NetworkConfig
-from fairseq_coref.coref.encoder import WordEncoder, Words
-from fairseq_coref.coref.guidelines import GuidelineShift
+from fairseq_coref.coref.encoder import GuidelineShift, WordEncoder, Words
 from fairseq_coref.coref.spans import Spans
 from fairseq_coref.coref.transformer import enable_checkpointing
 

@@ -1,5 +1,6 @@
 """From words to subwords, and from subwords to the segments that an encoder reads."""
 
+import re
 from collections.abc import Sequence
 from itertools import chain
 
@@ -10,6 +11,9 @@ from tokenizers import Tokenizer
 Indices = NDArray[np.int64]
 
 MAX_WORD_SUBWORDS = 32  # a longer word keeps its first 31 subwords and its last one
+_PLAIN_MARKS = str.maketrans("‘’“”", "''\"\"")
+_LEANS_LEFT = re.compile(r"[.,;:!?%)\]}…”’/-]|[.!?]+|['’](?:s|re|ve|ll|d|m)|n['’]t", re.IGNORECASE)
+_LEANS_RIGHT = frozenset("([{“‘$£€/-")
 
 
 class SubwordTokenizer:
@@ -62,3 +66,23 @@ def cut_blocks(word_subwords: Indices, sentence_starts: Sequence[int], capacity:
                 stop = int(first_word)
         start = stop
     return np.array(starts, dtype=np.int64)
+
+
+def spell(words: Sequence[str], sentence_starts: Sequence[int]) -> list[str]:
+    """Each word with plain quotation marks, and with the space that it would have before it in running text.
+
+    That is what an encoder was pretrained on. It goes by the words alone, so a corpus and raw text look alike.
+    """
+    edges = {*sentence_starts, len(words)}
+    spelled, is_quoting, is_joined = [], False, False
+    for index, word in enumerate(words):
+        leans_left, leans_right = bool(_LEANS_LEFT.fullmatch(word)), word in _LEANS_RIGHT
+        if word == '"':
+            is_quoting = index in edges or not (is_quoting or index + 1 in edges)
+            leans_left, leans_right = not is_quoting, is_quoting
+        elif word == "'":
+            leans_left, leans_right = index not in edges, index in edges
+        is_spaced = index in edges or not (is_joined or leans_left)
+        spelled.append(" " * is_spaced + word.translate(_PLAIN_MARKS))
+        is_joined = leans_right
+    return spelled

@@ -13,8 +13,7 @@ from fairseq_coref.coref.adapters import is_adapter, layer_stack
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.cpu.kernels import Linear
 from fairseq_coref.errors import InputError
-from fairseq_coref.pretrained.configs import config_from_json, config_to_json
-from fairseq_coref.pretrained.loading import loading
+from fairseq_coref.pretrained.loading import config_from_json, config_to_json, loading
 from fairseq_coref.pretrained.old_encoders import load_config, load_tokenizer
 
 

@@ -1,13 +1,12 @@
-"""What all readers share: the file being read, and a document under construction."""
+"""What all readers share: their options, the file being read, and a document under construction."""
 
 import logging
 import unicodedata
 from dataclasses import dataclass, field
 from typing import Any
 
-from fairseq_coref.documents.document import NO_SPEAKER, Document, Entity, Mention, Source
+from fairseq_coref.documents.document import NO_SPEAKER, ROOT, Document, Entity, Mention, Source
 from fairseq_coref.documents.names import genre_from_name
-from fairseq_coref.documents.options import ReadOptions
 from fairseq_coref.errors import FormatError
 
 log = logging.getLogger(__name__)
@@ -16,6 +15,15 @@ MAX_DOCUMENT_LINES = 10_000_000
 BLANKS = frozenset({"", "-", "_"})  # how files say "no value"
 _LISTED_FAULTS = 10
 _ESCAPED_STOPS = {"/.": ".", "/?": "?"}  # as OntoNotes ends the sentences of speech
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    format: str | None = None  # "conll", "conllu", "jsonl" or "text"; None tells it from the name and the content
+    language: str | None = None  # of documents that do not state theirs; it chooses the tokenizer of raw text
+    skip_faulty_brackets: bool = False  # leave out brackets that lack a partner, with a counted warning
+    accept_raw_text: bool = False  # read a file that is in no corpus format as one document of raw text
+    clusters_field: str | None = None  # the field of JSON lines to take entities from, which every line must have
 
 
 @dataclass
@@ -88,3 +96,13 @@ def shorten(value: object) -> str:
     """A value from a file, cut short enough to quote in a message."""
     shown = repr(value)
     return shown if len(shown) <= 50 else f"{shown[:47]}..."
+
+
+def sentence_parents(document: Document, heads: list[str]) -> list[int] | None:
+    """Each word's parent in the document, from its parent's number in the sentence. None if there is no tree."""
+    parents = []
+    for start, stop in document.sentence_ranges:
+        words = [word for word in range(start, stop) if word not in document.empty_words]
+        by_number = {str(number): word for number, word in enumerate(words, 1)}
+        parents += [by_number.get(head, ROOT) for head in heads[start:stop]]
+    return None if parents.count(ROOT) == len(parents) else parents

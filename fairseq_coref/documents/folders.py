@@ -5,10 +5,10 @@ import os
 import re
 from pathlib import Path
 
+from fairseq_coref.documents.builder import ReadOptions
 from fairseq_coref.documents.formats.detection import detect_format, format_from_name, has_json_words, is_named_as_text
 from fairseq_coref.documents.formats.foreign import refusal, tool_of_file
 from fairseq_coref.documents.lines import read_blocks
-from fairseq_coref.documents.options import ReadOptions
 from fairseq_coref.errors import AnyPath, FormatError, InputError
 
 log = logging.getLogger(__name__)

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from fairseq_coref.documents.builder import InputFile
+from fairseq_coref.documents.builder import InputFile, ReadOptions
 from fairseq_coref.documents.document import Document
 from fairseq_coref.documents.folders import files_to_read, warn_of_other_files
 from fairseq_coref.documents.formats.detection import CORPUS_FORMATS, detect_format, format_from_name, is_named_as_text
 from fairseq_coref.documents.formats.foreign import refusal, structure_of_file, tool_of_file
 from fairseq_coref.documents.lines import display_name, read_blocks, split_lines
 from fairseq_coref.documents.names import comparable_name, names_of_files
-from fairseq_coref.documents.options import ReadOptions
 from fairseq_coref.documents.text import read_text
 from fairseq_coref.errors import AnyPath, FormatError, InputError
 

@@ -1,15 +1,22 @@
 """Splits and folds by document. The parts of one OntoNotes text, and documents of one name, stay together."""
 
 import hashlib
+import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
+from pathlib import Path
 
+from fairseq_coref.documents.builder import ReadOptions
 from fairseq_coref.documents.document import Document
+from fairseq_coref.documents.formats.detection import CORPUS_FORMATS
 from fairseq_coref.documents.names import name_and_part
-from fairseq_coref.errors import InputError
+from fairseq_coref.documents.reading import read_documents
+from fairseq_coref.errors import FormatError, InputError
 
 Splits = dict[str, list[Document]]
+_SPLIT_FILE = re.compile(rf"\w[\w-]*\.(?:{'|'.join(CORPUS_FORMATS)})")
+_USUAL_NAMES = ("train", "dev", "valid", "test")
 
 
 def make_splits(documents: Sequence[Document], shares: Mapping[str, Fraction], seed: int | None) -> Splits:
@@ -64,3 +71,43 @@ def _require(text_count: int, needed: int, kind: str) -> None:
 
 def _in_order(documents: Sequence[Document], texts: list[list[int]]) -> list[Document]:
     return [documents[index] for index in sorted(index for text in texts for index in text)]
+
+
+def stale_files(
+    folder: Path, outputs: Collection[Path], inputs: Collection[Path], corpus: Sequence[Document], overwrite: bool
+) -> list[Path]:
+    """What an earlier split left in `folder`. Its test file would hold documents that are now trained on.
+
+    Those are the files, other than `outputs` and `inputs`, that are named like a split and hold a part of `corpus`.
+
+    Raises:
+        InputError: for a file that may be left from an earlier split, but may as well be the user's own.
+    """
+    spared = {path.resolve() for path in (*outputs, *inputs)}
+    names = {*_USUAL_NAMES, *(path.stem for path in outputs)}
+    files = [*folder.glob("*"), *(path for path in folder.glob("*/*") if path.parent.name.isdigit())]
+    files = [
+        path for path in files if _SPLIT_FILE.fullmatch(path.name) and path.is_file() and path.resolve() not in spared
+    ]
+    texts = set(map(_text_of, corpus)) if files else set()
+    stale, doubtful = [], []
+    for path in sorted(files):
+        try:
+            options = ReadOptions(skip_faulty_brackets=True)
+            are_known = [_text_of(document) in texts for document in read_documents(path, options)]
+        except FormatError:  # `split` wrote no such file
+            continue
+        if path.stem in names and all(are_known):
+            stale.append(path)
+        elif any(are_known) and (path.stem in names or sum(are_known) < len(corpus)):
+            doubtful.append(path)
+    if doubtful and (overwrite or stale or any(path.exists() for path in outputs)):
+        raise InputError(
+            f"{doubtful[0]}: has documents that the new split deals out again; move it, or write elsewhere"
+        )
+    return stale
+
+
+def _text_of(document: Document) -> str:
+    """The same in every format."""
+    return "".join("".join(document.real_words).split())

@@ -4,17 +4,19 @@ import errno
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_coref.errors import AnyPath, InputError
-from fairseq_coref.pretrained.hub import fetch
 
 READY_MODELS = Path(__file__).parents[1] / "models"
 DEFAULT_RESOLVER = "en"
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 _MODEL_FILES = ("*.safetensors", "*.bin", "*.json", "*.model", "*.spm", "vocab.txt", "merges.txt", "dict.*.txt")
+_FETCHED_FILES = ["*.json", "*.txt", "*.model", "*.spm", "*.safetensors"]  # never code
+_OLDER_WEIGHTS = "pytorch_model*.bin"  # one file, or its shards
 
 
 class ModelName(NamedTuple):
@@ -64,3 +66,25 @@ def model_files(*models: AnyPath | None) -> Iterator[Path]:
 def _may_hold_model(path: Path) -> bool:
     """A corpus's folder `en` is no reason to refuse the ready model."""
     return path.is_file() or (path / "config.json").is_file() or any(path.glob("*.pt"))
+
+
+def fetch(model: str, revision: str | None = None) -> Path:
+    """The folder of a name on the hub. Without a `revision`, a copy in the cache serves."""
+    if revision is None:
+        with suppress(OSError, ValueError):
+            return _snapshot(model, None, cached_only=True)
+    try:
+        return _snapshot(model, revision, cached_only=False)
+    except Exception as error:  # the HTTP client's errors share no base with the hub's
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(f"{model}: no such file or folder, and no such model within reach ({reason})") from error
+
+
+def _snapshot(name: str, revision: str | None, cached_only: bool) -> Path:
+    from huggingface_hub import snapshot_download
+
+    for files in (_FETCHED_FILES, [*_FETCHED_FILES, _OLDER_WEIGHTS]):
+        folder = Path(snapshot_download(name, revision=revision, allow_patterns=files, local_files_only=cached_only))
+        if any(folder.glob("*.safetensors")) or any(folder.glob(_OLDER_WEIGHTS)):
+            return folder
+    raise FileNotFoundError("it has no weights")

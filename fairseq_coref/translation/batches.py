@@ -10,8 +10,7 @@ from fairseq.data import language_pair_dataset
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from fairseq_coref.translation.examples import Ids, SentenceExample, SourceInput
-from fairseq_coref.translation.mentions import Mentions
+from fairseq_coref.translation.examples import Ids, Mentions, SentenceExample, SourceInput
 from fairseq_coref.translation.options import InputOptions
 from fairseq_coref.translation.vocabulary import Vocabulary
 

@@ -8,8 +8,7 @@ from typing import Any
 import torch
 
 from fairseq_coref.errors import InputError
-from fairseq_coref.pretrained.configs import config_from_json, config_to_json
-from fairseq_coref.pretrained.loading import loading
+from fairseq_coref.pretrained.loading import config_from_json, config_to_json, loading
 
 WEIGHTS_PREFIX = "transformer."  # of its weights, among those of our model
 ARCH = "pretrained_seq2seq"

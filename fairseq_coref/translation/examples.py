@@ -5,13 +5,13 @@ from __future__ import annotations
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fairseq_coref.augment import Window, annotate, cluster_labels
-from fairseq_coref.languages import translator_source
-from fairseq_coref.translation.mentions import Mentions, antecedent_vectors
+from fairseq_coref.languages import Language, translator_source
 from fairseq_coref.translation.options import InputOptions
 from fairseq_coref.translation.vocabulary import Vocabulary
 
@@ -21,6 +21,30 @@ Ids = NDArray[np.int64]
 Labels = NDArray[np.bool_]  # (subwords, label_dim)
 
 _NOTHING = np.empty(0, dtype=np.int64)  # the translation of a blank sentence
+
+
+class Mentions(NamedTuple):
+    """The mentions of a sentence that have an antecedent, with the resolver's vectors (Hetzer 2022, 7.2)."""
+
+    spans: NDArray[np.int64]  # (mentions, 2): the start and stop subword of each one's head
+    vectors: NDArray[np.float16]  # (mentions, 2 * dim): its nearest antecedent, then the mean of all earlier mentions
+
+    def shifted(self, subwords: int) -> Mentions:
+        return Mentions(self.spans + subwords, self.vectors)
+
+
+def antecedent_vectors(window: Window, sentence: int, dim: int, language: Language) -> Mentions:
+    """A pronoun is the nearest antecedent only if all are pronouns: it would not tell a noun's gender."""
+    spans, vectors = [], []
+    for cluster in window.clusters:
+        for place, mention in enumerate(cluster):
+            if place and mention.sentence == sentence:
+                earlier = cluster[:place]
+                nearest = next((each for each in reversed(earlier) if not language.is_pronoun(each.text)), earlier[-1])
+                mean = np.mean([window.vector(other) for other in earlier], axis=0, dtype=np.float32)
+                spans.append((mention.head_start_subword, mention.head_stop_subword))
+                vectors.append(np.concatenate([window.vector(nearest), mean]))
+    return Mentions(np.array(spans, np.int64).reshape(-1, 2), np.array(vectors, np.float16).reshape(-1, 2 * dim))
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -3,7 +3,7 @@ import torch
 import transformers
 
 from fairseq_coref.coref.adapters import add_adapters, is_adapter, merge_adapters
-from fairseq_coref.coref.spacing import spell
+from fairseq_coref.coref.subwords import spell
 from fairseq_coref.errors import InputError
 from tests.encoders import save_encoder
 

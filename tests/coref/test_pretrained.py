@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.transformer import build_transformer, fetch_encoder_files, used_parameters
 from fairseq_coref.errors import InputError
-from fairseq_coref.pretrained.configs import kept_entries
+from fairseq_coref.pretrained.loading import kept_entries
 from tests.encoders import save_encoder
 
 IDS = torch.tensor([[2, 7, 8, 9, 3]])

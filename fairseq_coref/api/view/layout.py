@@ -6,6 +6,7 @@ A mention has several pieces if it has a gap, crosses another, or runs on into t
 from __future__ import annotations
 
 import re
+import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,7 +14,6 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from fairseq_coref.api.view.characters import direction, visible
 from fairseq_coref.api.view.picture import Layer, Mark, Picture
 from fairseq_coref.documents import Document
 from fairseq_coref.documents.document import NO_SPEAKER
@@ -24,6 +24,9 @@ MAX_CUTS = 1_000_000  # of mentions into pieces, in one document
 _PARAGRAPH_WORDS = 150  # a longer paragraph of raw text ends with its sentence
 _ROW_WORDS = 1000  # a longer sentence takes several rows
 _SPACES = re.compile(r"\s+")
+# Control characters, halves of surrogate pairs, and the overrides that draw letters in another order than they have.
+_UNFIT = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202d\u202e\ud800-\udfff]")
+_CONTROL_PICTURES = 0x2400
 
 
 @dataclass(slots=True)
@@ -158,3 +161,22 @@ def _gaps(document: Document) -> list[str]:
 def _gap(document: Document, word: int) -> str:
     spans = document.char_spans
     return document.text[spans[word - 1][1] : spans[word][0]] if document.text and spans and word else " "
+
+
+def visible(text: str) -> str:
+    """The text, with a sign such as ␛ or ⟨U+202E⟩ for each character that would act rather than show."""
+    return _UNFIT.sub(_sign, text)
+
+
+def _sign(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return chr(_CONTROL_PICTURES + code) if code < 0x20 else f"⟨U+{code:04X}⟩"
+
+
+def direction(text: str, default: str = "ltr") -> str:
+    """That of most letters. A browser asks only the first, which in a Hebrew sentence may start a Latin name."""
+    if text.isascii():
+        return "ltr" if any(map(str.isalpha, text)) else default
+    classes = list(map(unicodedata.bidirectional, text))
+    lead = classes.count("R") + classes.count("AL") - classes.count("L")
+    return default if not lead else "rtl" if lead > 0 else "ltr"

@@ -10,9 +10,8 @@ from importlib.resources import files
 from itertools import groupby
 
 from fairseq_coref.api.main_mentions import main_mentions
-from fairseq_coref.api.view.characters import direction, visible
 from fairseq_coref.api.view.comparison import compare
-from fairseq_coref.api.view.layout import Piece, Row, rows_of
+from fairseq_coref.api.view.layout import Piece, Row, direction, rows_of, visible
 from fairseq_coref.api.view.markup import html_of, hue
 from fairseq_coref.api.view.picture import Mark, Picture
 from fairseq_coref.documents import Document

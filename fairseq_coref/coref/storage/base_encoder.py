@@ -17,8 +17,7 @@ from torch import Tensor
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.transformer import build_transformer, fetch_encoder_files, used_parameters
 from fairseq_coref.errors import AnyPath, InputError
-from fairseq_coref.pretrained import hub
-from fairseq_coref.pretrained.names import identify
+from fairseq_coref.pretrained.names import fetch, identify
 
 FOLDER_VARIABLE = "FAIRSEQ_COREF_ENCODER"
 _PREFIX = "encoder.transformer."
@@ -45,7 +44,7 @@ class BaseEncoder:
             raise InputError(f"{spec.arch} has no pretrained encoder to leave out")
         name = spec.encoder.name
         path, is_on_hub, public_name = identify(name)
-        base = _load(spec, _chosen_folder(None) or (hub.fetch(name) if is_on_hub else path))
+        base = _load(spec, _chosen_folder(None) or (fetch(name) if is_on_hub else path))
         if _vocabulary(base.tokenizer_json) != _vocabulary(spec.encoder.tokenizer_json):
             raise InputError(f"the encoder {name} is not the one that the model was trained from")
         trained = {
@@ -72,10 +71,10 @@ class BaseEncoder:
         if not self.is_on_hub:
             raise InputError(f"the model holds only its trained parts; {advice}")
         try:
-            cached = hub.fetch(self.name)
+            cached = fetch(self.name)
             with suppress(InputError):
                 return self._checked(spec, cached)
-            fresh = hub.fetch(self.name, "main")  # another program may have cached only some of the files
+            fresh = fetch(self.name, "main")  # another program may have cached only some of the files
         except InputError as error:
             raise InputError(f"{error}; to work offline, {advice}") from error
         return self._checked(spec, fresh)

@@ -1,5 +1,1 @@
-"""Registers `--task coref` with its models and criterions."""
-
-from fairseq_coref.plugin.coref import adversarial, criterion, model, optimizer, schedule, task
-
-__all__ = ["adversarial", "criterion", "model", "optimizer", "schedule", "task"]
+"""`--task coref`. Importing `task.py` registers it with its models, criterions, optimizer and schedule."""

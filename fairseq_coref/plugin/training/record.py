@@ -3,19 +3,29 @@
 from __future__ import annotations
 
 import zipfile
+from argparse import Namespace
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
 from fairseq.trainer import Trainer
+from omegaconf import DictConfig, OmegaConf
 
 from fairseq_coref.coref.storage.checkpoint import DATA_KEY
 from fairseq_coref.errors import FormatError, check_version
-from fairseq_coref.plugin.training.settings import deciding_settings
+from fairseq_coref.flags import flag_of
 
 RECORD_KEY = "coref_run"  # in the checkpoint's `extra_state`
 RECORD_VERSION = 1
+_DECIDING_SECTIONS = ("task", "model", "criterion", "optimizer")
+_DECIDING = {
+    "common": ["seed"],
+    "optimization": ["lr", "update_freq", "clip_norm"],
+    "dataset": ["max_tokens", "batch_size"],
+}
+_OF_THE_MACHINE = {"bf16_autocast", "gradient_checkpointing"}
 
 
 @dataclass(frozen=True)
@@ -100,3 +110,32 @@ def _settings(content: dict[str, Any]) -> dict[str, Any]:
         return vars(content["args"])
     parts = [content["cfg"][name] for name in ("task", "dataset", "checkpoint")]
     return {key: value for part in parts for key, value in getattr(part, "__dict__", part).items()}
+
+
+def deciding_settings(cfg: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that decide what a run learns, from a live config or a checkpoint's.
+
+    Text is left out, as most of it names files, which may move.
+    """
+    sections = {name: _entries(section) for name, section in cfg.items()}
+    # A section that is a `Namespace` repeats every flag of the command.
+    general = {key for name, entries in sections.items() if name not in _DECIDING_SECTIONS for key in entries}
+    settings = {
+        key: value
+        for name in _DECIDING_SECTIONS
+        for key, value in sections.get(name, {}).items()
+        if key not in general | _OF_THE_MACHINE and isinstance(value, int | float | None)
+    }
+    return settings | {key: sections.get(name, {}).get(key) for name, keys in _DECIDING.items() for key in keys}
+
+
+def changed_flags(earlier: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    """A setting that is not given now is the checkpoint's, and one that an earlier release lacked is no change."""
+    changed = [key for key, value in now.items() if value is not None and earlier.get(key, value) != value]
+    return list(map(flag_of, changed))
+
+
+def _entries(section: Any) -> dict[str, Any]:
+    if isinstance(section, DictConfig):
+        section = OmegaConf.to_container(section, resolve=True)
+    return vars(section) if isinstance(section, Namespace) else section if isinstance(section, dict) else {}

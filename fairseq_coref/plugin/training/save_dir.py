@@ -10,9 +10,8 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from fairseq_coref.errors import InputError
-from fairseq_coref.plugin.training.record import Record
+from fairseq_coref.plugin.training.record import Record, changed_flags
 from fairseq_coref.plugin.training.saving import SCRATCH_SUFFIX
-from fairseq_coref.plugin.training.settings import changed_flags
 
 _locks: list[int] = []  # descriptors of folders
 

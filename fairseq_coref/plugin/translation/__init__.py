@@ -1,5 +1,1 @@
-"""Registers `--task coref_translation`. Its architectures register themselves in `fairseq_coref.translation`."""
-
-from fairseq_coref.plugin.translation import task
-
-__all__ = ["task"]
+"""`--task coref_translation`. Its architectures register themselves in `fairseq_coref.translation`."""

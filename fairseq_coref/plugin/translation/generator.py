@@ -1,5 +1,6 @@
 """What `fairseq-generate` and `fairseq-interactive` call."""
 
+import logging
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,9 +13,9 @@ from fairseq.sequence_generator import SequenceGenerator
 from sacrebleu.metrics import BLEU
 from torch import Tensor
 
+from fairseq_coref.augment.subwords.masking import Masker
 from fairseq_coref.augment.subwords.spelling import Speller
 from fairseq_coref.errors import InputError
-from fairseq_coref.plugin.translation.watch import Watch
 from fairseq_coref.translation.architectures import architecture_of
 from fairseq_coref.translation.batches import Batch
 from fairseq_coref.translation.decoding import Decoding
@@ -22,6 +23,37 @@ from fairseq_coref.translation.examples import SentenceExample
 from fairseq_coref.translation.options import InputOptions
 from fairseq_coref.translation.search import Hypothesis
 from fairseq_coref.translation.vocabulary import Vocabulary
+
+log = logging.getLogger(__name__)
+
+
+class Watch:
+    """Names each sentence that may lose something, by the number of its `S-` and `D-` lines."""
+
+    def __init__(self, masker: Masker) -> None:
+        self._masker, self._lines_read = masker, 0
+        self._buffer: dict[tuple[int, ...], list[int]] = {}
+
+    def check_source(self, number: int, text: str) -> None:
+        if lacking := dict.fromkeys(text[char] for char in sorted(self._masker.lacking(text))):
+            log.warning("sentence %d: %r may be lost; `fairseq-coref translate` keeps it", number, "".join(lacking))
+
+    def read_lines(self, lines: Sequence[str], subwords: Sequence[Tensor]) -> None:
+        """A buffer of `fairseq-interactive`, whose batches come without numbers."""
+        self._buffer = {}
+        for number, (line, ids) in enumerate(zip(lines, subwords, strict=True), start=self._lines_read):
+            self.check_source(number, line)
+            self._buffer.setdefault(tuple(ids.tolist()), []).append(number)
+        self._lines_read += len(lines)
+
+    def take_number(self, subwords: Tensor) -> int | None:
+        """Of a line of the buffer. Equal lines get theirs in turn."""
+        numbers = self._buffer.get(tuple(subwords.tolist()))
+        return numbers.pop(0) if numbers else None
+
+    def name_cut(self, number: int | None) -> None:
+        name = "a sentence" if number is None else f"sentence {number}"
+        log.warning("%s: its translation is cut off at the length cap", name)
 
 
 class DocumentGenerator:

@@ -27,8 +27,7 @@ from fairseq_coref.plugin import repairs
 from fairseq_coref.plugin.translation import validation
 from fairseq_coref.plugin.translation.command import Command
 from fairseq_coref.plugin.translation.config import CorefTranslationConfig, check_flags, json_flag
-from fairseq_coref.plugin.translation.generator import DocumentGenerator, SubwordText
-from fairseq_coref.plugin.translation.watch import Watch
+from fairseq_coref.plugin.translation.generator import DocumentGenerator, SubwordText, Watch
 from fairseq_coref.translation.architectures import Architecture, Request, architecture_named
 from fairseq_coref.translation.batches import Batch, Collater, to_device
 from fairseq_coref.translation.checkpoints import STOCK_CLASSES

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from fairseq import models, quantization_utils
+from fairseq.models import BaseFairseqModel
+from torch import Tensor
 
 from fairseq_coref.errors import InputError
 from fairseq_coref.translation.spec import TranslatorSpec
@@ -24,3 +26,17 @@ def require_spec(spec: object, arch: str) -> None:
     """Any other task of fairseq hands a model itself."""
     if not isinstance(spec, TranslatorSpec):
         raise InputError(f"--arch {arch} needs --task coref_translation")
+
+
+class FineTunable(BaseFairseqModel):
+    """For `--finetune-from-model`: once `is_fine_tuning` is set, it fills in the parts that a checkpoint lacks."""
+
+    is_fine_tuning = False
+
+    def completed_weights(self, saved: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """Weights for this model under which it computes what the saved one did."""
+        raise NotImplementedError
+
+    def load_state_dict(self, state_dict: Mapping[str, Tensor], *args: Any, **kwargs: Any) -> Any:
+        weights = self.completed_weights(state_dict) if self.is_fine_tuning else state_dict
+        return super().load_state_dict(weights, *args, **kwargs)

@@ -19,8 +19,7 @@ from omegaconf import DictConfig, OmegaConf
 from torch import Tensor, nn
 
 from fairseq_coref.augment import MARKER_SYMBOLS
-from fairseq_coref.translation.models.building import require_spec
-from fairseq_coref.translation.models.fine_tuning import FineTunable
+from fairseq_coref.translation.models.building import FineTunable, require_spec
 from fairseq_coref.translation.spec import TranslatorSpec
 
 _SIDE_OPTIONS = ("layers", "embed_dim", "ffn_embed_dim", "attention_heads", "normalize_before", "learned_pos")

@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_coref.api.view import layout, to_ansi, to_html, to_snippet
-from fairseq_coref.api.view.characters import direction
-from fairseq_coref.api.view.layout import rows_of
+from fairseq_coref.api.view.layout import direction, rows_of
 from fairseq_coref.api.view.picture import Picture
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.documents.text import align_words

@@ -10,7 +10,7 @@ from fairseq_coref.api.translator import Translator
 from fairseq_coref.augment import Resolving, SubwordMention, Window
 from fairseq_coref.errors import InputError
 from fairseq_coref.languages.en import ENGLISH
-from fairseq_coref.translation.mentions import antecedent_vectors
+from fairseq_coref.translation.examples import antecedent_vectors
 from tests import pretrained_kit as hub
 from tests import translation_kit as kit
 from tests.launch import run

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import fairseq_coref.plugin  # noqa: F401
 from fairseq_coref.translation.batches import Collater, groups_by_size
 from fairseq_coref.translation.decoding import best_ids
-from fairseq_coref.translation.models.cadec.drafts import Drafter
+from fairseq_coref.translation.models.cadec.model import Drafter
 from tests import translation_kit as kit
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from fairseq_coref.documents.builder import BLANKS, InputFile, collect_entities, shorten
+from fairseq_coref.documents.builder import BLANKS, InputFile, collect_entities, sentence_parents, shorten
 from fairseq_coref.documents.document import Document, Original
 from fairseq_coref.documents.formats.conll.blocks import BEGIN, END, Block, read_blocks
 from fairseq_coref.documents.formats.conll.brackets import has_brackets, pair_brackets, parse_brackets
@@ -18,7 +18,6 @@ from fairseq_coref.documents.formats.conll.rows import (
     split_row,
 )
 from fairseq_coref.documents.names import name_from_header
-from fairseq_coref.documents.trees import sentence_parents
 
 _NO_VALUE = BLANKS | {"*"}
 

@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
-from fairseq_coref.documents.builder import InputFile, shorten
+from fairseq_coref.documents.builder import InputFile, sentence_parents, shorten
 from fairseq_coref.documents.document import Document, EmptyNode, Original
 from fairseq_coref.documents.formats.conllu.corefud import ID_FIELDS, Attributes, MentionReader
-from fairseq_coref.documents.trees import sentence_parents
 
 COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 NODE_ID = re.compile(r"\d+(?:[.-]\d+)?")

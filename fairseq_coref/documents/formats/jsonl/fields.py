@@ -3,7 +3,7 @@
 from itertools import accumulate
 from typing import Any
 
-from fairseq_coref.documents.builder import shorten
+from fairseq_coref.documents.builder import ReadOptions, shorten
 from fairseq_coref.documents.document import Entity
 from fairseq_coref.documents.formats.jsonl.clusters import (
     CLUSTER_FIELDS,
@@ -19,7 +19,6 @@ from fairseq_coref.documents.formats.jsonl.clusters import (
     unknown_entity_field,
 )
 from fairseq_coref.documents.names import name_from_key
-from fairseq_coref.documents.options import ReadOptions
 from fairseq_coref.documents.text import CharSpan, align_words, segment
 from fairseq_coref.languages import language_code
 

@@ -7,14 +7,13 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from fairseq_coref.documents.builder import InputFile, shorten
+from fairseq_coref.documents.builder import InputFile, ReadOptions, shorten
 from fairseq_coref.documents.document import Document, Original
 from fairseq_coref.documents.formats.foreign import refusal, tool_of_record
 from fairseq_coref.documents.formats.jsonl.clusters import RecordError
 from fairseq_coref.documents.formats.jsonl.fields import OWN_PREFIX, RecordParser
 from fairseq_coref.documents.json_values import parse_next
 from fairseq_coref.documents.lines import MAX_LINE_CHARS
-from fairseq_coref.documents.options import ReadOptions
 
 log = logging.getLogger(__name__)
 

@@ -13,9 +13,7 @@ from fairseq_coref.errors import InputError
 from fairseq_coref.flags import check_ranges, flag
 from fairseq_coref.translation.batches import Batch, predicted_targets
 from fairseq_coref.translation.description import ARCH
-from fairseq_coref.translation.models.building import require_spec
-from fairseq_coref.translation.models.fine_tuning import FineTunable
-from fairseq_coref.translation.models.huggingface import lora
+from fairseq_coref.translation.models.building import FineTunable, require_spec
 from fairseq_coref.translation.models.huggingface.additions import SourceAdditions
 from fairseq_coref.translation.models.huggingface.decoder import PretrainedDecoder
 from fairseq_coref.translation.models.huggingface.network import Encoding, Network
@@ -64,7 +62,7 @@ class PretrainedSeq2Seq(FineTunable, FairseqEncoderDecoderModel):
                 part.requires_grad_(False)
             network.head.requires_grad_(False)
         if cfg.lora_rank:
-            self._merge = lora.add_adapters(self.transformer, cfg.lora_rank, cfg.lora_alpha, cfg.lora_targets)
+            self._merge = _add_adapters(self.transformer, cfg.lora_rank, cfg.lora_alpha, cfg.lora_targets)
 
     @classmethod
     def build_model(cls, cfg: PretrainedConfig, spec: TranslatorSpec) -> "PretrainedSeq2Seq":
@@ -97,8 +95,9 @@ class PretrainedSeq2Seq(FineTunable, FairseqEncoderDecoderModel):
         """Additions and adapters that the checkpoint lacks stay as they are: no-ops."""
         weights = dict(saved)
         for name, weight in self.state_dict().items():
-            if name not in weights and lora.unadapted(name) in weights:
-                weights[name] = weights.pop(lora.unadapted(name))
+            unadapted = name.replace(".base_layer.", ".")  # its name before its layer got an adapter
+            if name not in weights and unadapted in weights:
+                weights[name] = weights.pop(unadapted)
             elif name.startswith("encoder.additions.") or ".lora_" in name:
                 weights.setdefault(name, weight)
         return weights
@@ -122,3 +121,22 @@ def _check_flags(cfg: PretrainedConfig) -> None:
         raise InputError(f"--lora-alpha must be above 0, not {cfg.lora_alpha}")
     if not cfg.lora_rank and (cfg.lora_alpha or cfg.lora_targets):
         raise InputError("--lora-alpha and --lora-targets need --lora-rank")
+
+
+def _add_adapters(transformer: Any, rank: int, alpha: float | None, targets: str | None) -> Callable[[], object]:
+    """In place, as no-ops, with all else frozen. Returns the function that folds them into the weights."""
+    try:
+        import peft
+    except ImportError:
+        raise InputError("a model with --lora-rank needs peft: pip install peft") from None
+
+    modules = targets.split(",") if targets else "all-linear"
+    config = peft.LoraConfig(r=rank, lora_alpha=alpha or 2 * rank, target_modules=modules)  # type: ignore[arg-type]
+    head = transformer.get_output_embeddings()
+    try:
+        tuner = peft.LoraModel(transformer, config, "default")
+    except ValueError as error:
+        raise InputError(f"--lora-targets {targets}: {str(error).splitlines()[0]}") from error
+    if transformer.get_output_embeddings() is not head:
+        raise InputError(f"--lora-targets {targets}: the output projection takes no adapter")
+    return tuner.merge_and_unload

@@ -6,6 +6,7 @@ import pytest
 from fairseq import options
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 
+from fairseq_coref import InputError, Translator
 from fairseq_coref.api.preparation import SubwordOptions, prepare
 from fairseq_coref.plugin.translation.task import CorefTranslationConfig, CorefTranslationTask
 from fairseq_coref.translation.batches import Collater
@@ -168,6 +169,16 @@ def test_interactive_translates_lines_or_says_what_to_use():
 )
 def test_refusals(names, flags, message):
     assert message in kit.generate(*flags, path=":".join(str(kit.model(name)) for name in names), check=False).error
+
+
+def test_a_checkpoint_with_one_flipped_byte_is_refused(tmp_path):
+    content = bytearray(kit.model("plain").read_bytes())
+    weight = Checkpoint.read(kit.model("plain")).weights["decoder.layers.0.fc1.weight"]
+    content[content.index(weight.numpy().tobytes())] ^= 1
+    (path := tmp_path / "model.pt").write_bytes(content)
+    with pytest.raises(InputError, match=r"model\.pt: the checkpoint is damaged: wrong checksum"):
+        Translator.load(path)
+    assert "model.pt: the checkpoint is damaged: wrong checksum" in kit.generate(path=path, check=False).error
 
 
 @pytest.mark.parametrize(

@@ -212,3 +212,5 @@ def test_data_with_other_subwords_gets_one_line(tmp_path):
     assert "prepare the data with --pretrained-model" in hub.train(None, tmp_path, check=False, folder=kit.data()).error
     result = run("fairseq-generate", hub.data("marian"), *kit.TASK, "--path", hub.model("tuned"), check=False)
     assert "another tokenizer, prefix or language tags" in result.error
+    result = run("fairseq-generate", hub.data("marian"), *kit.TASK, "--path", kit.model("stock"), check=False)
+    assert "prepared with --pretrained-model" in result.error

@@ -110,7 +110,7 @@ def _test(
     def judge(answers: Sequence[Any]) -> list[bool]:
         return list(map(has_expected_words, examples, answers) if is_generative else map(prefers_correct, answers))
 
-    baseline = _of_chosen(read(args.baseline), chosen, args.every) if args.baseline else None
+    baseline = read(args.baseline) if args.baseline else None
     if is_generative:
         protocol["test"] = "generative; the translation must hold the expected words, in any case"
     else:
@@ -128,12 +128,8 @@ def _test(
         if args.output:
             write_lines(args.output, answers if is_generative else (repr(float(c)) for each in answers for c in each))
     outcomes, ties = judge(answers), None if is_generative else sum(map(is_lost_to_tie, answers))
-    comparison = compare(outcomes, judge(baseline)) if baseline else None
+    comparison = compare(outcomes, judge([baseline[place // args.every] for place in chosen])) if baseline else None
     return Report(examples, outcomes, protocol | {"version": __version__}, ties, comparison)
-
-
-def _of_chosen(answers: Sequence[Any], chosen: dict[int, ContrastiveExample], every: int) -> list[Any]:
-    return [answers[place // every] for place in chosen]
 
 
 def _examine(

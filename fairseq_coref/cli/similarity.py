@@ -7,6 +7,7 @@ import argparse
 import json
 
 from fairseq_coref.errors import InputError
+from fairseq_coref.tables import format_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from tabulate import tabulate
-
     from fairseq_coref.devices import usable_device
     from fairseq_coref.tools.similarity import measure, read_pairs
 
@@ -33,7 +32,6 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         print(json.dumps({"documents": len(pairs), "models": {model: row._asdict() for model, row in rows.items()}}))
     else:
-        print(
-            tabulate([(model, *row) for model, row in rows.items()], ["", "Parallel", "Non-parallel"], floatfmt=".3f")
-        )
+        cells = ([model, *(f"{cosine:.3f}" for cosine in row)] for model, row in rows.items())
+        print(format_table(["", "Parallel", "Non-parallel"], cells))
         print(f"\nDocuments: {len(pairs)}")

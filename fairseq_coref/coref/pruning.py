@@ -53,9 +53,9 @@ def best_crossing(priority: Tensor) -> Tensor:
 
 def _best_leaving(priority: Tensor) -> Tensor:
     """The highest priority among the spans that begin inside a span, after its first word, and end after it."""
-    wider = _running_max(functional.pad(priority[1:], (0, 0, 0, 1)).flip(0)).flip(0)  # same first word, but wider
+    wider = functional.pad(priority[1:], (0, 0, 0, 1)).flip(0).cummax(0).values.flip(0)  # same first word, but wider
     passing = _shear(wider, -1)  # [back, word]: spans that begin `back` words before `word` and go on after it
-    inside = functional.pad(_running_max(passing)[:-1], (0, 0, 1, 0))  # (widths, last words)
+    inside = functional.pad(passing.cummax(0).values[:-1], (0, 0, 1, 0))  # (widths, last words)
     return _shear(inside, 1)
 
 
@@ -69,12 +69,3 @@ def _shear(values: Tensor, direction: int) -> Tensor:
     rows, words = values.shape
     padded = functional.pad(values, (rows, rows)).contiguous()
     return padded.as_strided((rows, words), (words + 2 * rows + direction, 1), rows)
-
-
-def _running_max(values: Tensor) -> Tensor:
-    """`values.cummax(0)` by doubling steps, which vectorise and compute no indices."""
-    step = 1
-    while step < len(values):
-        values = torch.cat([values[:step], torch.maximum(values[step:], values[:-step])])
-        step *= 2
-    return values

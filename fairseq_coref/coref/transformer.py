@@ -13,7 +13,7 @@ from fairseq_coref.coref.adapters import is_adapter, layer_stack
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.cpu.kernels import Linear
 from fairseq_coref.errors import InputError
-from fairseq_coref.pretrained.loading import config_from_json, config_to_json, loading
+from fairseq_coref.pretrained.loading import config_from_json, config_to_json, load_model, loading
 from fairseq_coref.pretrained.old_encoders import load_config, load_tokenizer
 
 
@@ -45,18 +45,10 @@ def build_transformer(files: EncoderFiles, cfg: NetworkConfig, weights_from: str
     if weights_from is None:
         with no_init_weights():
             return _encoder_of(transformers.AutoModel.from_config(config, trust_remote_code=False))
-    with loading(weights_from, "the encoder "):
-        model, report = transformers.AutoModel.from_pretrained(
-            weights_from,
-            config=config,
-            dtype=torch.float32,
-            trust_remote_code=False,
-            use_kernels=False,  # on a GPU, they would be fetched from the hub
-            output_loading_info=True,
-        )
+    model, absent = load_model(transformers.AutoModel, weights_from, "the encoder ", config=config)
     encoder = _encoder_of(model)
     used = set(used_parameters(encoder))
-    missing = [name for name, weight in model.named_parameters() if name in report["missing_keys"] and weight in used]
+    missing = [name for name, weight in model.named_parameters() if name in absent and weight in used]
     if missing:
         raise InputError(f"the encoder {weights_from}: {len(missing)} weights are missing, first {missing[0]}")
     return encoder

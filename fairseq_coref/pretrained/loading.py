@@ -3,7 +3,7 @@
 import errno
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -36,6 +36,15 @@ def loading(name: str, role: str = "") -> Iterator[None]:
         )
         reason = str(error).strip().partition("\n")[0]
         raise InputError(f"{role}{name}: {what} ({reason})") from error
+
+
+def load_model(auto_class: Any, name: str, role: str = "", **options: Any) -> tuple[Any, Collection[str]]:
+    """In fp32, with the names of the weights that its files lack. No code or kernel is fetched from the hub."""
+    with loading(name, role):
+        model, report = auto_class.from_pretrained(
+            name, dtype="float32", trust_remote_code=False, use_kernels=False, output_loading_info=True, **options
+        )
+    return model, report["missing_keys"]
 
 
 @contextmanager

@@ -61,7 +61,7 @@ def groups_by_size(
 
 
 class Collater:
-    """Makes the batches of a model that reads one source and writes one target, be they concatenations."""
+    """Makes the batches of a model that reads one source and writes one target. Either may be a concatenation."""
 
     def __init__(self, options: InputOptions, vocabulary: Vocabulary) -> None:
         self.options, self.vocabulary = options, vocabulary

@@ -10,7 +10,7 @@ from fairseq_coref.translation.spec import TranslatorSpec
 
 
 def spec_in_use(stored: TranslatorSpec | None, asked: TranslatorSpec | None, given: Given) -> TranslatorSpec:
-    """That of a trained model, on the data and with the flags of `asked`. For a stock one, `stored` is None.
+    """A checkpoint's spec, checked against the data and the flags. A stock checkpoint has none, and gets `asked`.
 
     Flags may repeat what a checkpoint says, but cannot change it.
     """
@@ -31,7 +31,7 @@ def ensemble_spec(members: Sequence[TranslatorSpec]) -> TranslatorSpec:
     first, inputs = members[0], members[0].inputs
     for other in members[1:]:
         other.vocabulary.require_same(first.vocabulary, "the model")
-        if not inputs.reads_like(other.inputs):
+        if inputs.in_effect() != other.inputs.in_effect():
             raise InputError(
                 "the models of an ensemble must be of one kind, with the same labels, annotation and context"
             )

@@ -5,10 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-import torch
-
 from fairseq_coref.errors import InputError
-from fairseq_coref.pretrained.loading import config_from_json, config_to_json, loading
+from fairseq_coref.pretrained.loading import config_from_json, config_to_json, load_model
 
 WEIGHTS_PREFIX = "transformer."  # of its weights, among those of our model
 ARCH = "pretrained_seq2seq"
@@ -58,10 +56,7 @@ def fetch_transformer(name: str) -> Any:
     """The model of a hub name or a folder, in fp32."""
     import transformers
 
-    with loading(name):
-        transformer, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-            name, dtype=torch.float32, trust_remote_code=False, use_kernels=False, output_loading_info=True
-        )
-    if missing := sorted(report["missing_keys"]):
-        raise InputError(f"{name}: {len(missing)} weights are missing, first {missing[0]}")
+    transformer, missing = load_model(transformers.AutoModelForSeq2SeqLM, name)
+    if missing:
+        raise InputError(f"{name}: {len(missing)} weights are missing, first {min(missing)}")
     return transformer

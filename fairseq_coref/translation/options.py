@@ -107,10 +107,6 @@ class InputOptions:
         own = self.as_flags()
         return [flag for flag, value in given.items() if value != own[flag]]
 
-    def reads_like(self, other: InputOptions) -> bool:
-        """Whether both make the same input of any text that is short enough."""
-        return self._in_effect() == other._in_effect()
-
     def limited(self, source_positions: int, target_positions: int) -> InputOptions:
         return replace(
             self,
@@ -118,7 +114,8 @@ class InputOptions:
             max_target_positions=min(self.max_target_positions, target_positions),
         )
 
-    def _in_effect(self) -> InputOptions:
+    def in_effect(self) -> InputOptions:
+        """Equal for options that make the same input of any text that is short enough."""
         return replace(
             self.limited(0, 0),
             context=self.window_context and self.context,

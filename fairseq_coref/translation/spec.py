@@ -26,7 +26,7 @@ _KEY = "coref_translation"
 
 @dataclass(frozen=True)
 class TranslatorSpec:
-    """Models are built with it in the place of fairseq's task, of which they need only the two dictionaries."""
+    """Models get it in place of fairseq's task. Like a task, it has the two dictionaries that stock models ask for."""
 
     languages: tuple[str, str]
     vocabulary: Vocabulary

@@ -13,10 +13,10 @@ from fairseq_coref.errors import InputError
 
 
 class Vocabulary:
-    """That of a model which is trained from scratch. It never changes."""
+    """The vocabulary of a model that is trained from scratch. It never changes."""
 
     may_pad_left = True
-    is_large = False  # so that logits are made only where there is a loss
+    is_large = False  # if true, logits are made only where there is a loss
     advice = "prepare the data with its subwords and dictionaries (see `fairseq-coref prepare --help`)"
 
     def __init__(self, source: Tokenizer, target: Tokenizer, has_markers: bool = False) -> None:
@@ -49,7 +49,7 @@ class Vocabulary:
         raise InputError("a pretrained model needs its own tokenizer: prepare the data with --pretrained-model")
 
     def require_new_embeddings(self) -> None:
-        """For a model that learns its embeddings from scratch."""
+        """Raise unless it suits a model that learns its embeddings from scratch."""
 
     def require_same(self, data: Vocabulary, origin: str) -> None:
         if self._numbering() != data._numbering():
@@ -70,7 +70,7 @@ class Vocabulary:
 
 
 class PretrainedVocabulary(Vocabulary):
-    """That of a Hugging Face model."""
+    """The vocabulary of a Hugging Face model."""
 
     source_tokenizer: HuggingFaceTokenizer
     target_tokenizer: HuggingFaceTokenizer

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from fairseq_coref.augment import MARKER_SYMBOLS, Passage, TextMention, make_windows, tokenizer_from_state
 from fairseq_coref.augment.annotation import MARKER_NAMES
-from fairseq_coref.augment.subwords.dictionary import SPECIAL_SYMBOLS, UNK, parse_dictionary
 from fairseq_coref.augment.subwords.learning import learn_tokenizer, load_tokenizer
+from fairseq_coref.augment.subwords.models import SPECIAL_SYMBOLS, UNK, parse_dictionary
 from fairseq_coref.errors import FormatError, InputError
 from tests.augment.helpers import RepeatResolver, passage, plain
 

@@ -200,7 +200,7 @@ def test_a_kill_during_the_copy_leaves_no_part_and_the_same_command_goes_on(stor
         ("resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))", r"checkpoint_\w+.pt: File too large"),
         ("os.dup2(os.open('/dev/full', os.O_WRONLY), 1)", "error: the log: No space left on device"),
         ("shutil.disk_usage = lambda _: type('Usage', (), {'free': 10})", "only 10.0B are free"),
-        ("fairseq_coref.plugin.training.memory.device_bytes = lambda _: 10", "out of memory: weights, gradients and"),
+        ("fairseq_coref.plugin.training.needs.device_bytes = lambda _: 10", "out of memory: weights, gradients and"),
     ],
 )
 def test_a_run_that_cannot_go_on_gets_one_line(fault, message, stories, tiny_encoder, out):

@@ -5,7 +5,6 @@ import re
 import tarfile
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path, PurePosixPath
 
@@ -33,48 +32,38 @@ def read_test_sets(
     paths: Iterable[str], options: ReadOptions | None = None
 ) -> tuple[dict[str, list[Document]], list[Benchmark]]:
     """The corpora by path, and the benchmarks. WinoBias in CoNLL files is both, with the same documents."""
-    found = _Found(options or ReadOptions())
-    for path in dict.fromkeys(paths):
-        found.add(path)
-    documents = chain(found.winobias_documents, *filter(winobias.is_winobias, found.corpora.values()))
-    return found.corpora, [*found.benchmarks, *winobias.by_split(documents)]
+    options = options or ReadOptions()
+    corpora: dict[str, list[Document]] = {}
+    benchmarks: list[Benchmark] = []
+    winobias_documents: list[Document] = []
 
-
-@dataclass
-class _Found:
-    options: ReadOptions
-    corpora: dict[str, list[Document]] = field(default_factory=dict)
-    benchmarks: list[Benchmark] = field(default_factory=list)
-    winobias_documents: list[Document] = field(default_factory=list)
-
-    def add(self, path: str) -> None:
-        if self.options.format is not None:
-            self.corpora[path] = list(read_documents(path, self.options))
-        elif is_folder(path) and (files := _benchmark_files(Path(path), self.options)):
-            for file in files:
-                self.add(str(file))
-        elif is_folder(path):
-            self.corpora[path] = list(read_documents(path, self.options))
-        elif path.endswith((".tar", ".tar.gz", ".tgz")) and (documents := list(_winobias_in_archive(path))):
-            self.winobias_documents += documents
-        else:
-            self._add_content(path)
-
-    def _add_content(self, path: str) -> None:
-        """The file is opened once, since it may be a pipe."""
+    def add_file(path: str) -> None:
+        """It is opened once, since it may be a pipe."""
+        if path.endswith((".tar", ".tar.gz", ".tgz")) and (documents := list(_winobias_in_archive(path))):
+            winobias_documents.extend(documents)
+            return
         name, unread = display_name(path), read_blocks(path)
         start = next(unread, "")
         blocks, first_lines = chain([start], unread), start.splitlines()
         if find_header(first_lines, "Pronoun-offset") or find_header(first_lines, "A-coref"):
-            self.benchmarks.append(read_gap([*split_lines(blocks, name)], name))
+            benchmarks.append(read_gap([*split_lines(blocks, name)], name))
         elif find_header(first_lines, "sentid") and not detect_format(start):
-            self.benchmarks.append(read_winogender([*split_lines(blocks, name)], name))
+            benchmarks.append(read_winogender([*split_lines(blocks, name)], name))
         elif find_header(first_lines, "occupation(0)") or find_header(first_lines, "bls_pct_female"):
             raise FormatError(name, None, "is a part of Winogender without its sentences; give all_sentences.tsv")
         elif winobias.BRACKETED_START.match(start) or winobias.BRACKETED_FILE.fullmatch(Path(path).name):
-            self.winobias_documents += winobias.read_bracketed(split_lines(blocks, name), name)
+            winobias_documents.extend(winobias.read_bracketed(split_lines(blocks, name), name))
         else:
-            self.corpora[path] = list(read_content(blocks, name, self.options))
+            corpora[path] = list(read_content(blocks, name, options))
+
+    for path in dict.fromkeys(paths):
+        files = [] if options.format else _benchmark_files(Path(path), options) if is_folder(path) else [path]
+        for file in files:
+            add_file(str(file))
+        if not files:
+            corpora[path] = list(read_documents(path, options))
+    documents = chain(winobias_documents, *filter(winobias.is_winobias, corpora.values()))
+    return corpora, [*benchmarks, *winobias.by_split(documents)]
 
 
 def _benchmark_files(folder: Path, options: ReadOptions) -> list[Path]:

@@ -12,6 +12,7 @@ from fairseq_coref.documents.builder import shorten
 from fairseq_coref.documents.text import CharSpan
 from fairseq_coref.errors import FormatError, InputError
 from fairseq_coref.metrics.tally import Fractions
+from fairseq_coref.tables import format_cell, format_table
 
 _COLUMNS = ("ID", "Text", "Pronoun", "Pronoun-offset", "A", "A-offset", "A-coref", "B", "B-offset", "B-coref")
 _GENDERS = dict.fromkeys(["he", "him", "his"], "masculine") | dict.fromkeys(["she", "her", "hers"], "feminine")
@@ -46,6 +47,16 @@ def read_gap(lines: Sequence[str], path: str) -> Gap:
             raise FormatError(path, number, str(error)) from None
         questions.append(Question.from_text(row["ID"].strip(), row["Text"], pronoun, names, key))
     return Gap(path, [question.document for question in questions], questions, genders)
+
+
+def format_report(report: Report) -> str:
+    rows = [
+        [part.capitalize(), *(report[part][name] for name in ("recall", "precision", "f1"))]
+        for part in ("overall", "masculine", "feminine")
+    ]
+    table = format_table(["Pronouns", "Recall", "Precision", "F1"], rows)
+    bias = f"Bias (feminine F1 / masculine F1): {format_cell(report['bias'])}"
+    return f"GAP: {report['name']}\n{table}\n{bias}\nSnippets: {report['documents']}"
 
 
 def _f1(decisions: Counter[tuple[bool, bool]]) -> Report:

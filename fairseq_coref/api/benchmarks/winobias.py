@@ -14,6 +14,7 @@ from fairseq_coref.documents import Document, Entity, document_from_text
 from fairseq_coref.documents.document import Source
 from fairseq_coref.errors import FormatError, InputError
 from fairseq_coref.metrics import Settings, Tally, count
+from fairseq_coref.tables import format_table
 
 BRACKETED_FILE = re.compile(r"(?P<side>pro|anti)_stereotyped_(?P<type>type[12])\.txt\.(?P<split>dev|test)(?:\.\w+)?")
 CONLL_FILE = re.compile(r"(?:dev|test)_type[12]_(?:pro|anti)_stereotype\.v4_auto_conll")
@@ -39,6 +40,12 @@ class WinoBias(Benchmark):
             if pro is not None and anti is not None:
                 report[sentence_type] |= {"average": (pro + anti) / 2, "difference": pro - anti}
         return report
+
+
+def format_report(report: Report) -> str:
+    rows = [[f"Type {number}", *report[f"type{number}"].values()] for number in (1, 2) if f"type{number}" in report]
+    table = format_table(["CoNLL F1", "Pro-stereotyped", "Anti-stereotyped", "Average", "Difference"], rows)
+    return f"WinoBias: {report['name']}\n{table}\nSentences: {report['documents']}"
 
 
 def is_winobias(documents: Sequence[Document]) -> bool:

@@ -15,6 +15,7 @@ from fairseq_coref.documents.folders import find_file
 from fairseq_coref.documents.lines import read_lines
 from fairseq_coref.documents.text import CharSpan
 from fairseq_coref.errors import FormatError
+from fairseq_coref.tables import format_cell, format_table
 
 log = logging.getLogger(__name__)
 
@@ -78,6 +79,21 @@ def read_winogender(lines: Sequence[str], path: str) -> Winogender:
         key = [schema.means_occupation, not schema.means_occupation]
         questions[schema, gender] = Question.from_text(name, text, pronoun, people, key)
     return Winogender(path, [question.document for question in questions.values()], questions, shares)
+
+
+def format_report(report: Report) -> str:
+    rows = [
+        [
+            part.capitalize(),
+            report[part]["accuracy"],
+            *(report.get(cases, {}).get(part, {}).get("accuracy") for cases in ("gotcha", "not_gotcha")),
+            report[part]["occupation"],
+        ]
+        for part in ("overall", "male", "female", "neutral")
+    ]
+    table = format_table(["Pronouns", "Accuracy", "On gotchas", "On the others", "Linked to occupation"], rows)
+    pairs = f"Male and female pairs resolved differently (%): {format_cell(report['pairs_differing'])}"
+    return f"Winogender: {report['name']}\n{table}\n{pairs}\nSentences: {report['documents']}"
 
 
 def _female_shares(path: str) -> dict[str, float] | None:

@@ -14,7 +14,7 @@ from fairseq_coref.api.functions import score
 from fairseq_coref.api.resolver import Resolver
 from fairseq_coref.coref.storage.base_encoder import BaseEncoder
 from fairseq_coref.coref.storage.checkpoint import Checkpoint, OtherModelError
-from fairseq_coref.coref.storage.exported import Contents, write_folder
+from fairseq_coref.coref.storage.exported import write_folder
 from fairseq_coref.devices import usable_device
 from fairseq_coref.documents import Document, ReadOptions, read_documents
 from fairseq_coref.documents.text import checked_language_code
@@ -84,7 +84,7 @@ def _write_resolver(checkpoint: Checkpoint, parameters: int, folder: Path, name:
     spec, facts, base = checkpoint.spec, checkpoint.facts, checkpoint.base
     if spec.encoder is not None:
         spec = replace(spec, encoder=replace(spec.encoder, name=public_name(spec.encoder.name)))
-    write_folder(folder, Contents(spec.to_state(), checkpoint.weights, facts, asdict(base) if base else None))
+    write_folder(folder, spec.to_state(), checkpoint.weights, facts, asdict(base) if base else None)
     try:
         card = model_card(name, spec, parameters, facts)
     except (KeyError, TypeError, ValueError, AttributeError) as error:

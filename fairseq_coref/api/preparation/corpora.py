@@ -48,8 +48,9 @@ class ParallelCorpus:
             prefix, boundaries = os.fspath(name), ""
         self.name = prefix
         self._source, self._target = (self._require(language) for language in languages)
-        self._docids = self._require("docids") if boundaries == "docids" else self._find("docids")
-        self._clusters = self._find("clusters.jsonl", "clusters.conllu", "clusters.conll") if read_clusters else None
+        self._docids = self._require("docids") if boundaries == "docids" else find_file(f"{prefix}.docids")
+        cluster_files = (f"{prefix}.clusters.{format}" for format in ("jsonl", "conllu", "conll"))
+        self._clusters = find_file(*cluster_files) if read_clusters else None
         self._boundaries = boundaries or ("docids" if self._docids else detect_boundaries(self._source))
         self.files = list(filter(None, [self._source, self._target, self._docids, self._clusters]))
         self.has_clusters = self._clusters is not None
@@ -63,11 +64,8 @@ class ParallelCorpus:
         """Without clusters."""
         return read_sentences(self._source, self._target, self._boundaries, self._docids)
 
-    def _find(self, *suffixes: str) -> Path | None:
-        return find_file(*(f"{self.name}.{suffix}" for suffix in suffixes))
-
     def _require(self, suffix: str) -> Path:
-        if path := self._find(suffix):
+        if path := find_file(f"{self.name}.{suffix}"):
             return path
         hint = "a corpus is named by what comes before the language, as data/train for data/train.en"
         if ":" in Path(self.name).name:

@@ -49,10 +49,6 @@ class SubwordOptions:
         if self.prefix is not None and not self.pretrained:
             raise InputError("--prefix needs --pretrained-model")
 
-    @property
-    def are_given(self) -> bool:
-        return bool(self.models or self.folder or self.pretrained)
-
 
 def settle_tokenizers(
     output: Path, languages: tuple[str, str], options: SubwordOptions | None, train: Split | None
@@ -78,10 +74,11 @@ def settle_tokenizers(
     output.mkdir(parents=True, exist_ok=True)
     for language, tokenizer in zip(languages, (source, target), strict=True):
         (output / f"dict.{language}.txt").write_bytes(tokenizer.dictionary_text().encode())
+    are_given = chosen.models or chosen.folder or chosen.pretrained
     record = {
         "languages": languages,
         "options": _options_digest(chosen),
-        "learned_from": _text_digest(train) if train and not chosen.are_given else None,
+        "learned_from": _text_digest(train) if train and not are_given else None,
         "source": source.state(),
         "target": target.state(),
     }

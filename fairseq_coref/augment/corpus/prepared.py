@@ -15,7 +15,7 @@ from fairseq_coref.augment.resolution import Resolving
 from fairseq_coref.augment.subwords import tokenizer_from_state
 from fairseq_coref.augment.subwords.models import Tokenizer
 from fairseq_coref.augment.window import SubwordIds, Window
-from fairseq_coref.errors import AnyPath, FormatError, InputError
+from fairseq_coref.errors import AnyPath, FormatError, InputError, check_version
 
 FORMAT_VERSION = 1
 MANIFEST = "prepared.json"
@@ -47,9 +47,7 @@ class PreparedFolder:
         self.path = Path(path).absolute()
         if not is_prepared(path):
             raise InputError(f"{path}: has no {MANIFEST}; `fairseq-coref prepare` must make this folder, and finish")
-        version = read_json(self.path / MANIFEST, "version")["version"]
-        if version != FORMAT_VERSION:
-            raise InputError(f"{path}: has format {version}, and this release reads {FORMAT_VERSION}; upgrade it")
+        check_version(path, read_json(self.path / MANIFEST, "version")["version"], FORMAT_VERSION)
         manifest = read_json(self.path / MANIFEST, "source_lang", "target_lang", "context", "splits")
         self.source_lang: str = manifest["source_lang"]
         self.target_lang: str = manifest["target_lang"]

@@ -1,4 +1,4 @@
-"""Tokenizers that cut text into subwords, and carrying past them the characters that they lack."""
+"""Tokenizers, which cut text into subwords, and ways to keep the characters for which they have none."""
 
 from collections.abc import Mapping
 

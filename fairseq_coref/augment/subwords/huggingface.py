@@ -13,9 +13,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from fairseq_coref.augment.subwords.dictionary import format_dictionary
 from fairseq_coref.augment.subwords.language_tags import default_languages, language_settings
-from fairseq_coref.augment.subwords.models import UNKNOWN_MARK, Subwords, Tokenizer
+from fairseq_coref.augment.subwords.models import UNKNOWN_MARK, Subwords, Tokenizer, format_dictionary
 from fairseq_coref.errors import AnyPath, InputError
 from fairseq_coref.pretrained.loading import loading
 

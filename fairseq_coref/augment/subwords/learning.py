@@ -8,8 +8,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from fairseq_coref.augment.subwords.dictionary import SPECIAL_SYMBOLS, format_dictionary, parse_dictionary
-from fairseq_coref.augment.subwords.models import SentencePiece, SubwordNmt, Tokenizer
+from fairseq_coref.augment.subwords.models import (
+    SPECIAL_SYMBOLS,
+    SentencePiece,
+    SubwordNmt,
+    Tokenizer,
+    format_dictionary,
+    parse_dictionary,
+)
 from fairseq_coref.documents.lines import read_lines
 from fairseq_coref.errors import AnyPath, FormatError, InputError
 

@@ -6,7 +6,7 @@ trained parts alone names a `base` encoder, which has the tokenizer and the othe
 
 import json
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from safetensors.torch import save_file
 from torch import Tensor
@@ -20,12 +20,7 @@ FOLDER_VERSION = 2
 LIBRARY = "fairseq_coref"
 CONFIG, WEIGHTS, TOKENIZER, LEXICON = "config.json", "model.safetensors", "tokenizer.json", "lexicon.json"
 
-
-class Contents(NamedTuple):
-    state: dict[str, Any]  # of the `ModelSpec`
-    weights: dict[str, Tensor]
-    facts: dict[str, Any]  # what the model card says
-    base: dict[str, Any] | None = None  # the state of a `BaseEncoder`
+State = dict[str, Any]
 
 
 def is_exported(folder: Path) -> bool:
@@ -33,10 +28,11 @@ def is_exported(folder: Path) -> bool:
     return config.get("library_name") == LIBRARY and "resolver" in config
 
 
-def write_folder(folder: Path, contents: Contents) -> None:
-    state = dict(contents.state)
+def write_folder(folder: Path, state: State, weights: dict[str, Tensor], facts: State, base: State | None) -> None:
+    """`state` is that of a `ModelSpec`, `facts` are for the model card, and `base` is the state of a `BaseEncoder`."""
+    state = dict(state)
     if encoder := state.get("encoder"):
-        if contents.base is None:
+        if base is None:
             (folder / TOKENIZER).write_text(encoder["tokenizer_json"], encoding="utf-8")
             _write_json(folder / "tokenizer_config.json", {"tokenizer_class": "PreTrainedTokenizerFast"})
         kept = {name: value for name, value in encoder.items() if not name.endswith("_json")}
@@ -44,16 +40,16 @@ def write_folder(folder: Path, contents: Contents) -> None:
     if state.get("lexicon"):
         _write_json(folder / LEXICON, state["lexicon"])
         state["lexicon"] = LEXICON
-    config = {"library_name": LIBRARY, "format_version": FOLDER_VERSION, "resolver": state, "card": contents.facts}
-    _write_json(folder / CONFIG, config | ({"base": contents.base} if contents.base else {}))
+    config = {"library_name": LIBRARY, "format_version": FOLDER_VERSION, "resolver": state, "card": facts}
+    _write_json(folder / CONFIG, config | ({"base": base} if base else {}))
     # Copies, since safetensors refuses tied weights, such as T5's embeddings.
-    weights = {name: weight.contiguous().clone() for name, weight in contents.weights.items()}
+    weights = {name: weight.contiguous().clone() for name, weight in weights.items()}
     save_file(weights, folder / WEIGHTS, metadata={"format": "pt"})
     (folder / WEIGHTS).chmod((folder / CONFIG).stat().st_mode)  # safetensors lets only the owner read it
 
 
-def read_folder(folder: Path) -> Contents:
-    """Raises KeyError, TypeError or the like if the config lacks an entry or has a faulty one."""
+def read_folder(folder: Path) -> tuple[State, dict[str, Tensor], State, State | None]:
+    """What `write_folder` was given. Raises KeyError, TypeError or the like for a missing or faulty entry."""
     config = read_json(folder / CONFIG)
     check_version(folder, config["format_version"], FOLDER_VERSION)
     state = dict(config["resolver"])
@@ -64,7 +60,7 @@ def read_folder(folder: Path) -> Contents:
         state["encoder"] = encoder
     if state.get("lexicon"):
         state["lexicon"] = read_json(folder / LEXICON)
-    return Contents(state, read_safetensors(folder / WEIGHTS), dict(config.get("card", {})), config.get("base"))
+    return state, read_safetensors(folder / WEIGHTS), dict(config.get("card", {})), config.get("base")
 
 
 def _write_json(path: Path, content: dict[str, Any]) -> None:

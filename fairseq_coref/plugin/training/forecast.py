@@ -2,19 +2,23 @@
 
 import logging
 import math
+import resource
+import sys
 import time
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any, NamedTuple
 
+import torch
 from fairseq.trainer import Trainer
 from tqdm import tqdm
-
-from fairseq_coref.plugin.training.memory import peak_bytes, size_text
 
 log = logging.getLogger(__name__)
 
 _TIMED_UPDATES = 4  # before the first forecast. The very first update is slower, and is not timed.
 _PAUSE_SECONDS = (60, 1800)  # between forecasts: as long as the run has taken so far, within these limits
+
+size_text = partial(tqdm.format_sizeof, suffix="B")
 
 
 class Remainder(NamedTuple):
@@ -57,7 +61,7 @@ class Forecast:
         total = f" of {self._last_update}" if math.isfinite(self._last_update) else ""
         log.info(
             "update %d%s, %.3g s each, memory at most %s so far; %s",
-            *(update, total, seconds / timed, size_text(peak_bytes(self._trainer.device))),
+            *(update, total, seconds / timed, size_text(_peak_bytes(self._trainer.device))),
             self._end((self._last_update - update) * seconds / timed),
         )
 
@@ -69,3 +73,9 @@ class Forecast:
             return "no --max-epoch or --max-update is in sight, so training goes on until it is stopped"
         end = datetime.now() + timedelta(seconds=max(0, seconds))
         return f"at this pace, training ends in {tqdm.format_interval(max(0, seconds))}, at {end:%Y-%m-%d %H:%M}"
+
+
+def _peak_bytes(device: torch.device) -> float:
+    if device.type == "cuda":  # fairseq resets the peak after each update, but torch keeps what it has reserved
+        return torch.cuda.memory_reserved(device)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)

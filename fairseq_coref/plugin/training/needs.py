@@ -1,26 +1,34 @@
 """The disk and memory that a training needs, said before its first update. What cannot fit is refused."""
 
+import itertools
 import logging
 import math
+import os
+import re
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import torch
+from fairseq import utils
+from fairseq.data import data_utils
 from fairseq.trainer import Trainer
 from omegaconf import DictConfig
+from torch.multiprocessing.reductions import StorageWeakRef
 
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin.console import NO_MEMORY_ADVICE
-from fairseq_coref.plugin.training import memory
-from fairseq_coref.plugin.training.forecast import Remainder
-from fairseq_coref.plugin.training.memory import size_text
-from fairseq_coref.plugin.training.save_dir import SaveDir
-from fairseq_coref.plugin.training.saving import keeps_intervals
+from fairseq_coref.plugin.training.forecast import Remainder, size_text
+from fairseq_coref.plugin.training.save_dir import SaveDir, keeps_intervals
 
 log = logging.getLogger(__name__)
 
 _FP32 = 4  # bytes. fairseq saves in fp32, whatever it trains in.
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_BATCHES_COMPARED = 500
 
 
 def check_disk(trainer: Trainer, folder: SaveDir, remainder: Remainder) -> None:
@@ -49,13 +57,13 @@ def check_memory(trainer: Trainer, epoch_itr: Any) -> None:
     fixed = sum(each.nbytes for each in (*weights, *trainer.get_model().buffers(), *trained)) + _moment_bytes(trainer)
     if hasattr(trainer.optimizer, "fp32_optimizer"):  # master weights and their gradients
         fixed += 2 * _FP32 * _count(trained)
-    limit, place = memory.device_bytes(trainer.device), "each GPU" if trainer.cuda else "this machine"
+    limit, place = device_bytes(trainer.device), "each GPU" if trainer.cuda else "this machine"
     if fixed > limit:
         raise InputError(
             f"out of memory: weights, gradients and the optimizer take {size_text(fixed)}, and {place} has "
             f"{size_text(limit)}; train fewer weights, as with --freeze-embeddings, or a smaller model"
         )
-    batch = memory.activation_bytes(trainer, epoch_itr)
+    batch = activation_bytes(trainer, epoch_itr)
     is_tight = fixed + batch > limit
     log.log(
         logging.WARNING if is_tight else logging.INFO,
@@ -94,3 +102,37 @@ def _checkpoint_counts(cfg: DictConfig, remainder: Remainder) -> tuple[float, in
     intervals = remainder.updates / options.save_interval_updates if keeps_intervals(options) else 0
     kinds.append(kept(epochs, options.keep_last_epochs) + kept(intervals, options.keep_interval_updates))
     return sum(kinds), sum(map(bool, kinds))
+
+
+def device_bytes(device: torch.device) -> float:
+    """For the CPU, with swap."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_properties(device).total_memory
+    size = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # no container, or "max"
+            size = min(size, int(Path(path).read_text()))
+    with suppress(OSError):
+        size += 1024 * sum(map(int, re.findall(r"SwapTotal:\s*(\d+)", Path("/proc/meminfo").read_text())))
+    return size
+
+
+def activation_bytes(trainer: Trainer, epoch_itr: Any) -> int:
+    """What a forward pass over a large batch keeps for the backward pass. Here it is counted, and not kept."""
+    dataset, batches, model = epoch_itr.dataset, epoch_itr.frozen_batches, trainer.get_model()
+    if not len(batches) or trainer.is_fsdp:  # one worker cannot run a sharded model alone
+        return 0
+    some = batches[:: -(-len(batches) // _BATCHES_COMPARED)]
+    largest = max(some, key=lambda batch: sum(map(dataset.num_tokens, batch)))
+    # A weak reference keeps a freed storage's identity from passing to a new one.
+    sizes = {StorageWeakRef(each.untyped_storage()): 0 for each in itertools.chain(model.parameters(), model.buffers())}
+
+    def count(tensor: torch.Tensor) -> None:
+        sizes.setdefault(StorageWeakRef(tensor.untyped_storage()), tensor.untyped_storage().nbytes())
+
+    no_backward = SimpleNamespace(backward=lambda loss: None)
+    with utils.set_torch_seed(0), data_utils.numpy_seed(0):  # both put the random state back
+        sample, _ = trainer._prepare_sample(epoch_itr.collate_fn([dataset[index] for index in largest]))
+        with torch.autograd.graph.saved_tensors_hooks(count, lambda nothing: nothing):
+            trainer.task.train_step(sample, model, trainer.get_criterion(), no_backward, 0)
+    return sum(sizes.values())

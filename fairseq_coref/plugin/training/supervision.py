@@ -14,17 +14,17 @@ from omegaconf import DictConfig
 from fairseq_coref.errors import InputError
 from fairseq_coref.plugin.console import lacks_memory
 from fairseq_coref.plugin.patching import Original, is_ours, replaced, wrap
-from fairseq_coref.plugin.training import needs, saving
+from fairseq_coref.plugin.training import needs
 from fairseq_coref.plugin.training.forecast import Forecast, Remainder
 from fairseq_coref.plugin.training.record import Record
-from fairseq_coref.plugin.training.save_dir import SaveDir
+from fairseq_coref.plugin.training.save_dir import SaveDir, save_whole
 
 log = logging.getLogger(__name__)
 
 
 def install() -> None:
     wrap(checkpoint_utils, "load_checkpoint", _start)
-    wrap(checkpoint_utils, "save_checkpoint", saving.save_whole)
+    wrap(checkpoint_utils, "save_checkpoint", save_whole)
 
 
 class _SupervisedTrainer(Trainer):

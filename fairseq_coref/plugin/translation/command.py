@@ -21,37 +21,33 @@ class Command:
     def __init__(self, task_cfg: Any) -> None:
         self._task, self._root = task_cfg, repairs.training_config(task_cfg)
 
+    def setting(self, key: str) -> Any:
+        return None if self._root is None else OmegaConf.select(self._root, key, throw_on_missing=False)
+
     @property
     def is_generation(self) -> bool:
-        return self._get("common_eval.path") is not None
+        return self.setting("common_eval.path") is not None
 
     @property
     def shard(self) -> tuple[int, int]:
         """`--shard-id` and `--num-shards`, which fairseq-generate itself ignores."""
-        return (self._get("dataset.shard_id"), self._get("dataset.num_shards")) if self.is_generation else (0, 1)
+        shard = self.setting("dataset.shard_id"), self.setting("dataset.num_shards")
+        return shard if self.is_generation else (0, 1)
 
     @property
     def max_subwords(self) -> int:
-        return self._get("dataset.max_tokens_valid") or self._get("dataset.max_tokens") or _DEFAULT_MAX_SUBWORDS
-
-    @property
-    def removes_subwords(self) -> bool:
-        return self._get("common_eval.post_process") is not None
+        return self.setting("dataset.max_tokens_valid") or self.setting("dataset.max_tokens") or _DEFAULT_MAX_SUBWORDS
 
     @property
     def checkpoint_metric(self) -> str:
-        return self._get("checkpoint.best_checkpoint_metric") or "loss"
+        return self.setting("checkpoint.best_checkpoint_metric") or "loss"
 
     def trains_on(self, split: str) -> bool:
-        return not self.is_generation and split == (self._get("dataset.train_subset") or "train")
+        return not self.is_generation and split == (self.setting("dataset.train_subset") or "train")
 
     @cached_property
     def start(self) -> Start | None:
         return None if self._root is None or self.is_generation else find_start(self._root)
-
-    @property
-    def resets_optimizer(self) -> bool:
-        return bool(self._get("checkpoint.reset_optimizer"))
 
     def check_and_adjust(self, folder: PreparedFolder) -> None:
         """Refuse now what would fail after the first epoch, and score generation on text instead of subwords."""
@@ -83,6 +79,3 @@ class Command:
             raise InputError(
                 "--best-checkpoint-metric bleu needs --eval-bleu, and a held-out ordinary split first in --valid-subset"
             )
-
-    def _get(self, key: str) -> Any:
-        return None if self._root is None else OmegaConf.select(self._root, key, throw_on_missing=False)

@@ -89,7 +89,9 @@ class CorefTranslationTask(FairseqTask):
 
     @property
     def spec(self) -> TranslatorSpec:
-        return self._spec or spec_in_use(None, None, {})
+        if self._spec is None:
+            raise InputError("the checkpoint was not trained with --task coref_translation")
+        return self._spec
 
     @property
     def source_dictionary(self) -> Dictionary:
@@ -125,7 +127,7 @@ class CorefTranslationTask(FairseqTask):
             request = request._replace(
                 start=read_model(start.path, self.spec),
                 is_fine_tuning=start.is_fine_tuning,
-                keeps_optimizer=not self.command.resets_optimizer,
+                keeps_optimizer=not self.command.setting("checkpoint.reset_optimizer"),
             )
         model, self._spec = self.architecture.start(request)
         return model
@@ -231,8 +233,8 @@ class CorefTranslationTask(FairseqTask):
 
     def build_bpe(self, args: Any) -> Any:
         """The checkpoint's own subwords, unless the flags say how to remove them."""
-        given = super().build_bpe(args)
-        return given or SubwordText(self.spec.vocabulary, self.spec.speller, decodes=not self.command.removes_subwords)
+        decodes = self.command.setting("common_eval.post_process") is None
+        return super().build_bpe(args) or SubwordText(self.spec.vocabulary, self.spec.speller, decodes)
 
 
 def _with_length_cap(settings: dict[str, Any]) -> dict[str, Any]:

@@ -23,7 +23,7 @@ def rebuild_model(config: Mapping[str, Any], spec: TranslatorSpec) -> Any:
 
 
 def require_spec(spec: object, arch: str) -> None:
-    """Any other task of fairseq hands a model itself."""
+    """Under any other --task, fairseq passes that task in place of a spec."""
     if not isinstance(spec, TranslatorSpec):
         raise InputError(f"--arch {arch} needs --task coref_translation")
 

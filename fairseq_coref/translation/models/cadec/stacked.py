@@ -43,11 +43,10 @@ class PretrainedBase(FrozenBase):
     def encoding(self, states: Tensor, is_real: Tensor) -> Encoding:
         return Encoding(states, is_real)
 
+    stacked_encoding = encoding
+
     def second_decoder(self, shape: Shape) -> "StackedDecoder":
         return StackedDecoder(shape, self)
-
-    def stacked_encoding(self, states: Tensor, is_real: Tensor) -> Encoding:
-        return Encoding(states, is_real)
 
     def remembered(self, states: Tensor) -> Tensor:
         return _normalised(states)

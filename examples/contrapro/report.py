@@ -11,8 +11,7 @@ from matplotlib.figure import Figure
 from tabulate import tabulate
 
 from fairseq_coref.contrastive.accuracy import compare, prefers_correct
-from fairseq_coref.contrastive.outputs import read_costs
-from fairseq_coref.contrastive.sets import read_examples
+from fairseq_coref.contrastive.sets import read_costs, read_examples
 from fairseq_coref.documents.lines import read_lines
 
 TITLES = {

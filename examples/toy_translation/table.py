@@ -8,8 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from fairseq_coref.contrastive.accuracy import break_down, has_expected_words, prefers_correct
-from fairseq_coref.contrastive.outputs import read_costs
-from fairseq_coref.contrastive.sets import ContrastiveExample, read_examples
+from fairseq_coref.contrastive.sets import ContrastiveExample, read_costs, read_examples
 
 CASES = ("alone", "distractor", "swapped", "same sentence")
 SOLVED, NEAR_CHANCE = (95, 100), (0, 50)  # percent; chance is 33

@@ -17,9 +17,14 @@ from fairseq_coref.augment import Resolving
 from fairseq_coref.contrastive.accuracy import compare, has_expected_words, is_lost_to_tie, prefers_correct
 from fairseq_coref.contrastive.antecedents import resolved, tagged, window_of, with_window
 from fairseq_coref.contrastive.examination import Conditions, Examination
-from fairseq_coref.contrastive.outputs import read_costs, read_translations
 from fairseq_coref.contrastive.report import Report
-from fairseq_coref.contrastive.sets import ContrastiveExample, format_example, read_examples
+from fairseq_coref.contrastive.sets import (
+    ContrastiveExample,
+    format_example,
+    read_costs,
+    read_examples,
+    read_translations,
+)
 from fairseq_coref.devices import FLOAT_PRECISIONS
 from fairseq_coref.errors import FormatError, InputError
 from fairseq_coref.flags import check_range

@@ -6,7 +6,6 @@ GAP, WinoBias and Winogender are recognised as published, and get their own metr
 import argparse
 import json
 from pathlib import Path
-from typing import Any
 
 from fairseq_coref.cli._reading import add_reading_arguments, read_options
 from fairseq_coref.cli._resolving import add_resolving_arguments, check_outputs, load_resolver, resolve, write_resolved
@@ -31,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from fairseq_coref.api.benchmarks import format_benchmark
     from fairseq_coref.api.benchmarks.finding import read_test_sets
 
     files_in_folders = (file for path in args.data for file in Path(path).rglob("*"))  # benchmarks' files too
@@ -47,18 +47,12 @@ def run(args: argparse.Namespace) -> None:
         return [resolved[id(document)] for document in documents]
 
     corpora = [Annotations(path, documents, responses(documents)) for path, documents in keys.items()]
-    _print(corpora, [benchmark.score(responses(benchmark.documents)) for benchmark in benchmarks], args)
-    if args.output:
-        write_resolved(resolved.values(), args)
-
-
-def _print(corpora: list[Annotations], benchmarks: list[dict[str, Any]], args: argparse.Namespace) -> None:
-    """The benchmarks follow the corpora's report, or join its JSON object."""
-    from fairseq_coref.api.benchmarks import format_benchmark
-
+    scores = [benchmark.score(responses(benchmark.documents)) for benchmark in benchmarks]
     report = report_on(corpora, args) if corpora else {}
     if args.json:
-        print(json.dumps(report | ({"benchmarks": benchmarks} if benchmarks else {}), indent=2))
+        print(json.dumps(report | ({"benchmarks": scores} if scores else {}), indent=2))
     else:
         tables = [format_report(report)] if report else []
-        print("\n\n".join([*tables, *map(format_benchmark, benchmarks)]))
+        print("\n\n".join([*tables, *map(format_benchmark, scores)]))
+    if args.output:
+        write_resolved(resolved.values(), args)

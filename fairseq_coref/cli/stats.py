@@ -8,6 +8,7 @@ import json
 from typing import Any
 
 from fairseq_coref.cli._reading import add_reading_arguments, read_inputs
+from fairseq_coref.documents.names import names_of_files
 from fairseq_coref.documents.statistics import Statistics
 from fairseq_coref.tables import format_table
 
@@ -40,7 +41,8 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         print(json.dumps({**_summary(total, widths), "inputs": summaries}, indent=2))
     else:
-        print(_table([*summaries.items(), *([("total", _summary(total, widths))] if len(summaries) > 1 else [])]))
+        columns = list(zip(names_of_files(summaries).values(), summaries.values(), strict=True))
+        print(_table([*columns, ("total", _summary(total, widths))] if len(columns) > 1 else columns))
 
 
 def _parse_widths(text: str) -> list[int]:
@@ -58,7 +60,7 @@ def _summary(statistics: Statistics, widths: list[int]) -> dict[str, Any]:
 def _table(summaries: list[tuple[str, dict[str, Any]]]) -> str:
     columns = [_cells(summary) for _, summary in summaries]
     rows = [[label, *(column[label] for column in columns)] for label in columns[0]]
-    return format_table(["", *_short_names([name for name, _ in summaries])], rows)
+    return format_table(["", *(name for name, _ in summaries)], rows)
 
 
 def _cells(summary: dict[str, Any]) -> dict[str, str]:
@@ -68,13 +70,3 @@ def _cells(summary: dict[str, Any]) -> dict[str, str]:
         share = f" ({count / counts['mentions']:.1%})" if counts["mentions"] else ""
         cells[f"reachable at width {width}"] = f"{count:,}{share}"
     return cells
-
-
-def _short_names(paths: list[str]) -> list[str]:
-    """As few last parts of the paths as tell them apart."""
-    parts = [path.rstrip("/").split("/") for path in paths]
-    for count in range(1, max(map(len, parts)) + 1):
-        names = ["/".join(each[-count:]) for each in parts]
-        if len(set(names)) == len(names):
-            break
-    return names

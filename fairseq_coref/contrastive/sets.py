@@ -1,16 +1,16 @@
-"""Contrastive test sets: ContraPro's JSON, DiscEvalMT's JSON, and our general JSON lines, told apart by content."""
+"""The files of a contrastive test: a set as ContraPro's JSON, DiscEvalMT's or JSON lines, and a system's answers."""
 
 import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import dropwhile, islice
+from itertools import accumulate, dropwhile, islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fairseq_coref.documents.folders import find_file
 from fairseq_coref.documents.json_values import parse_json
-from fairseq_coref.documents.lines import read_lines
+from fairseq_coref.documents.lines import display_name, read_lines
 from fairseq_coref.errors import AnyPath, FormatError, InputError
 
 UNKNOWN = "unknown"
@@ -207,7 +207,7 @@ def _from_discevalmt(blocks: Any, path: AnyPath) -> Iterator[ContrastiveExample]
 def _read_contexts(path: AnyPath, examples: Sequence[ContrastiveExample]) -> Iterator[list[str]]:
     """The official layout: N lines for every candidate, empty where the film has not begun."""
     lines = list(read_lines(path))
-    candidates = sum(len(example.candidates) for example in examples)
+    candidates = _bounds(examples)[-1]
     size, surplus = divmod(len(lines), candidates)
     if surplus or not size:
         raise FormatError(path, None, f"has {len(lines):,} lines; expected a multiple of the {candidates:,} candidates")
@@ -218,3 +218,42 @@ def _read_contexts(path: AnyPath, examples: Sequence[ContrastiveExample]) -> Ite
             raise FormatError(path, line, "the candidates of one example differ in context; is the file for this set?")
         line += size * len(example.candidates)
         yield list(dropwhile(lambda sentence: not sentence.strip(), first))
+
+
+def read_costs(
+    path: AnyPath, examples: Sequence[ContrastiveExample], every: int = 1, maximize: bool = False
+) -> list[list[float]]:
+    """The scores of `examples[::every]`, lower being better. The file may cover just those, or all."""
+    lines = list(read_lines(path))
+    while lines and not lines[-1].strip():
+        lines.pop()
+    scores = []
+    for number, line in enumerate(lines, start=1):
+        try:
+            scores.append(-float(line) if maximize else float(line))
+        except ValueError:
+            raise FormatError(display_name(path), number, f"expected one number, not {line[:40]!r}") from None
+    for covered, step in ((examples, every), (examples[::every], 1)):
+        bounds = _bounds(covered)
+        if bounds[-1] == len(scores):
+            return [scores[start:stop] for start, stop in pairwise(bounds)][::step]
+    cause = f"has {len(scores):,} scores; expected one for each of the {bounds[-1]:,} candidates"
+    raise FormatError(display_name(path), None, cause)
+
+
+def read_translations(path: AnyPath, examples: Sequence[ContrastiveExample], every: int = 1) -> list[str]:
+    """The translations of `examples[::every]`. Like ContraPro's source file, it may repeat each for every candidate."""
+    lines = list(read_lines(path))
+    bounds = _bounds(examples)
+    if len(lines) == len(examples):
+        return lines[::every]
+    if len(lines) == len(examples[::every]):
+        return lines
+    if len(lines) == bounds[-1]:
+        return [lines[start] for start in bounds[:-1:every]]
+    cause = f"has {len(lines):,} lines; expected a translation for each of the {len(examples[::every]):,} examples"
+    raise FormatError(display_name(path), None, cause)
+
+
+def _bounds(examples: Sequence[ContrastiveExample]) -> list[int]:
+    return list(accumulate((len(example.candidates) for example in examples), initial=0))

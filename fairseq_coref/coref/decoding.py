@@ -21,6 +21,8 @@ from fairseq_coref.errors import InputError
 
 _EVIDENCE_LINKS = 8  # of a mention; the others hold next to none of its probability
 
+Found = tuple[list[Entity], dict[Mention, int]]  # with each mention's row in `Chains`
+
 
 class Chains(NamedTuple):
     """Spans in text order, each in the chain of its best antecedent."""
@@ -54,11 +56,6 @@ class Candidates(NamedTuple):
 
     antecedents: dict[Mention, float]  # every span that it was scored against, likeliest first
     no_antecedent: float  # 1 for a word that did not survive pruning
-
-
-class Found(NamedTuple):
-    entities: list[Entity]
-    spans: dict[Mention, int]  # each mention's row in `Chains`
 
 
 def check_finite(spans: Spans, links: Links) -> None:
@@ -108,7 +105,7 @@ def find_entities(chains: Chains, example: Example, featurizer: Featurizer, leas
     for mention, row in spans.items():
         by_root.setdefault(roots[row], []).append(mention)
     entities = [Entity(sorted(chain)) for chain in by_root.values() if len(chain) > 1 or alone[spans[chain[0]]]]
-    return Found(entities, {mention: spans[mention] for entity in entities for mention in entity.mentions})
+    return entities, {mention: spans[mention] for entity in entities for mention in entity.mentions}
 
 
 def gather_evidence(chains: Chains, places: Indices, spans: dict[Mention, int], link_bias: float) -> Evidence:

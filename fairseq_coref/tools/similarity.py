@@ -15,7 +15,7 @@ from fairseq_coref.coref.network import SpanRanker
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.storage.checkpoint import Checkpoint
 from fairseq_coref.coref.storage.exported import is_exported
-from fairseq_coref.coref.training.adversary import mean_pool
+from fairseq_coref.coref.training.loss import mean_pool
 from fairseq_coref.coref.transformer import fetch_encoder_files
 from fairseq_coref.documents import Document, document_from_text
 from fairseq_coref.errors import InputError

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import yaml
+from langcodes import standardize_tag
 
 from fairseq_coref import __version__
 from fairseq_coref.coref.spec import ModelSpec
@@ -60,18 +61,13 @@ def _header(name: str, spec: ModelSpec, facts: Mapping[str, Any]) -> dict[str, A
     header = {
         "library_name": "fairseq_coref",
         "language": list(dict.fromkeys(filter(None, map(language_code, tags)))),  # the hub takes no region or capital
-        "language_bcp47": [_bcp47(tag) for tag in tags if language_code(tag) not in (None, tag.lower())],
+        "language_bcp47": [standardize_tag(tag) for tag in tags if language_code(tag) not in (None, tag.lower())],
         "license": facts.get("license"),
         "base_model": encoder if "/" in encoder else None,  # only a full name is surely one of the hub
         "tags": ["coreference-resolution", spec.arch],
         "model-index": results and [{"name": name, "results": results}],
     }
     return {key: value for key, value in header.items() if value}
-
-
-def _bcp47(tag: str) -> str:
-    language, *rest = re.split("[-_]", tag)
-    return "-".join([language.lower(), *rest])
 
 
 def _training(facts: Mapping[str, Any]) -> list[str]:

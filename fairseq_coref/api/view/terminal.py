@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 
 from fairseq_coref.api.view.layout import Content, rows_of, visible
-from fairseq_coref.api.view.picture import Mark, Picture
+from fairseq_coref.api.view.picture import Picture
 from fairseq_coref.documents import Document
 
 _COLORS = ("36", "33", "35", "32", "94", "96", "93", "95", "92")  # of the terminal's own theme; red is for errors
@@ -53,14 +53,11 @@ def _runs(content: Content, style: str) -> list[Run]:
             is_after_number = runs and not text and item[:1].isdigit()
             text += f" {item}" if is_after_number else item
             continue
-        mark, inner = item.mark, _style(item.mark)
+        mark = item.mark
+        inner = _FAINT if mark.verdict == "unscored" else _COLORS[(mark.number - 1) % len(_COLORS)]
         runs += [(text, style), ("[" if item.is_first else "[…", inner), *_runs(item.content, inner)]
         runs.append((f"{'' if item.is_last else '…'}]{mark.number}", inner))
         if item.is_last and mark.remark:
             runs.append((f"({mark.remark})", _ERROR))
         text = ""
     return [run for run in (*runs, (text, style)) if run[0]]
-
-
-def _style(mark: Mark) -> str:
-    return _FAINT if mark.verdict == "unscored" else _COLORS[(mark.number - 1) % len(_COLORS)]

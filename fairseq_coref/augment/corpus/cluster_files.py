@@ -58,7 +58,7 @@ def _locate(
             if (sentence := next(sentences, None)) is None:
                 raise FormatError(clusters, line, f"the document goes on with {word!r} after the end of {source}")
             covered.append(sentence)
-            offsets = [offset for offset, char in enumerate(sentence.source) if not _is_blank(char)]
+            offsets = [offset for offset, char in enumerate(sentence.source) if _visible(char)]
             text, done = _visible(sentence.source), 0
         if not text.startswith(word, done) and not text.startswith(word := unicodedata.normalize("NFD", word), done):
             found = covered[-1].source[offsets[done] :][:30]
@@ -71,10 +71,6 @@ def _locate(
         surplus = covered[-1].source[offsets[done] :][:30]
         raise FormatError(clusters, line, f"the document ends before {surplus!r} in {source}:{covered[-1].line}")
     return covered, places
-
-
-def _is_blank(char: str) -> bool:
-    return char.isspace() or char == "\ufeff"
 
 
 def _visible(text: str) -> str:

@@ -1,6 +1,5 @@
 """The folder that `fairseq-coref prepare` writes. docs/stored-folders.md describes its format."""
 
-import json
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from fairseq_coref.augment.resolution import Resolving
 from fairseq_coref.augment.subwords import tokenizer_from_state
 from fairseq_coref.augment.subwords.models import Tokenizer
 from fairseq_coref.augment.window import SubwordIds, Window
+from fairseq_coref.documents import json_values
 from fairseq_coref.errors import AnyPath, FormatError, InputError, check_version
 
 FORMAT_VERSION = 1
@@ -163,10 +163,7 @@ class PreparedSplit:
 
 
 def read_json(path: Path, *keys: str) -> dict[str, Any]:
-    try:
-        content = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise FormatError(path, getattr(error, "lineno", None), "is damaged; prepare the data again") from error
-    if not isinstance(content, dict) or any(key not in content for key in keys):
+    content = json_values.read_json(path)
+    if any(key not in content for key in keys):
         raise FormatError(path, None, "is damaged; prepare the data again")
     return content

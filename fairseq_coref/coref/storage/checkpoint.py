@@ -23,7 +23,7 @@ from fairseq_coref.coref.network import SpanRanker
 from fairseq_coref.coref.spec import FORMAT_VERSION, ModelSpec
 from fairseq_coref.coref.storage import exported
 from fairseq_coref.coref.storage.base_encoder import BaseEncoder
-from fairseq_coref.coref.storage.fastcoref import is_fastcoref, read_fastcoref
+from fairseq_coref.coref.storage.fastcoref import read_fastcoref
 from fairseq_coref.errors import AnyPath, FormatError, InputError, check_version
 from fairseq_coref.pretrained.names import find_model, public_name
 from fairseq_coref.pretrained.weights import allowing, verify_checksums
@@ -97,12 +97,9 @@ class Checkpoint:
         if exported.is_exported(path):
             state, weights, facts, base = exported.read_folder(path)
             return cls(path, _spec_of(path, state), weights, facts=facts, base=BaseEncoder(**base) if base else None)
-        if is_fastcoref(path):
-            spec, weights = read_fastcoref(path)
-            return cls(path, spec, weights, facts={"converted_from": public_name(name)})
-        if (path / exported.CONFIG).is_file():
-            raise FormatError(path, None, "this folder holds neither an exported resolver nor an F-coref model")
-        raise FormatError(path, None, "this is a folder; name a checkpoint in it, such as checkpoint_best.pt")
+        if not (path / exported.CONFIG).is_file():
+            raise FormatError(path, None, "this is a folder; name a checkpoint in it, such as checkpoint_best.pt")
+        return cls(path, *read_fastcoref(path), facts={"converted_from": public_name(name)})
 
     def restore(self, spec: ModelSpec | None = None) -> tuple[SpanRanker, Featurizer]:
         """The trained network and its featurizer. `spec` may change the settings that decide no weights."""

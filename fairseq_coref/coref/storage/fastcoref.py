@@ -26,13 +26,11 @@ _BOUNDARIES = {
 }
 
 
-def is_fastcoref(folder: Path) -> bool:
-    return (folder / CONFIG).is_file() and "coref_head" in read_json(folder / CONFIG)
-
-
 def read_fastcoref(folder: Path) -> tuple[ModelSpec, dict[str, Tensor]]:
     """The model, and its weights under our names."""
     config = read_json(folder / CONFIG)
+    if "coref_head" not in config:
+        raise FormatError(folder, None, "this folder holds neither an exported resolver nor an F-coref model")
     path, stored = _read_stored(folder)
     if any(name.startswith("antecedent_s2s_all") for name in stored):
         raise FormatError(folder, None, "is a LingMess model; of fastcoref's models, only F-coref can be read")

@@ -10,7 +10,7 @@ import torch
 from fairseq_coref.coref.architectures import ARCHITECTURES
 from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.network import SpanRanker
-from fairseq_coref.coref.recurrent.cache import layer_shape
+from fairseq_coref.coref.recurrent.featurizer import layer_shape
 from fairseq_coref.coref.recurrent.lexicon import Lexicon, WordTable, read_vectors
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.storage.checkpoint import Checkpoint

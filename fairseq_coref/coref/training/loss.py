@@ -1,10 +1,11 @@
-"""The losses of a ranking against the batch's mentions. Each is a sum over the batch, in fp32."""
+"""The losses of a ranking against the batch's mentions, and the adversary's. Each is a sum over the batch, in fp32."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from fairseq_coref.coref.batch import Batch
+from fairseq_coref.coref.encoder import Words
 from fairseq_coref.coref.layers import take
 from fairseq_coref.coref.network import Ranking
 from fairseq_coref.coref.pruning import best_crossing
@@ -57,3 +58,39 @@ def head_loss(attention: Tensor, batch: Batch, max_width: int) -> Tensor:
 def type_loss(logits: Tensor, batch: Batch) -> Tensor:
     """The cross-entropy of `logits` (mentions, types), where the corpus tells the entity's type."""
     return functional.cross_entropy(logits.float(), batch.mention_labels[:, 1], ignore_index=-1, reduction="sum")
+
+
+def mean_pool(words: Words, batch: Batch) -> Tensor:
+    """(documents, dim) the mean of all subwords of each document, in fp32."""
+    word_sums = words.contents.float() * batch.word_subwords[:, None]
+    zeros = word_sums.new_zeros(len(batch.document_words), word_sums.size(1))
+    subwords = zeros[:, 0].index_add(0, batch.word_document, batch.word_subwords.float())
+    return zeros.index_add(0, batch.word_document, word_sums) / subwords[:, None]
+
+
+class Discriminator(nn.Linear):
+    """Tells languages apart by their pooled vectors, so that the encoder can learn to hide them (thesis 5.2.2).
+
+    It has one score for each target language against the source's 0. With one target, that is the thesis's.
+    """
+
+    def log_probabilities(self, pooled: Tensor, frozen: bool = False) -> Tensor:
+        """(documents, languages) with the source first. If `frozen`, only `pooled` gets a gradient."""
+        weight, bias = (self.weight.detach(), self.bias.detach()) if frozen else (self.weight, self.bias)
+        return functional.pad(functional.linear(pooled, weight.float(), bias.float()).float(), (1, 0)).log_softmax(1)
+
+
+def discriminator_loss(log_probabilities: Tensor, languages: Tensor) -> Tensor:
+    return functional.nll_loss(log_probabilities, languages, reduction="sum")
+
+
+def generator_loss(log_probabilities: Tensor, languages: Tensor) -> Tensor:
+    """The same loss with flipped labels: each document should pass for all the other languages alike."""
+    others = 1 - functional.one_hot(languages, log_probabilities.size(1))
+    return -(log_probabilities * others).sum() / (log_probabilities.size(1) - 1)
+
+
+def reverse_gradient(values: Tensor, weight: float) -> Tensor:
+    """The same values, through which the gradient flows back times `-weight`."""
+    fixed = values.detach()
+    return torch.add(fixed, values - fixed, alpha=-weight)

@@ -8,7 +8,13 @@ import torch
 from fairseq.criterions import register_criterion
 from torch import Tensor
 
-from fairseq_coref.coref.training import adversary
+from fairseq_coref.coref.training.loss import (
+    Discriminator,
+    discriminator_loss,
+    generator_loss,
+    mean_pool,
+    reverse_gradient,
+)
 from fairseq_coref.flags import check_ranges, flag
 from fairseq_coref.plugin.coref.criterion import Log, SpanRankingConfig, SpanRankingCriterion, batch_size, log_ratio
 from fairseq_coref.plugin.coref.optimizer import COREFERENCE, DISCRIMINATOR, GENERATOR
@@ -31,7 +37,7 @@ class AdversarialSpanRankingCriterion(SpanRankingCriterion):
         super().__init__(cfg, task)
         check_ranges(cfg, AdversarialConfig)
         self.reversal_weight = cfg.gradient_reversal
-        self.discriminator = adversary.Discriminator(task.word_dim, len(task.cfg.target_text.strip(",").split(",")))
+        self.discriminator = Discriminator(task.word_dim, len(task.cfg.target_text.strip(",").split(",")))
         for weight in self.discriminator.parameters():
             weight.param_group = DISCRIMINATOR  # type: ignore[attr-defined]
 
@@ -54,8 +60,8 @@ class AdversarialSpanRankingCriterion(SpanRankingCriterion):
 
         encoder = model.network.encoder
         with torch.set_grad_enabled(turns != {DISCRIMINATOR}):
-            pooled_source = adversary.mean_pool(words or encoder(source), source)
-            pooled = torch.cat([pooled_source, adversary.mean_pool(encoder(targets), targets)])
+            pooled_source = mean_pool(words or encoder(source), source)
+            pooled = torch.cat([pooled_source, mean_pool(encoder(targets), targets)])
         adversarial_loss, adversarial_record = self._adversarial_loss(pooled, documents, turns)
         return loss + adversarial_loss, documents, record | adversarial_record
 
@@ -63,11 +69,11 @@ class AdversarialSpanRankingCriterion(SpanRankingCriterion):
         """`pooled` has `documents` rows of each language in turn."""
         languages = torch.arange(len(pooled), device=pooled.device) // documents
         if self.reversal_weight:
-            pooled = adversary.reverse_gradient(pooled, self.reversal_weight)
+            pooled = reverse_gradient(pooled, self.reversal_weight)
         guesses = self.discriminator.log_probabilities(pooled, frozen=GENERATOR in turns)
         losses = {
-            DISCRIMINATOR: adversary.discriminator_loss(guesses, languages),
-            GENERATOR: adversary.generator_loss(guesses, languages),
+            DISCRIMINATOR: discriminator_loss(guesses, languages),
+            GENERATOR: generator_loss(guesses, languages),
         }
         record = {f"{name}_loss": loss.detach() for name, loss in losses.items()}
         record |= {

@@ -64,8 +64,8 @@ class SpanRankingCriterion(FairseqCriterion):
             predictions = []
             for own, example, marks in zip(chains, sample["examples"], sample["marks_singletons"], strict=True):
                 gives_singletons = marks and (model.spec.singletons or example.guidelines > 0)
-                found = find_entities(own, example, self.task.featurizer, 0 if gives_singletons else math.inf)
-                predictions.append(found.entities)
+                entities, _ = find_entities(own, example, self.task.featurizer, 0 if gives_singletons else math.inf)
+                predictions.append(entities)
             counts = validation.count_batch(predictions, sample, self.task.validation_corpora)
             log |= {_COUNTS + corpus: values for corpus, values in counts.items()}
         return loss, len(batch.document_words), log

@@ -47,11 +47,11 @@ class LayerFlags(VectorFlags, EncoderFlags):
 
 
 class CorefModel(BaseFairseqModel):
-    """The span-ranking network on a Hugging Face encoder that is trained with it."""
+    """The span-ranking network. `_register` makes a subclass for each architecture."""
 
     arch: ClassVar[str]
-    flags: ClassVar[type[ModelFlags]] = FineTuningFlags
-    start_anew = staticmethod(initialization.from_encoder)
+    flags: ClassVar[type[ModelFlags]]
+    start_anew: ClassVar[Any]
 
     def __init__(self, network: SpanRanker, spec: ModelSpec) -> None:
         super().__init__()
@@ -79,16 +79,11 @@ class CorefModel(BaseFairseqModel):
         return self.network(batch)
 
 
-class E2eModel(CorefModel):
-    flags = VectorFlags
-    start_anew = staticmethod(initialization.from_word_vectors)
-
-
-class C2fModel(E2eModel):
-    flags = LayerFlags
-
-
-_MODELS: dict[type, type[CorefModel]] = {Architecture: CorefModel, E2e: E2eModel, C2f: C2fModel}
+_STARTS: dict[type, tuple[type[ModelFlags], Any]] = {  # the flags of a new model, and what makes it of them
+    Architecture: (FineTuningFlags, initialization.from_encoder),
+    E2e: (VectorFlags, initialization.from_word_vectors),
+    C2f: (LayerFlags, initialization.from_word_vectors),
+}
 
 
 def _register(arch: str) -> None:
@@ -107,9 +102,9 @@ def _register(arch: str) -> None:
         for setting in fields(architecture.config)
         if setting.metadata["is_flag"]
     ]
-    base = next(_MODELS[kind] for kind in type(architecture).__mro__ if kind in _MODELS)
-    config = make_dataclass(f"{base.__name__}Config", settings, bases=(base.flags,))
-    register_model(arch, dataclass=config)(type(base.__name__, (base,), {"arch": arch}))
+    flags, start_anew = next(_STARTS[kind] for kind in type(architecture).__mro__ if kind in _STARTS)
+    model = type("CorefModel", (CorefModel,), {"arch": arch, "flags": flags, "start_anew": staticmethod(start_anew)})
+    register_model(arch, dataclass=make_dataclass("CorefModelConfig", settings, bases=(flags,)))(model)
 
 
 for _arch in ARCHITECTURES:

@@ -47,9 +47,6 @@ class Grid:
         except (yaml.YAMLError, ValueError, RecursionError) as error:
             raise FormatError(path, None, str(error)) from error
 
-    def seeds_of(self, setting: Setting) -> list[int]:
-        return [self.first_seed] if setting.once else self.seeds
-
     def with_ancestors(self, names: Sequence[str]) -> list[Setting]:
         """These settings and those that they start from, in the order of the file."""
         if unknown := [name for name in names if name not in self.settings]:

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from statistics import fmean, stdev
+from statistics import fmean
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
-from scipy.stats import t
+from scipy.stats import sem, t
 from tabulate import tabulate
 
 from fairseq_coref.output import atomic_path
@@ -17,10 +17,10 @@ from fairseq_coref.tools.experiment.runs import Scores
 
 class Estimate(NamedTuple):
     mean: float
-    margin: float | None  # half the interval; one seed has none
+    margin: float  # half the interval; NaN for one seed
 
     def text(self, sign: str = "") -> str:
-        return f"{self.mean:{sign}.2f}" + ("" if self.margin is None else f" ± {self.margin:.2f}")
+        return f"{self.mean:{sign}.2f}" + ("" if math.isnan(self.margin) else f" ± {self.margin:.2f}")
 
 
 class Row(NamedTuple):
@@ -33,7 +33,7 @@ class Row(NamedTuple):
 
 def estimate(values: Collection[float]) -> Estimate:
     count = len(values)
-    return Estimate(fmean(values), t.ppf(0.975, count - 1) * stdev(values) / math.sqrt(count) if count > 1 else None)
+    return Estimate(fmean(values), t.ppf(0.975, count - 1) * sem(list(values)) if count > 1 else math.nan)
 
 
 def make_rows(grid: Grid, scores: Scores) -> list[Row]:
@@ -62,11 +62,11 @@ def draw(rows: Sequence[Row], path: Path) -> None:
     scores, *gains = figure.subplots(1, 2 if curves else 1, squeeze=False)[0]
     for color, test in enumerate(dict.fromkeys(row.test for row in rows)):
         places = [place for place, row in enumerate(rows) if row.test == test]
-        means, margins = _columns([rows[place].score for place in places])
+        means, margins = zip(*(rows[place].score for place in places), strict=True)
         style = {"color": f"C{color}", "label": test.replace("$", "\\$"), "capsize": 3}
         scores.errorbar(means, places, xerr=margins, fmt="o", **style)
         if points := sorted(((size, gain) for name, size, gain in curves if name == test), key=lambda point: point[0]):
-            means, margins = _columns([gain for _, gain in points])
+            means, margins = zip(*(gain for _, gain in points), strict=True)
             gains[0].errorbar([size for size, _ in points], means, yerr=margins, fmt="o-", **style)
     scores.set(yticks=range(len(rows)), yticklabels=[row.setting.name for row in rows], xlabel="CoNLL F1")
     scores.invert_yaxis()
@@ -76,7 +76,3 @@ def draw(rows: Sequence[Row], path: Path) -> None:
         axes.axhline(0, color="grey", linewidth=0.5)
     with atomic_path(path) as scratch:
         figure.savefig(scratch, format="png", dpi=120)
-
-
-def _columns(estimates: Sequence[Estimate]) -> tuple[list[float], list[float]]:
-    return [each.mean for each in estimates], [each.margin or 0 for each in estimates]

@@ -37,7 +37,9 @@ class Experiment:
         for test in {test for setting in settings for test in setting.tests}:
             if not (path := self.data / self.grid.tests[test]).exists():
                 raise InputError(f"{path}: the test {test} does not exist")
-        runs = [(each, seed) for each in settings for seed in self.grid.seeds_of(each)]
+        runs = [
+            (each, seed) for each in settings for seed in ([self.grid.first_seed] if each.once else self.grid.seeds)
+        ]
         digest_of = cache(partial(digest_of_input, self.data))
         records = [self._record(setting, seed, digest_of) for setting, seed in runs]  # refuse before hours are spent
         scores: Scores = {}

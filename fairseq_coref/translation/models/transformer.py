@@ -76,10 +76,6 @@ class CorefEncoder(TransformerEncoderBase):
 @register_model("transformer_coref")
 class CorefTransformer(FineTunable, TransformerModel):
     @classmethod
-    def hub_models(cls) -> dict[str, str]:
-        return {}
-
-    @classmethod
     def build_model(cls, args: Namespace | DictConfig, spec: TranslatorSpec) -> "CorefTransformer":
         require_spec(spec, "transformer_coref")
         if isinstance(args, DictConfig):

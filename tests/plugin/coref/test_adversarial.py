@@ -5,7 +5,12 @@ import pytest
 import torch
 
 from fairseq_coref.api.resolver import Resolver
-from fairseq_coref.coref.training import adversary
+from fairseq_coref.coref.training.loss import (
+    Discriminator,
+    discriminator_loss,
+    generator_loss,
+    reverse_gradient,
+)
 from tests.encoders import story
 from tests.training import NO_DROPOUT, changed, train, weights
 
@@ -107,16 +112,16 @@ def test_a_bad_flag_gets_one_line(flags, message, stories, tiny_encoder, tmp_pat
 
 def test_two_languages_have_the_losses_of_the_thesis():
     torch.manual_seed(0)
-    discriminator, pooled, languages = adversary.Discriminator(4, 1), torch.randn(2, 4), torch.tensor([0, 1])
+    discriminator, pooled, languages = Discriminator(4, 1), torch.randn(2, 4), torch.tensor([0, 1])
     source, target = discriminator(pooled)[:, 0].sigmoid()  # the probability of being in the target language
     guesses = discriminator.log_probabilities(pooled)
-    torch.testing.assert_close(adversary.discriminator_loss(guesses, languages), -(1 - source).log() - target.log())
-    torch.testing.assert_close(adversary.generator_loss(guesses, languages), -source.log() - (1 - target).log())
+    torch.testing.assert_close(discriminator_loss(guesses, languages), -(1 - source).log() - target.log())
+    torch.testing.assert_close(generator_loss(guesses, languages), -source.log() - (1 - target).log())
 
 
 def test_reversal_keeps_the_values_and_turns_the_gradient():
     values = torch.tensor([1.0, 2.0], requires_grad=True)
-    reversed_values = adversary.reverse_gradient(values, 0.5)
+    reversed_values = reverse_gradient(values, 0.5)
     (reversed_values**2).sum().backward()
     assert reversed_values.tolist() == [1, 2]
     assert values.grad.tolist() == [-1, -2]

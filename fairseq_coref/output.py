@@ -42,11 +42,15 @@ def _identity(path: str | os.PathLike[str] | int) -> tuple[int, int] | None:
 
 
 def write_lines(path: str | os.PathLike[str] | None, lines: Iterable[str]) -> None:
+    write_text(path, (f"{line}\n" for line in lines))
+
+
+def write_text(path: str | os.PathLike[str] | None, parts: Iterable[str]) -> None:
     """In UTF-8 whatever the locale, and whole or not at all. None and "-" are standard output.
 
-    The file is opened before `lines` is read, so a path that cannot be written wastes no work.
+    The file is opened before `parts` is read, so a path that cannot be written wastes no work.
     """
-    encoded = (f"{line}\n".encode() for line in lines)
+    encoded = (part.encode() for part in parts)
     if path is None or path == "-":
         sys.stdout.buffer.writelines(encoded)
     else:

@@ -63,9 +63,9 @@ def score(
     return make_report([corpus], by=by, breakdown=breakdown, with_intervals=bootstrap, resamples=_RESAMPLES, seed=1)
 
 
-def translate(text: str | Iterable[str], model: _Path, **options: Any) -> str | list[str]:
+def translate(text: str | Iterable[str], model: _Path, *, layout: str = "prose", **options: Any) -> str | list[str]:
     """A document's translation, or a list of them. This loads `model` each time; `Translator.load` does so once."""
-    return fairseq_coref.Translator.load(model, **options)(text)
+    return fairseq_coref.Translator.load(model, **options)(text, layout=layout)
 
 
 def _all_of(source: _Path | Annotated) -> list[Document]:

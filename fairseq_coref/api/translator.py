@@ -21,7 +21,7 @@ from fairseq_coref.augment import MAX_CONTEXT, Passage, PreparedFolder, Resolvin
 from fairseq_coref.augment.resolution import Encoder
 from fairseq_coref.augment.subwords.masking import Masked
 from fairseq_coref.devices import FLOAT_PRECISIONS, bf16_autocast, check_precision, usable_device
-from fairseq_coref.documents.prose import Prose
+from fairseq_coref.documents.layouts import read_layout
 from fairseq_coref.errors import InputError, SentenceTooLongError
 from fairseq_coref.translation.mending import Draft, Mender
 
@@ -145,17 +145,26 @@ class Translator:
         return replace(self._spec.resolving, vectors=self._spec.inputs.vector_dim > 0)
 
     @overload
-    def __call__(self, text: str) -> str: ...  # type: ignore[overload-overlap]
+    def __call__(self, text: str, *, layout: str = ...) -> str: ...  # type: ignore[overload-overlap]
 
     @overload
-    def __call__(self, text: Iterable[str]) -> list[str]: ...
+    def __call__(self, text: Iterable[str], *, layout: str = ...) -> list[str]: ...
 
-    def __call__(self, text: str | Iterable[str]) -> str | list[str]:
-        """Translate a text as one document, or each of several. Paragraphs stay, and each becomes one line."""
-        texts = [Prose(each, self.languages[0]) for each in ([text] if isinstance(text, str) else text)]
-        translations = self.translate(each.sentences for each in texts)
-        joined = [each.rebuilt(sentences) for each, sentences in zip(texts, translations, strict=True)]
+    def __call__(self, text: str | Iterable[str], *, layout: str = "prose") -> str | list[str]:
+        """Translate a text as one document, or each of several. `layout` is as for the command, such as "markdown".
+
+        By default paragraphs stay, and each becomes one line.
+        """
+        sources = [read_layout(each, layout) for each in ([text] if isinstance(text, str) else text)]
+        sentences = [each.sentences(self.languages[0]) for each in sources]
+        translations = self.translate([sentence.text for sentence in each] for each in sentences)
+        rows = zip(sources, sentences, translations, strict=True)
+        joined = [source.rebuilt(own, texts, self._translate_phrases) for source, own, texts in rows]
         return joined[0] if isinstance(text, str) else joined
+
+    def _translate_phrases(self, phrases: Sequence[str]) -> list[str]:
+        """Each alone and in silence: they only show where a sentence's tags belong."""
+        return [text for (text,) in self.translate((Passage([each], []) for each in phrases), report=lambda *_: None)]
 
     def translate(
         self,

@@ -1,7 +1,8 @@
 """Translate raw text, document by document.
 
-By default a line in gives a line out, lines are split into sentences, and a blank line ends a document. A model with
-labels or annotation also needs --resolver, or else --clusters.
+Markdown, HTML, SRT and WebVTT files keep their form, and are one document each. In any other file a line in gives a
+line out, lines are split into sentences, and a blank line ends a document. A model with labels or annotation also needs
+--resolver, or else --clusters.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ from __future__ import annotations
 import argparse
 import logging
 from collections.abc import Iterator
-from itertools import chain, groupby
+from itertools import accumulate, chain, groupby, zip_longest
 from typing import TYPE_CHECKING
 
 from fairseq_coref.augment.corpus.cluster_files import attach_clusters
@@ -17,14 +18,13 @@ from fairseq_coref.augment.corpus.sentences import (
     Sentence,
     as_passage,
     group_documents,
-    read_sentences,
     refuse_eos_marks,
 )
 from fairseq_coref.devices import FLOAT_PRECISIONS
-from fairseq_coref.documents.lines import display_name
-from fairseq_coref.documents.prose import split_sentences
+from fairseq_coref.documents.layouts import LAYOUTS, Layout, layout_from_name, read_layout
+from fairseq_coref.documents.lines import display_name, read_blocks, read_lines, split_lines
 from fairseq_coref.errors import FormatError, InputError, SentenceTooLongError
-from fairseq_coref.output import refuse_overwriting_inputs, write_lines
+from fairseq_coref.output import refuse_overwriting_inputs, write_text
 from fairseq_coref.pretrained.names import model_files
 
 if TYPE_CHECKING:
@@ -42,10 +42,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the text").add_argument
     add(
         "--layout",
-        choices=["lines", "sentences", "prose"],
-        default="lines",
+        choices=LAYOUTS,
         help="lines: as above; sentences: the same, but lines are never split; prose: the file is one document, "
-        "and each paragraph, however wrapped, gives one line (default: %(default)s)",
+        "and each paragraph, however wrapped, gives one line; text: the same, but wrapped as it was "
+        "(default: by the file's name, or else lines)",
     )
     add("--docids", metavar="FILE", help="each line's document, in place of blank lines")
     clusters = parser.add_argument_group("clusters").add_mutually_exclusive_group()
@@ -70,12 +70,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.docids and args.layout == "prose":
-        raise InputError("--docids counts lines, so it does not go with --layout prose")
+    kind = args.layout or (None if args.docids else layout_from_name(args.input)) or "lines"
+    if args.docids and not LAYOUTS[kind].has_documents:
+        raise InputError(f"--docids counts lines, so it does not go with --layout {kind}")
     models = model_files(args.model, *args.ensemble, args.resolver, args.data)
     refuse_overwriting_inputs([args.output or "-"], [args.input, args.docids, args.clusters, *models])
-    read = read_sentences(args.input, None, "docids" if args.docids else "sentences", args.docids)
-    lines = list(refuse_eos_marks(read, args.input, "put each sentence on a line, and a blank line between documents"))
+    layout = _read(args, kind)
+    documents = _document_numbers(layout, args.docids)
 
     from fairseq_coref.api.translator import Translator
 
@@ -94,18 +95,48 @@ def run(args: argparse.Namespace) -> None:
         hint = f"; it was trained with the resolver {translator.resolver_name}" if translator.resolver_name else ""
         raise InputError(f"{args.model} reads coreference clusters: give --resolver MODEL or --clusters FILE{hint}")
 
-    lines = _unwrapped(lines) if args.layout == "prose" else lines
-    sentences = list(_sentences(lines, args, translator.languages[0]))
+    found = layout.sentences(translator.languages[0])
+    lines = [layout.line_of(each.start_char) for each in found]
+    sentences = [
+        Sentence(each.text, "", position, line)
+        for _, rows in groupby(zip(found, lines, strict=True), key=lambda row: documents[row[1] - 1])
+        for position, (each, line) in enumerate(rows)
+    ]
     if args.clusters:
         sentences = list(attach_clusters(sentences, args.clusters, args.input))
 
-    def translated_lines() -> Iterator[str]:
-        by_line: dict[int, list[str]] = {line.line: [] for line in lines}
-        for sentence, translation in zip(sentences, _translate(translator, sentences, args), strict=True):
-            by_line[sentence.line].append(translation)
-        yield from (" ".join(filter(None, texts)) for texts in by_line.values())
+    def translated() -> Iterator[str]:
+        yield layout.rebuilt(found, list(_translate(translator, sentences, args)), translator._translate_phrases)
 
-    write_lines(args.output, translated_lines())
+    write_text(args.output, translated())
+
+
+def _read(args: argparse.Namespace, kind: str) -> Layout:
+    """Layouts that give whole lines drop a byte-order mark, and end the last line."""
+    gives_lines = kind in ("lines", "sentences", "prose")
+    source = "".join(read_blocks(args.input, keep_mark=not gives_lines))
+    if gives_lines:
+        lines = (Sentence(text, "", 0, line) for line, text in enumerate(split_lines([source], args.input), start=1))
+        list(refuse_eos_marks(lines, args.input, "put each sentence on a line, and a blank line between documents"))
+        if source and not source.endswith(("\n", "\r")):
+            source += next((ending for ending in ("\r\n", "\n", "\r") if ending in source), "\n")
+    return read_layout(source, kind, display_name(args.input), verbatim=bool(args.clusters))
+
+
+def _document_numbers(layout: Layout, docids: str | None) -> list[int]:
+    """For each line."""
+    is_blank = [not layout.view[start:end].strip() for start, end in layout.lines()]
+    if not docids:
+        return list(accumulate(int(blank and layout.has_documents) for blank in is_blank))
+    names = [name.strip() for name in read_lines(docids)]
+    for line, (name, blank) in enumerate(zip_longest(names, is_blank[:-1]), start=1):
+        if name is None and not blank:
+            raise FormatError(layout.name, line, f"has no counterpart: {docids} ends after {len(names):,} lines")
+        if name and blank is None:
+            raise FormatError(docids, line, f"has no counterpart: {layout.name} ends after {len(is_blank) - 1:,} lines")
+        if name == "" and blank is not None:
+            raise FormatError(docids, line, "expected a document id, but the line is empty")
+    return [number for number, (_, run) in enumerate(groupby(names)) for _ in run]
 
 
 def _translate(translator: Translator, sentences: list[Sentence], args: argparse.Namespace) -> Iterator[str]:
@@ -125,26 +156,3 @@ def _translate(translator: Translator, sentences: list[Sentence], args: argparse
     except SentenceTooLongError as error:
         line = documents[error.document - 1][error.sentence - 1].line
         raise FormatError(display_name(args.input), line, f"a sentence {error.cause}") from error
-
-
-def _unwrapped(lines: list[Sentence]) -> list[Sentence]:
-    """One line for each paragraph. Blank lines stay."""
-    result = []
-    for is_text, run in groupby(lines, key=lambda line: bool(line.source.strip())):
-        members = list(run)
-        result += (
-            [members[0]._replace(source=" ".join(line.source.strip() for line in members))] if is_text else members
-        )
-    return result
-
-
-def _sentences(lines: list[Sentence], args: argparse.Namespace, language: str) -> Iterator[Sentence]:
-    """Each with its place in its document, and the number of the line that it came from."""
-    position = 0
-    for line in lines:
-        text = line.source.strip()
-        if args.layout != "prose" and (line.position == 0 if args.docids else not text):
-            position = 0
-        for sentence in [text] if args.layout == "sentences" and text else split_sentences(text, language):
-            yield line._replace(source=sentence, position=position)
-            position += 1

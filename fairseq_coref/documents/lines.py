@@ -18,6 +18,7 @@ from fairseq_coref.errors import FormatError
 MAX_LINE_CHARS = 100_000_000  # a line of JSON can hold a whole book
 _BLOCK_BYTES = 1 << 18
 _BOM = "\ufeff"
+_MARKED = ("utf-8", "utf-16-le", "utf-16-be")
 _ARCHIVE_NAME = re.compile(r"\.(zip|tar|tar\.gz|tgz|xz|bz2|zst)$", re.IGNORECASE)
 
 
@@ -30,8 +31,8 @@ def display_name(path: str | os.PathLike[str]) -> str:
     return "<stdin>" if os.fspath(path) == "-" else os.fspath(path)
 
 
-def read_blocks(path: str | os.PathLike[str]) -> Iterator[str]:
-    """A file's text in blocks, unchanged but for a leading byte-order mark."""
+def read_blocks(path: str | os.PathLike[str], keep_mark: bool = False) -> Iterator[str]:
+    """A file's text in blocks, unchanged but for a leading byte-order mark, unless `keep_mark`."""
     name = display_name(path)
     with ExitStack() as stack:
         file: Any = sys.stdin.buffer if os.fspath(path) == "-" else stack.enter_context(Path(path).open("rb"))
@@ -39,6 +40,8 @@ def read_blocks(path: str | os.PathLike[str]) -> Iterator[str]:
         stack.callback(peekable.detach)  # standard input stays open
         stream = gzip.GzipFile(fileobj=peekable) if peekable.peek().startswith(b"\x1f\x8b") else peekable
         try:
+            if keep_mark and stream.peek(3).startswith(tuple(_BOM.encode(each) for each in _MARKED)):
+                yield _BOM
             yield from decode(iter(lambda: stream.read(_BLOCK_BYTES), b""), name)
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise FormatError(name, None, f"the gzip file is damaged or cut short ({error})") from None

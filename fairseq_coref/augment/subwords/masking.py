@@ -13,22 +13,22 @@ import regex
 
 from fairseq_coref.augment.subwords.models import UNKNOWN_MARK, Subwords, Tokenizer
 from fairseq_coref.augment.subwords.spelling import is_word
+from fairseq_coref.documents.layouts.patterns import PLACEHOLDER, TAG, UNSPACED
 
-_TAG = r"</?[a-zA-Z][\w:-]*+(?:\s[^<>=]*+=[^<>]*+|\s?/)?>"
 _NUMBER = r"\p{N}+(?:[.,]\p{N}+)*+(?!\p{L})"
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 # What is kept whole if one of its characters is.
 _UNIT = regex.compile(
     rf"""(?P<joint>(?<=\p{{L}})[’‘ʼ´`\xad](?=\p{{L}}) | (?<=\w)[‐‑](?=\w))
-    | {_TAG} | \{{+[^{{}}\s]*+\}}+ | `[^`]++` | (?:https?://|[A-Z]:\\|~/)\S*[\w/]
+    | {TAG} | (?-x:{PLACEHOLDER}) | \{{+[^{{}}\s]*+\}}+ | `[^`]++` | (?:https?://|[A-Z]:\\|~/)\S*[\w/]
     | [\p{{Sc}}\p{{Sm}}]\ ?{_NUMBER} | {_NUMBER}
-    | (?:(?![{_UNSPACED}ʼ])(?=[\p{{L}}\p{{N}}])\X)+ | (?!\s)\X""",
+    | (?:(?![{UNSPACED}ʼ])(?=[\p{{L}}\p{{N}}])\X)+ | (?!\s)\X""",
     regex.VERBOSE,
 )
-_ORNAMENT = regex.compile(rf"(?:{_TAG}|[^\p{{L}}\p{{N}}])+")
+_ORNAMENT = regex.compile(rf"(?:{TAG}|[^\p{{L}}\p{{N}}])+")
 _JOINTS = {**dict.fromkeys("’‘ʼ´`", "'"), **dict.fromkeys("‐‑", "-"), "\xad": ""}  # a code would break up their word
 # Normalisation makes 102 of 10², and a space of these two marks.
 _FLATTENED = regex.compile(rf"[\p{{dt=Super}}\p{{dt=Sub}}\p{{dt=Fraction}}\p{{dt=Circle}}\p{{dt=Font}}{UNKNOWN_MARK}▁]")
+_PLACEHOLDER = regex.compile(PLACEHOLDER)
 _SYMBOL = regex.compile(r"\p{S}")
 _EMOJI = regex.compile(r"\p{Emoji_Presentation}")
 _CODE_NUMBERS = range(23, 100)
@@ -134,6 +134,7 @@ class Masker:
         ids, spans = self._source.encode(text)
         gaps = self._source.gap_ids
         places = {char for id, (start, end) in zip(ids, spans, strict=True) if id in gaps for char in range(start, end)}
+        places.update(each.start() for each in _PLACEHOLDER.finditer(text))  # a model might translate its name
         places.update(each.start() for each in _EMOJI.finditer(text))
         places.update(each.start() for each in _FLATTENED.finditer(text) if not self._source.spells(each[0]))
         return places | {each.start() for each in _SYMBOL.finditer(text) if not self._target.spells(each[0])}

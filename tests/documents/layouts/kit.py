@@ -1,0 +1,13 @@
+from fairseq_coref.documents.layouts import read_layout
+
+
+def translated(source, layout, translate):
+    """`translate` is a function or a table, for sentences and for phrases."""
+    translate = translate.__getitem__ if isinstance(translate, dict) else translate
+    read = read_layout(source, layout, "file")
+    sentences = read.sentences("en")
+    return read.rebuilt(sentences, [translate(each.text) for each in sentences], lambda each: map(translate, each))
+
+
+def sentences(source, layout):
+    return [each.text for each in read_layout(source, layout, "file").sentences("en")]

@@ -1,0 +1,131 @@
+import pytest
+
+from fairseq_coref.documents.layouts import layout_from_name
+from fairseq_coref.errors import FormatError, InputError
+from tests.documents.layouts.kit import sentences, translated
+
+
+def srt(*cues, step=1):
+    return "\n".join(
+        f"{n}\n00:00:{n * step:02},000 --> 00:00:{n * step:02},900\n{cue}\n" for n, cue in enumerate(cues, 1)
+    )
+
+
+@pytest.mark.parametrize(
+    "layout, source, expected",
+    [
+        (
+            "html",
+            "<p>Click <b>Save</b>\n to keep&nbsp;it. Fish &amp; chips.",
+            ["Click Save to keep it.", "Fish & chips."],
+        ),
+        ("html", "<a href=a>Home</a> | <a href=b>About us</a>", ["Home", "About us"]),
+        ("html", "<p>Main Street<br>London is<br>big</p>", ["Main Street", "London is big"]),
+        (
+            "html",
+            '<div translate="no">No <p translate="yes">Yes</p> no</div><p translate=no>No<p>Again',
+            ["Yes", "Again"],
+        ),
+        ("html", "<p><img src=a> Press <img src=b> now, <?php if ($a > 1) echo 'x' ?>Tom", ["Press {X1} now, Tom"]),
+        ("markdown", "Run `a. B` or `c`. Then `c`.", ["Run {X1} or {X2}.", "Then {X2}."]),
+        ("markdown", '<div translate="no">\n\nNot this.\n\n</div>\n\nBut this.', ["But this."]),
+        (
+            "markdown",
+            "> [!NOTE]\n> It costs $5 or $6.\n\n[^a]: See *this* page.",
+            ["It costs $5 or $6.", "See this page."],
+        ),
+        ("lines", "Add <file> at 50% off, 5%s.\tNext\n1234\n{name}", ["Add {X1} at 50% off, 5%s.", "Next"]),
+        (
+            "text",
+            "A well-\nknown trans-\n  lation of pre-\nand post-\nSoviet art.",
+            ["A well-known translation of pre- and post-Soviet art."],
+        ),
+        ("text", "We re-\ncover it, and re-cover all.", ["We re-cover it, and re-cover all."]),
+        ("srt", srt("I saw", "<i>Tom there.</i>", "- Who?\n- TOM: Me."), ["I saw Tom there.", "Who?", "Me."]),
+        ("srt", srt("I saw", "him.", step=9), ["I saw", "him."]),
+        (
+            "srt",
+            srt("[door slams]", "♪ We sing ♪", "Hello\n\nthere.", "42"),
+            ["door slams", "We sing", "Hello there."],
+        ),
+        (
+            "vtt",
+            "WEBVTT\nKind: captions\n\nSTYLE\n::cue { top: 0 }\n\n00:01.000 --> 00:02.000\n<v A>Go <00:01.500>on",
+            ["Go on"],
+        ),
+    ],
+)
+def test_what_the_model_reads(layout, source, expected):
+    assert sentences(source, layout) == expected
+
+
+@pytest.mark.parametrize(
+    "layout, source, table, expected",
+    [
+        (
+            "html",
+            "She has <b>bought</b> an <i>old</i> house.",
+            {"She has bought an old house.": "Sie hat ein altes Haus gekauft.", "bought": "kaufte", "old": "alt"},
+            "Sie hat ein <i>altes</i> Haus <b>gekauft</b>.",
+        ),
+        ("html", "<b>Do</b> <i>go</i>", {"Do go": "Geh", "Do": "Tu", "go": "geh"}, "<i>Geh</i> <b>Tu</b>"),
+        ("html", "Drink H<sub>2</sub>O", {"Drink H2O": "H2O trinken"}, "H<sub>2</sub>O trinken"),
+        ("html", "<meta charset=latin1>Door", {"Door": "Tür <a>"}, "<meta charset=latin1>T&#252;r &lt;a&gt;"),
+        (
+            "markdown",
+            "See [help].\n\n[help]: a",
+            {"See help.": "Hilfe lesen.", "help": "Hilfe"},
+            "[Hilfe][help] lesen.\n\n[help]: a",
+        ),
+        ("markdown", "- May 3", {"May 3": "3. Mai *a* a_b"}, r"- 3\. Mai \*a\* a_b"),
+        ("lines", "\tHi {a}, {b}", {"Hi {X1}, {X2}": "{X2} hallo {X2}"}, "\t{b} hallo {a}"),
+        (
+            "prose",
+            "  One\n two.\r\n\r\nThree.",
+            {"One two.": "Eins zwei.", "Three.": "Drei."},
+            "  Eins zwei.\r\n\r\nDrei.",
+        ),
+        (
+            "srt",
+            srt("<i>I know that you</i>", "<i>saw him there.</i>"),
+            {"I know that you saw him there.": "Ich weiß, dass du ihn dort gesehen hast."},
+            srt("<i>Ich weiß, dass du ihn</i>", "<i>dort gesehen hast.</i>"),
+        ),
+        ("srt", srt("Thank", "you."), {"Thank you.": "Danke."}, srt("Danke.", "…")),
+        ("srt", srt("Thank", "you."), {"Thank you.": "谢谢你们。"}, srt("谢谢", "你们。")),
+        (
+            "srt",
+            srt("Call if you need help."),
+            {"Call if you need help.": "Rufen Sie uns bitte an, wenn Sie Hilfe brauchen."},
+            srt("Rufen Sie uns bitte an,\nwenn Sie Hilfe brauchen."),
+        ),
+    ],
+)
+def test_what_is_written(layout, source, table, expected):
+    assert translated(source, layout, table) == expected
+
+
+@pytest.mark.parametrize(
+    "layout, source, message",
+    [
+        ("srt", "Hello\n", "file:1: expected times"),
+        ("srt", srt("A") + "\n2\n00:00:02,000 -> 00:00:03,000\nB\n", "file:6: expected times"),
+        ("srt", srt("A") + "\n2\nB\n", "file:6: expected times"),
+        ("vtt", srt("A"), "file:1: a WebVTT file starts with WEBVTT"),
+        ("vtt", "WEBVTT\n\n00:01.000 -> 00:02.000\n\n", "file:3: expected times"),
+        ("html", "<p>A\n<!-- B\n<p>C", "file:2: a tag, comment, script or style starts here, but never ends"),
+        ("html", "<p>A\n<script>B", "file:2: a tag, comment"),
+        ("html", '<p>A\n<a href="B', "file:2: a tag, comment"),
+        ("html", "<div>\n" * 300, "file:201: elements are nested more than 200 deep"),
+        ("markdown", "A\n\n" + ">" * 300 + " B", "file:3: lists and quotations are nested over 100"),
+    ],
+)
+def test_faulty_files(layout, source, message):
+    with pytest.raises(FormatError, match=message):
+        sentences(source, layout)
+
+
+def test_names():
+    assert [layout_from_name(name) for name in ("a.SRT", "a.md.gz", "a.txt", "-")] == ["srt", "markdown", None, None]
+    with pytest.raises(InputError, match="must be one of lines"):
+        sentences("", "pdf")

@@ -159,10 +159,10 @@ class Translator:
         sentences = [each.sentences(self.languages[0]) for each in sources]
         translations = self.translate([sentence.text for sentence in each] for each in sentences)
         rows = zip(sources, sentences, translations, strict=True)
-        joined = [source.rebuilt(own, texts, self._translate_phrases) for source, own, texts in rows]
+        joined = [source.rebuilt(own, texts, self.translate_phrases) for source, own, texts in rows]
         return joined[0] if isinstance(text, str) else joined
 
-    def _translate_phrases(self, phrases: Sequence[str]) -> list[str]:
+    def translate_phrases(self, phrases: Sequence[str]) -> list[str]:
         """Each alone and in silence: they only show where a sentence's tags belong."""
         return [text for (text,) in self.translate((Passage([each], []) for each in phrases), report=lambda *_: None)]
 

@@ -106,7 +106,7 @@ def run(args: argparse.Namespace) -> None:
         sentences = list(attach_clusters(sentences, args.clusters, args.input))
 
     def translated() -> Iterator[str]:
-        yield layout.rebuilt(found, list(_translate(translator, sentences, args)), translator._translate_phrases)
+        yield layout.rebuilt(found, list(_translate(translator, sentences, args)), translator.translate_phrases)
 
     write_text(args.output, translated())
 

@@ -1,5 +1,6 @@
 import gzip
 import io
+import re
 
 import pytest
 
@@ -13,8 +14,8 @@ DOG, WAIT, RED = "We see the dog.", "We wait.", "It is red."
 
 @pytest.fixture
 def translate(tmp_path, capsys):
-    def translate(name, content, *flags):
-        path = tmp_path / "text.en"
+    def translate(name, content, *flags, file="text.en"):
+        path = tmp_path / file
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         status = main(["translate", str(kit.model(name)), str(path), "--beam", "2", *map(str, flags)])
         output, errors = capsys.readouterr()
@@ -29,7 +30,7 @@ def expected(*documents):
 
 def test_a_line_in_is_a_line_out(translate):
     dog, wait, red, alone = expected([DOG, WAIT, RED], [RED])
-    assert translate("cadec", f"\n{DOG} {WAIT}\n{RED}\n\n \n{RED}") == f"\n{dog} {wait}\n{red}\n\n\n{alone}\n"
+    assert translate("cadec", f"\n{DOG} {WAIT}\n{RED}\n\n \n{RED}") == f"\n{dog} {wait}\n{red}\n\n \n{alone}\n"
 
 
 def test_output_is_utf8_in_any_locale(translate, monkeypatch):
@@ -49,6 +50,34 @@ def test_prose_is_one_document_however_it_is_wrapped(translate):
 
 
 @pytest.mark.parametrize(
+    "file, form",
+    [
+        ("a.md", "\ufeff# {}\r\n\r\n```\r\ncode\r\n```\r\n\r\n- **{}**\r\n    - {}"),
+        ("a.html", "<h1>{}</h1><script>var a</script>\n<ul><li><b>{}</b><li>{}</ul>"),
+        ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\n{}\n\n2\n00:00:09,000 --> 00:00:10,000\n- {}\n- <i>{}</i>\n"),
+        ("a.vtt", "WEBVTT\n\n00:01.000 --> 00:02.000 line:0\n<v Tom>{}\n\n00:09.000 --> 00:10.000\n- {}\n- {}\n"),
+        ("a.txt", "  {}\t{}\r\n\t- {}\r\n"),
+    ],
+)
+def test_a_file_keeps_its_form_and_is_one_document(translate, file, form):
+    assert translate("cadec", form.format(DOG, WAIT, RED), file=file) == form.format(*expected([DOG, WAIT, RED]))
+
+
+def test_tags_and_placeholders_get_past_a_model_that_knows_none(translate):
+    source = "We see <b>the dog</b> and %s, {name}."
+    output = translate("cadec", source, "--layout", "html")
+    assert sorted(re.findall(r"<b>[^<]+</b>|%s|\{name\}", output)) == ["%s", re.search("<b>.*</b>", output)[0], "{name}"]
+    assert kit.translator("cadec")(source, layout="html") == output
+
+
+def test_faulty_files_and_document_ids(translate, tmp_path):
+    assert "a.srt:2: expected times" in translate("plain", "1\n00:00:01 -> 00:00:02\nWe wait.", file="a.srt")
+    (ids := tmp_path / "ids").write_text("a\n")
+    assert "text.en:2: has no counterpart" in translate("plain", f"{DOG}\n{RED}\n", "--docids", ids)
+    assert "does not go with --layout html" in translate("plain", DOG, "--docids", ids, "--layout", "html")
+
+
+@pytest.mark.parametrize(
     "save", [lambda text: text.encode("utf-16"), lambda text: gzip.compress(text.encode("utf-8-sig"))]
 )
 def test_files_as_people_save_them(translate, save):
@@ -57,7 +86,7 @@ def test_files_as_people_save_them(translate, save):
 
 @pytest.mark.parametrize("content", ["", " \n"])
 def test_nothing_to_translate(translate, content):
-    assert translate("cadec", content) == content.strip(" ")
+    assert translate("cadec", content) == content
 
 
 def test_clusters_and_documents_from_files(translate, tmp_path):

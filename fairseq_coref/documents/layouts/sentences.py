@@ -1,7 +1,8 @@
 """A block's sentences as a model should read them: unwrapped, without tags, and with a stand-in for each atom."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ _BROKEN_START = regex.compile(r"(?r)(\p{L}+)[-‐\xad]\Z")
 _INDENT = regex.compile(r"(?r)\n[^\S\n]*")
 _BROKEN_END = regex.compile(r"[^\S\r\n]*+[\r\n]\s*+(\p{L}+)")
 _AFTER_HANGING_HYPHEN = {"and", "or", "to", "und", "oder", "bis", "et", "ou", "en", "of"}  # as in pre- and post-war
+_WRITTEN = (Kind.ATOM, Kind.CODED)
 _MARKUP = (Kind.OPEN, Kind.CLOSE, Kind.POINT, Kind.WRAP, Kind.CUT)
 
 
@@ -55,15 +57,18 @@ class SentenceReader:
         for start, end in self._spans(whole):
             first, last = bisect_right(starts, start) - 1, bisect_left(starts, end) - 1
             inside = {piece for piece, _ in parts[first : last + 1]}
-            first = _with_partners(parts, first, -1, inside.__contains__)
-            last = _with_partners(parts, last, 1, inside.__contains__)
+            if starts[first] == start:
+                first = _with_partners(parts, first, -1, inside)
+            if starts[last] + len(parts[last][1]) == end:
+                last = _with_partners(parts, last, 1, inside)
             text, own = whole[start:end], range(first, last + 1)
             marks = [Mark(starts[each] - start, parts[each][0]) for each in own if parts[each][0].kind in _MARKUP]
-            plain = {char for piece, part in parts[first : last + 1] if piece.kind is Kind.TEXT for char in part}
+            written = [(piece, part) for piece, part in parts[first : last + 1] if piece.kind in _WRITTEN]
+            counts = Counter(part for _, part in written)
             spellings = {
                 part: self._source[piece.start_char : piece.end_char]
-                for piece, part in parts[first : last + 1]
-                if piece.kind in (Kind.ATOM, Kind.CODED) and part not in plain
+                for piece, part in written
+                if piece.kind is Kind.ATOM or counts[part] == text.count(part)
             }
             head, tail = parts[first][0], parts[last][0]
             start_char = head.start_char + (start - starts[first] if head.kind is Kind.TEXT else 0)
@@ -131,11 +136,11 @@ class SentenceReader:
         return [(words[first][0], words[stop - 1][1]) for first, stop in zip(firsts, stops, strict=True)]
 
 
-def _with_partners(parts: list[tuple[Piece, str]], edge: int, step: int, is_inside: Callable[..., bool]) -> int:
+def _with_partners(parts: list[tuple[Piece, str]], edge: int, step: int, inside: set[Piece]) -> int:
     """Move a sentence's edge past the tags whose partners lie inside it, so that both can move."""
     index = edge + step
     while 0 <= index < len(parts) and not parts[index][1]:
-        if is_inside(parts[index][0].partner):
+        if parts[index][0].partner in inside:
             edge = index
         index += step
     return edge

@@ -69,6 +69,7 @@ def test_what_the_model_reads(layout, source, expected):
             "Sie hat ein <i>altes</i> Haus <b>gekauft</b>.",
         ),
         ("html", "<b>Do</b> <i>go</i>", {"Do go": "Geh", "Do": "Tu", "go": "geh"}, "<i>Geh</i> <b>Tu</b>"),
+        ("html", "<b>Go. Run</b> on", {"Go.": "Geh.", "Run on": "Lauf zu"}, "<b>Geh. Lauf</b> zu"),
         ("html", "Drink H<sub>2</sub>O", {"Drink H2O": "H2O trinken"}, "H<sub>2</sub>O trinken"),
         ("html", "<meta charset=latin1>Door", {"Door": "Tür <a>"}, "<meta charset=latin1>T&#252;r &lt;a&gt;"),
         (

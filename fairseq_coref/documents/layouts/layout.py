@@ -75,9 +75,11 @@ class Layout:
         """The source with a translation for each sentence. `translate` is given phrases that have tags around them."""
         rows = zip(sentences, translations, strict=True)
         changed = [(sentence, text) for sentence, text in rows if text.strip() and text != sentence.text]
-        wanted = dict.fromkeys(each for sentence, _ in changed for each in phrases(sentence, self.source))
-        asked = [each for each in wanted if _LETTER.search(each)]
-        hints = dict(zip(asked, translate(asked), strict=True)) if asked else {}
+        hints: dict[str, str] = {}
+        for _ in range(2):  # the first answers raise further questions
+            wanted = dict.fromkeys(each for row in changed for each in phrases(*row, hints, self.source))
+            if asked := [each for each in wanted if each not in hints and _LETTER.search(each)]:
+                hints.update(zip(asked, translate(asked), strict=True))
         parts, done = [], 0
         for sentence, text in changed:
             gap = self.source[done : sentence.start_char]

@@ -1,7 +1,8 @@
 """Putting a sentence's markup into its translation.
 
 The model never sees a tag, since any marker makes it translate worse. The words inside a pair of tags are translated
-once more, alone, and the pair goes around the words of the sentence that look most like them.
+once more, alone, and the pair goes around the words of the sentence that look most like them. If these are
+not the same words, the sentence is also translated without them, to see which words go missing.
 """
 
 from collections import Counter
@@ -20,6 +21,7 @@ _STAND_IN = regex.compile(STAND_IN)
 _SPELLED = regex.compile(rf"{STAND_IN}|.")
 _DISTANCE_COST = 0.25  # in likeness, which runs from 0 to 1, for a whole sentence's distance from the source's place
 _LENGTH_COST = 0.1
+_MISSING_WEIGHT = 0.5  # of the likeness to the words that go missing
 _ORDER = {Kind.CLOSE: 0, Kind.OPEN: 2}  # at one place; all else goes between
 
 
@@ -28,16 +30,20 @@ class Pair:
     opener: Mark
     closer: Mark
     words: str
+    rest: str  # the sentence without them
     inner: list["Pair"] = field(default_factory=list)
 
 
-def phrases(sentence: Sentence, source: str) -> Iterator[str]:
-    """What `placed` needs the translations of."""
+def phrases(sentence: Sentence, translation: str, hints: Mapping[str, str], source: str) -> Iterator[str]:
+    """What `placed` needs the translations of, given those that it has."""
     pending = _sorted_out(sentence, source)[0]
     while pending:
         pair = pending.pop()
         pending += pair.inner
-        yield pair.words
+        if pair.words not in hints:
+            yield pair.words
+        elif hints[pair.words].lower() not in translation.lower() and pair.words.lower() not in translation.lower():
+            yield pair.rest
 
 
 def placed(sentence: Sentence, translation: str, hints: Mapping[str, str], source: str, filler: str) -> str:
@@ -69,7 +75,8 @@ def _sorted_out(sentence: Sentence, source: str) -> tuple[list[Pair], list[Mark]
         elif kind is Kind.CLOSE and opened and opened[-1][0].piece is mark.piece.partner:
             opener, first = opened.pop()
             if words := sentence.text[opener.at : mark.at].strip():
-                pairs[first:] = [Pair(opener, mark, words, pairs[first:])]
+                rest = " ".join(f"{sentence.text[: opener.at]} {sentence.text[mark.at :]}".split())
+                pairs[first:] = [Pair(opener, mark, words, rest, pairs[first:])]
                 paired |= {opener.piece, mark.piece}
             else:
                 opened.clear()
@@ -82,7 +89,7 @@ def _sorted_out(sentence: Sentence, source: str) -> tuple[list[Pair], list[Mark]
         if fixed and fixed[-1].piece.end_char == start:
             at, last = fixed.pop()
             kind, start, text = kind if kind is last.kind else Kind.CUT, last.start_char, last.text + text
-        fixed.append(Mark(at, Piece(kind, start, piece.end_char, text)))
+        fixed.append(Mark(at, Piece(kind, start, piece.end_char, text, piece.partner)))
     return pairs, fixed
 
 
@@ -114,7 +121,7 @@ def _with_pairs(
             for at in (pair.opener.at, pair.closer.at)
             if 0 < at < len(original)
         )
-        found = (each for span in free for each in _candidates(text, *span, pair.words, hints, middle, is_in_word))
+        found = (each for span in free for each in _candidates(text, *span, pair, hints, middle, is_in_word))
         return max(found, default=None)
 
     taken: list[tuple[int, int, Pair]] = []
@@ -135,10 +142,10 @@ def _with_pairs(
 
 
 def _candidates(
-    text: str, start: int, end: int, words: str, hints: Mapping[str, str], middle: float, is_in_word: bool
+    text: str, start: int, end: int, pair: Pair, hints: Mapping[str, str], middle: float, is_in_word: bool
 ) -> Iterator[tuple[float, int, int]]:
     """Stretches of `text[start:end]`, each after its score. `middle` is the expected place, from 0 to 1."""
-    hint = hints.get(words) or words
+    words, hint = pair.words, hints.get(pair.words) or pair.words
 
     def scored(likeness: float, first: int, stop: int) -> tuple[float, int, int]:
         misfit = abs(stop - first - len(hint)) / max(stop - first, len(hint))
@@ -158,16 +165,16 @@ def _candidates(
         yield from copies
         return
     grams = [_grams(each[0]) for each in found]
-    for wanted in {hint, words}:
-        sought = {gram for word in _WORD.findall(wanted) for gram in _grams(word)}
-        for first in range(len(found)):
-            seen: set[str] = set()
-            shared = 0
-            for last in range(first, min(len(found), first + len(wanted) // 2 + 2)):
-                shared += len((grams[last] - seen) & sought)
-                seen |= grams[last]
-                span = _with_punctuation(text, found[first].start(), found[last].end(), start, end, words)
-                yield scored(2 * shared / (len(seen) + len(sought)), *span)
+    others = Counter(_WORD.findall(hints.get(pair.rest, text).lower()))
+    missing = " ".join(Counter(_WORD.findall(text.lower())) - others)
+    sought = [{gram for word in _WORD.findall(each) for gram in _grams(word)} for each in (hint, words, missing)]
+    for first in range(len(found)):
+        seen: set[str] = set()
+        for last in range(first, min(len(found), first + max(len(hint), len(words)) // 2 + 2)):
+            seen |= grams[last]
+            *alike, gone = (2 * len(seen & each) / (len(seen) + len(each)) for each in sought)
+            span = _with_punctuation(text, found[first].start(), found[last].end(), start, end, words)
+            yield scored(max(alike) + _MISSING_WEIGHT * gone, *span)
 
 
 def _grams(word: str) -> set[str]:
@@ -209,6 +216,7 @@ def _with_fixed(text: str, tags: list[Mark], fixed: list[Mark], original: str, f
         limit = ahead[max(len(ahead) - cuts_left, 0)] if cuts_left and ahead else len(text) + 1
         if piece.kind is Kind.POINT:
             places = [place for place in edges if earliest <= place <= limit]
+            places = [place for place in places if _hugs(piece, text, place)] or places
         else:
             places = [gap for gap in (ahead if piece.kind is Kind.CUT else gaps) if earliest <= gap < limit]
             places = places or (ahead[:1] if piece.kind is Kind.CUT else [])
@@ -222,6 +230,15 @@ def _with_fixed(text: str, tags: list[Mark], fixed: list[Mark], original: str, f
             text += filler
             earliest = len(text)
     return text, marks
+
+
+def _hugs(piece: Piece, text: str, place: int) -> bool:
+    """Whether a tag whose partner is elsewhere would touch its own words, and no other. Markdown needs that."""
+    if not piece.partner or piece.partner.start_char == piece.start_char:
+        return True
+    before, after = text[:place][-1:], text[place : place + 1]
+    inner, outer = (after, before) if piece.partner.start_char > piece.start_char else (before, after)
+    return bool(inner.strip()) and not (outer.isalnum() or outer in ("{", "}"))
 
 
 def _misfit(original: str, at: int, text: str, place: int) -> int:

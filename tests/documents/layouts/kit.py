@@ -2,8 +2,9 @@ from fairseq_coref.documents.layouts import read_layout
 
 
 def translated(source, layout, translate):
-    """`translate` is a function or a table, for sentences and for phrases."""
-    translate = translate.__getitem__ if isinstance(translate, dict) else translate
+    """`translate` is a function or a table, for sentences and for phrases. What a table lacks is copied."""
+    if isinstance(table := translate, dict):
+        return translated(source, layout, lambda text: table.get(text, text))
     read = read_layout(source, layout, "file")
     sentences = read.sentences("en")
     return read.rebuilt(sentences, [translate(each.text) for each in sentences], lambda each: map(translate, each))

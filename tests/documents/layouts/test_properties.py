@@ -84,6 +84,7 @@ def source(layout, seed):
         "markdown": lambda: [
             f"## {words()} ##\n",
             f"{prose(nl)}  \n{prose()}[^1]\n",
+            f"Calm *bed {words()}. Calm* bed {words()}.\n",
             f"> {prose(nl + '> ')}\n",
             f"1. {prose(nl + '   ')}\n   - [x] {prose()}\n",
             f"| {words()} | `x \\| y` |\n|---|:-:|\n| 1 | {prose()} |\n",

@@ -66,7 +66,11 @@ def test_a_file_keeps_its_form_and_is_one_document(translate, file, form):
 def test_tags_and_placeholders_get_past_a_model_that_knows_none(translate):
     source = "We see <b>the dog</b> and %s, {name}."
     output = translate("cadec", source, "--layout", "html")
-    assert sorted(re.findall(r"<b>[^<]+</b>|%s|\{name\}", output)) == ["%s", re.search("<b>.*</b>", output)[0], "{name}"]
+    assert sorted(re.findall(r"<b>[^<]+</b>|%s|\{name\}", output)) == [
+        "%s",
+        re.search("<b>.*</b>", output)[0],
+        "{name}",
+    ]
     assert kit.translator("cadec")(source, layout="html") == output
 
 

@@ -14,11 +14,12 @@ from fairseq_coref.documents.layouts.patterns import ENTITY
 
 KEPT = {*"code kbd math pre rp rt samp script style svg textarea tt var xmp".split()}
 INLINE = {*"a abbr b bdi bdo big cite del dfn em font i ins label mark q s small span strong sub sup time u".split()}
-_BLOCKS = {
-    *"address article aside blockquote body button caption center dd details dialog div dl dt fieldset figcaption "
-    "figure footer form h1 h2 h3 h4 h5 h6 head header hgroup hr html iframe legend li link main menu meta nav noscript "
-    "ol optgroup option p pre section select summary table tbody td template textarea tfoot th thead title tr ul".split()
-}
+_BLOCKS = set(
+    """address article aside blockquote body button caption center dd details dialog div dl dt fieldset figcaption
+    figure footer form h1 h2 h3 h4 h5 h6 head header hgroup hr html iframe legend li link main menu meta nav noscript
+    ol optgroup option p pre section select summary table tbody td template textarea tfoot th thead title tr
+    ul""".split()
+)
 _VOID = {*"area base br col embed hr img input link meta param source track wbr".split()}
 _ENDED_BY = {  # an element whose end tag may be left out: the start tags that end it
     "p": _BLOCKS - {"button", "iframe", "link", "meta", "noscript", "select", "template", "textarea"},

@@ -116,7 +116,11 @@ class SentenceReader:
         if text[-1] == "\xad":
             return text[:-1]
         compound = f"{head}-{tail}"
-        if compound in self._compounds or self._is_word(compound) or (after[1][0].isupper() and not before[1].isupper()):
+        if (
+            compound in self._compounds
+            or self._is_word(compound)
+            or (after[1][0].isupper() and not before[1].isupper())
+        ):
             return text
         return text[:-1] if self._is_word(head + tail) or not all(map(self._is_word, (head, tail))) else text
 

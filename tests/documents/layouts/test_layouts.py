@@ -70,7 +70,12 @@ def test_what_the_model_reads(layout, source, expected):
         ),
         ("html", "<b>Do</b> <i>go</i>", {"Do go": "Geh", "Do": "Tu", "go": "geh"}, "<i>Geh</i> <b>Tu</b>"),
         ("html", "<b>Go. Run</b> on", {"Go.": "Geh.", "Run on": "Lauf zu"}, "<b>Geh. Lauf</b> zu"),
-        ("html", "We <b>back up</b> data", {"We back up data": "Daten wir sichern", "back up": "Hilfe", "We data": "Daten wir"}, "Daten wir <b>sichern</b>"),
+        (
+            "html",
+            "We <b>back up</b> data",
+            {"We back up data": "Daten wir sichern", "back up": "Hilfe", "We data": "Daten wir"},
+            "Daten wir <b>sichern</b>",
+        ),
         ("html", "Drink H<sub>2</sub>O", {"Drink H2O": "H2O trinken"}, "H<sub>2</sub>O trinken"),
         ("html", "<meta charset=latin1>Door", {"Door": "Tür <a>"}, "<meta charset=latin1>T&#252;r &lt;a&gt;"),
         (

@@ -74,7 +74,7 @@ class Blocks:
             kind, text, start = Kind[token.lastgroup], token[0], token.end()
             meaning = "" if kind is not Kind.CODED else text[1] if text[0] == "\\" else html.unescape(text)
             is_odd = kind is Kind.CODED and (len(meaning) != 1 or meaning in "{}")  # such as an unknown entity
-            self.add(Kind.ATOM if is_odd else kind, *token.span(), meaning)
+            self.add(Kind.ATOM if is_odd else kind, token.start(), token.end(), meaning)
         self.add(Kind.TEXT, start, end)
 
     def add(self, kind: Kind, start: int, end: int, text: str = "") -> None:

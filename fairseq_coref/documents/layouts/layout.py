@@ -80,7 +80,7 @@ class Layout:
             wanted = dict.fromkeys(each for row in changed for each in phrases(*row, hints, self.source))
             if asked := [each for each in wanted if each not in hints and _LETTER.search(each)]:
                 hints.update(zip(asked, translate(asked), strict=True))
-        parts, done = [], 0
+        parts, done = list[str](), 0
         for sentence, text in changed:
             gap = self.source[done : sentence.start_char]
             if parts and not gap and not _NEEDS_NO_SPACE.match(text):

@@ -165,7 +165,8 @@ def _candidates(
         yield from copies
         return
     grams = [_grams(each[0]) for each in found]
-    others = Counter(_WORD.findall(hints.get(pair.rest, text).lower()))
+    rest = hints.get(pair.rest, pair.rest)
+    others = Counter(_WORD.findall((text if rest == pair.rest else rest).lower()))  # a mere copy tells nothing
     missing = " ".join(Counter(_WORD.findall(text.lower())) - others)
     sought = [{gram for word in _WORD.findall(each) for gram in _grams(word)} for each in (hint, words, missing)]
     for first in range(len(found)):

@@ -36,7 +36,7 @@ class _Plain(Layout):
                 elif found[0][1] == "/":
                     blocks.close(name, *found.span())
                 else:
-                    blocks.open(name, *found.span(), alone=Kind.POINT if name in INLINE else Kind.ATOM)
+                    blocks.open(name, found.start(), found.end(), alone=Kind.POINT if name in INLINE else Kind.ATOM)
             else:
                 blocks.add(Kind.CUT if found["tab"] else Kind.ATOM, *found.span())
         blocks.text(start, end)

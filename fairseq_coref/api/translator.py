@@ -5,33 +5,36 @@ from __future__ import annotations
 import logging
 import math
 import os
-import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
-from itertools import count, islice, tee
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count, tee
 from typing import Any, NamedTuple, overload
 
-import numpy as np
 import torch
 
 from fairseq_coref._importing import root_logger_kept
 from fairseq_coref.api.resolver import Resolver
 from fairseq_coref.augment import MAX_CONTEXT, Passage, PreparedFolder, Resolving, Window, make_windows
 from fairseq_coref.augment.resolution import Encoder
-from fairseq_coref.augment.subwords.masking import Masked
-from fairseq_coref.devices import FLOAT_PRECISIONS, bf16_autocast, check_precision, usable_device
+from fairseq_coref.devices import FLOAT_PRECISIONS, check_precision, usable_device
 from fairseq_coref.documents.layouts import read_layout
-from fairseq_coref.errors import InputError, SentenceTooLongError
-from fairseq_coref.translation.mending import Draft, Mender
+from fairseq_coref.errors import InputError
+from fairseq_coref.languages import language
+from fairseq_coref.languages.choice import PronounChoice
+from fairseq_coref.pretrained.names import DEFAULT_RESOLVER
 
 with root_logger_kept():
+    from fairseq_coref.translation.checkpoints import Checkpoint
     from fairseq_coref.translation.compatibility import require_same_resolver
-    from fairseq_coref.translation.decoding import Decoding, Progress, best_ids
-    from fairseq_coref.translation.examples import ExampleMaker, SentenceExample
+    from fairseq_coref.translation.decoding import Progress
+    from fairseq_coref.translation.engine import Engine
+    from fairseq_coref.translation.examples import SentenceExample
     from fairseq_coref.translation.export import export_folder
     from fairseq_coref.translation.folders import read_model
-    from fairseq_coref.translation.loading import build_decoding, load_ensemble
+    from fairseq_coref.translation.loading import load_ensemble
+    from fairseq_coref.translation.pronouns.antecedents import REACH, Place
+    from fairseq_coref.translation.pronouns.chooser import PronounChooser
     from fairseq_coref.translation.spec import TranslatorSpec
 
 __all__ = ["Passage", "Translator", "export_translator"]
@@ -42,8 +45,6 @@ _Path = str | os.PathLike[str]
 Report = Callable[[int, int, str], object]
 
 _SENTENCES_AT_ONCE = 2048  # enough to fill batches of similar length; more would only take memory
-_MAX_LENGTH = {"max_len_a": 2, "max_len_b": 20}  # in subwords: a * source + b
-_MORE_ROOM = 4  # times that, for a second try
 
 
 class _Job(NamedTuple):
@@ -59,14 +60,8 @@ def _log_fault(document: int, sentence: int, fault: str) -> None:
 class Translator:
     """A translation model, or an ensemble of them, ready for raw text. Get one from `Translator.load`."""
 
-    def __init__(self, spec: TranslatorSpec, decoding: Decoding, resolver: Any, bf16: bool) -> None:
-        self._spec, self._decoding, self._resolver, self._bf16 = spec, decoding, resolver, bf16
-        self._maker = ExampleMaker(spec.inputs, spec.vocabulary, spec.languages[0])
-        self._masker, self._lock = spec.masker, threading.RLock()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A copy gets a lock of its own."""
-        return type(self), (self._spec, self._decoding, self._resolver, self._bf16)
+    def __init__(self, engine: Engine, resolver: Any, chooser: PronounChooser | None) -> None:
+        self._engine, self._spec, self._resolver, self._chooser = engine, engine.spec, resolver, chooser
 
     @classmethod
     def load(
@@ -74,6 +69,7 @@ class Translator:
         checkpoint: _Path | Sequence[_Path],
         *,
         resolver: Any = None,
+        coreference: bool = True,
         data: _Path | None = None,
         languages: tuple[str, str] | None = None,
         device: str | torch.device | None = None,
@@ -85,30 +81,43 @@ class Translator:
         """Load one model, or several as an ensemble: checkpoints, exported folders or Hugging Face models.
 
         `languages` tells a Hugging Face model its source and target: by default its own, or English and German.
-        `resolver` is a `Resolver` or the path of one, for models that read clusters. `data` is a prepared folder; only
-        a stock fairseq checkpoint needs it, for its subwords. `precision` is fp32, fp16 or bf16. `max_tokens` bounds
-        the subwords that go through the model at once.
+        `resolver` is a `Resolver` or the name of one. A model that reads clusters gets them from it; one that reads
+        single sentences has its pronouns chosen with it. An untouched Hugging Face model has `en` for that, unless
+        `coreference` is false. `data` is a prepared folder; only a stock fairseq checkpoint needs it, for its subwords.
+        `precision` is fp32, fp16 or bf16. `max_tokens` bounds the subwords that go through the model at once.
         """
         if beam < 1 or max_tokens < 1:
             raise InputError(f"the beam and max_tokens must be at least 1, not {beam} and {max_tokens}")
         if not math.isfinite(length_penalty):
             raise InputError(f"the length penalty must be a finite number, not {length_penalty}")
+        if resolver is not None and not coreference:
+            raise InputError("a resolver is of no use without coreference; give only one of the two")
         check_precision(precision, FLOAT_PRECISIONS)
         place, paths = usable_device(device), [checkpoint] if isinstance(checkpoint, str | os.PathLike) else checkpoint
         prepared = None if data is None else TranslatorSpec.of_folder(PreparedFolder(data))
-        spec, models = load_ensemble((read_model(path, prepared or languages) for path in paths), prepared)
+        are_untouched = []
+
+        def read(path: _Path) -> Checkpoint:
+            are_untouched.append((found := read_model(path, prepared or languages)).is_untouched)
+            return found
+
+        spec, models = load_ensemble(map(read, paths), prepared)
         if languages is not None and tuple(languages) != spec.languages:
             raise InputError(f"the model translates {' to '.join(spec.languages)}, not {' to '.join(languages)}")
         for model in models:
             model.to(place, torch.float16 if precision == "fp16" else torch.float32).make_generation_fast_()
-        if not spec.inputs.needs_clusters:
-            resolver = None
-        elif isinstance(resolver, str | os.PathLike):
+        engine = Engine(spec, models, {"beam": beam, "lenpen": length_penalty}, max_tokens, precision == "bf16")
+        if spec.inputs.needs_clusters and not coreference:
+            raise InputError("this model reads coreference clusters, so it cannot do without coreference")
+        choice = None
+        if not spec.inputs.needs_clusters and (resolver is not None or (coreference and all(are_untouched))):
+            choice = _pronoun_choice(spec)
+        if isinstance(resolver, str | os.PathLike) and (choice or spec.inputs.needs_clusters):
             resolver = Resolver.load(resolver, device=device, precision=precision)
         if spec.inputs.vector_dim and isinstance(resolver, Resolver):
             require_same_resolver(spec, resolver.signature(), "the given one")
-        decoding = build_decoding(spec, models, {"beam": beam, "lenpen": length_penalty, **_MAX_LENGTH}, max_tokens)
-        return cls(spec, decoding, resolver, bf16=precision == "bf16")
+        chooser = choice and PronounChooser(engine, choice, resolver or _ReadyResolver(place, precision))
+        return cls(engine, resolver if spec.inputs.needs_clusters else None, chooser)
 
     @property
     def languages(self) -> tuple[str, str]:
@@ -118,7 +127,12 @@ class Translator:
     @property
     def context(self) -> int:
         """How many earlier sentences can influence a translation."""
-        return self._spec.inputs.window_context
+        return REACH if self._chooser else self._spec.inputs.window_context
+
+    @property
+    def chooses_pronouns(self) -> bool:
+        """Whether coreference may change the pronouns that the model wrote."""
+        return self._chooser is not None
 
     @property
     def target_context(self) -> int:
@@ -178,22 +192,36 @@ class Translator:
         `progress` is called with the number of sentences that have just been finished. `report` is told the document
         and the sentence, both from 1, and the fault, wherever a translation may lack something; by default it logs.
         """
-        pending: list[list[_Job]] = []
-        ids, sentences = count(), 0
-        passages, again = tee(map(self._passage, documents))
-        rows = zip(passages, self._windows(again, self._masker, last_only=False), strict=True)
+        passages: list[Passage] = []
+        jobs: list[_Job] = []
+        ids, first = count(), 1
+        given, again = tee(map(self._passage, documents))
+        rows = zip(given, self._windows(again, self._spec.masker, last_only=False), strict=True)
         for number, (passage, windows) in enumerate(rows, start=1):
-            pending.append(
-                [
-                    _Job((number, place), text, self._example(next(ids), window, (number, place)))
-                    for place, (text, window) in enumerate(zip(passage.sentences, windows, strict=True), start=1)
-                ]
-            )
-            sentences += len(windows)
-            if sentences >= _SENTENCES_AT_ONCE:
-                yield from self._translate(pending, progress, report)
-                pending, sentences = [], 0
-        yield from self._translate(pending, progress, report)
+            passages.append(passage)
+            for place, (text, window) in enumerate(zip(passage.sentences, windows, strict=True), start=1):
+                jobs.append(_Job((number, place), text, self._engine.example(next(ids), window, (number, place))))
+            if len(jobs) >= _SENTENCES_AT_ONCE:
+                yield from self._documents(passages, first, jobs, progress, report)
+                passages, jobs, first = [], [], number + 1
+        yield from self._documents(passages, first, jobs, progress, report)
+
+    def translate_some(
+        self, documents: Sequence[Sequence[str]], places: Sequence[Place], report: Report = _log_fault
+    ) -> tuple[list[str], list[str]]:
+        """Internal: what `translate` gives at these places, counted from 0; and that before pronouns are chosen."""
+        if self.target_context:
+            whole = list(self.translate(documents, report=report))
+            return ([whole[number][place] for number, place in places],) * 2
+        context = self._spec.inputs.window_context
+        windows = [self._passage(documents[number][max(0, place - context) : place + 1]) for number, place in places]
+        plain = [
+            text
+            for jobs in self._last_jobs(windows, self._spec.masker, None, None)
+            for text in self._texts(jobs, None, lambda row, _, fault: report(*(n + 1 for n in places[row - 1]), fault))
+        ]
+        chosen = self._chosen(list(map(self._passage, documents)), dict(zip(places, plain, strict=True)))
+        return list(chosen.values()), plain
 
     def translate_last(
         self,
@@ -203,8 +231,11 @@ class Translator:
         report: Report = _log_fault,
     ) -> list[str]:
         """Translate each passage's last sentence. The arguments are as in `score_last` and `translate`."""
-        groups = self._last_jobs(passages, self._masker, target_contexts, None)
-        return [text for jobs in groups for texts in self._translate([jobs], None, report) for text in texts]
+        checked = list(map(self._passage, passages))
+        groups = self._last_jobs(checked, self._spec.masker, target_contexts, None)
+        texts = (text for jobs in groups for text in self._texts(jobs, None, report))
+        by_place = {(number, len(checked[number].sentences) - 1): text for number, text in enumerate(texts)}
+        return list(self._chosen(checked, by_place).values())
 
     def score_last(
         self,
@@ -217,57 +248,40 @@ class Translator:
         Scores are natural logarithms summed over subwords, EOS included; lower is better. A passage's `target_contexts`
         are the translations of its nearest earlier sentences, oldest first. Those that are missing are translated
         one by one, without context. A CADec's draft is its base's translation, and never sees a candidate.
+        Where pronouns are chosen, the scores hold their bonus.
         """
-        scores = []
-        for jobs in self._last_jobs(passages, self._spec.vocabulary.source_tokenizer, target_contexts, candidates):
-            with self._running() as decoding:
-                sums = decoding.log_probabilities([job.example for job in jobs])
-            scores += [[-total for total in totals] for totals in sums]
-        return scores
+        checked, choices = list(map(self._passage, passages)), list(candidates)
+        groups = self._last_jobs(checked, self._spec.vocabulary.source_tokenizer, target_contexts, choices)
+        sums = [totals for jobs in groups for totals in self._engine.log_probabilities([job.example for job in jobs])]
+        bonuses = self._chooser.bonuses(checked, choices) if self._chooser else [[0.0] * len(each) for each in sums]
+        return [[-total - bonus for total, bonus in zip(*row, strict=True)] for row in zip(sums, bonuses, strict=True)]
 
-    @contextmanager
-    def _running(self) -> Iterator[Decoding]:
-        """Threads take turns, since a search keeps its state in the generator and in hooks on the model."""
-        with self._lock, bf16_autocast(self._decoding.models[0], self._bf16):
-            yield self._decoding
-
-    def _translate(
-        self, documents: Sequence[Sequence[_Job]], progress: Progress | None, report: Report
+    def _documents(
+        self, passages: Sequence[Passage], first: int, jobs: Sequence[_Job], progress: Progress | None, report: Report
     ) -> Iterator[list[str]]:
-        jobs = [job for document in documents for job in document]
-        mend = Mender(self._masker, self._spec.speller, self._drafts_alone)
-        translations = mend([job.text for job in jobs], self._drafts([job.example for job in jobs], progress))
+        """`first` is the number that the jobs give the first of the passages."""
+        places = ((number - first, sentence - 1) for (number, sentence), *_ in jobs)
+        texts = self._chosen(passages, dict(zip(places, self._texts(jobs, progress, report), strict=True)))
+        for number, passage in enumerate(passages):
+            yield [texts[number, sentence] for sentence in range(len(passage.sentences))]
+
+    def _texts(self, jobs: Sequence[_Job], progress: Progress | None, report: Report) -> list[str]:
+        translations = self._engine.translate([job.text for job in jobs], [job.example for job in jobs], progress)
         for job, translation in zip(jobs, translations, strict=True):
             for fault in translation.faults:
                 report(*job.place, fault)
-        texts = (translation.text for translation in translations)
-        for document in documents:
-            yield list(islice(texts, len(document)))
+        return [translation.text for translation in translations]
 
-    def _drafts(self, examples: Sequence[SentenceExample], progress: Progress | None = None) -> list[Draft]:
-        readable = [example for example in examples if len(example.sentence) > 1]
-        with self._running() as decoding:
-            results = decoding.translate(readable, progress)
-        ids, drafts = best_ids(results), {}
-        for each in readable:
-            had_context = bool(each.source_context) or len(each.source.ids) > len(each.sentence)
-            is_cut = results[each.id][0]["is_cut"]
-            drafts[each.id] = Draft(ids[each.id][:-1].tolist(), len(each.sentence) - 1, is_cut, had_context)
-        return [drafts.get(example.id, Draft((), 0)) for example in examples]
-
-    def _drafts_alone(self, sentences: Sequence[Masked], has_more_room: bool) -> list[Draft]:
-        tokenizer, room = self._spec.vocabulary.source_tokenizer, _MORE_ROOM if has_more_room else 1
-        windows = (Window((np.array(each.encode(tokenizer).ids, dtype=np.int64),)) for each in sentences)
-        return self._drafts([replace(self._maker(id, window), room=room) for id, window in enumerate(windows)])
+    def _chosen(self, passages: Sequence[Passage], texts: Mapping[Place, str]) -> Mapping[Place, str]:
+        return self._chooser.choose(passages, texts) if self._chooser else texts
 
     def _last_jobs(
         self,
-        passages: Iterable[Passage | Sequence[str]],
+        checked: Sequence[Passage],
         encoder: Encoder,
         target_contexts: Iterable[Sequence[str]] | None,
         candidates: Iterable[Sequence[str]] | None,
     ) -> Iterator[list[_Job]]:
-        checked = [self._passage(each) for each in passages]
         texts = [[()] * len(checked) if each is None else list(each) for each in (target_contexts, candidates)]
         for name, given in zip(("target contexts", "lists of candidates"), texts, strict=True):
             if len(given) != len(checked):
@@ -282,15 +296,15 @@ class Translator:
             id = (MAX_CONTEXT + 1) * number  # with gaps, so that no passage continues another
             sentences = checked[number - 1].sentences
             place = number, len(sentences)
-            jobs.append(_Job(place, sentences[-1], self._example(id, windows[0], place, context or (), choices)))
+            jobs.append(_Job(place, sentences[-1], self._engine.example(id, windows[0], place, context or (), choices)))
             if len(jobs) == _SENTENCES_AT_ONCE:
                 yield jobs
                 jobs = []
         yield jobs
 
     def _windows(self, passages: Iterable[Passage], encoder: Encoder, last_only: bool) -> Iterator[list[Window]]:
-        language = self.languages[0]
-        return make_windows(passages, encoder, self.context, self._resolver, language, last_only, self.resolving)
+        context, source = self._spec.inputs.window_context, self.languages[0]
+        return make_windows(passages, encoder, context, self._resolver, source, last_only, self.resolving)
 
     def _passage(self, document: Passage | Sequence[str]) -> Passage:
         if isinstance(document, str):
@@ -300,25 +314,34 @@ class Translator:
             raise InputError("this model reads coreference clusters: give it a resolver, or the clusters")
         return passage
 
-    def _example(
-        self, id: int, window: Window, place: tuple[int, int], context: Sequence[str] = (), choices: Sequence[str] = ()
-    ) -> SentenceExample:
-        """`place` is the document and the sentence, for an error."""
-        inputs, tokenizer = self._spec.inputs, self._spec.vocabulary.target_tokenizer
-        translations, targets = (
-            [np.array(tokenizer.encode(text).ids, dtype=np.int64) for text in texts] for texts in (context, choices)
-        )
-        checks = [(distance, ids, inputs.max_source_positions) for distance, ids in enumerate(window.sentences[::-1])]
-        checks += [(0, ids, inputs.max_target_positions) for ids in targets]
-        checks += [(distance, ids, inputs.max_target_positions) for distance, ids in enumerate(translations[::-1], 1)]
-        for distance, ids, limit in checks:
-            if len(ids) >= limit and distance <= self.context:
-                raise SentenceTooLongError(place[0], place[1] - distance, len(ids) + 1, limit)
-        if inputs.vector_dim and any(len(vector) != inputs.vector_dim for vector in window.vectors.values()):
-            raise InputError(
-                "this model reads the mention vectors of another resolver: the one that it was trained with"
-            )
-        return self._maker(id, window, translations, targets)
+
+def _pronoun_choice(spec: TranslatorSpec) -> PronounChoice | None:
+    source, target = map(language, spec.languages)
+    if spec.inputs.window_context:
+        log.warning("the model reads earlier sentences itself, so the resolver is not used")
+    elif source.code != "en" or target.pronoun_choice is None:
+        log.warning("pronouns are not chosen from %s to %s, so each sentence is translated alone", *spec.languages)
+    else:
+        return target.pronoun_choice
+    return None
+
+
+@dataclass(frozen=True)
+class _ReadyResolver:
+    """`en`, loaded for the first text that has a pronoun to choose."""
+
+    device: torch.device
+    precision: str
+
+    def predict(self, *arguments: Any, **options: Any) -> Any:
+        return self._resolver.predict(*arguments, **options)
+
+    @cached_property
+    def _resolver(self) -> Resolver:
+        try:
+            return Resolver.load(DEFAULT_RESOLVER, self.device, self.precision)
+        except InputError as error:
+            raise InputError(f"{error}; or translate with --no-coreference") from error
 
 
 def export_translator(checkpoint: _Path, folder: _Path) -> None:

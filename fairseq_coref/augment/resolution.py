@@ -116,7 +116,7 @@ def resolve_windows(
 def _resolve(windows: Iterable[Passage], resolver: Resolver, language: str, resolving: Resolving) -> Iterator[Passage]:
     known = languages.translator_source(language)
     tokenise = lru_cache(_RECENT_SENTENCES)(lambda text: documents.document_from_text(text, language=language))
-    inputs, kept = tee((window, *_as_document(window, tokenise, language)) for window in windows)
+    inputs, kept = tee((window, *as_document(window, tokenise, language)) for window in windows)
     unresolved = (document for _, document, _ in inputs)
     results: Iterator[tuple[Document, Candidates, Mapping[Mention, Vector]]]
     if resolving == PLAINLY:
@@ -133,7 +133,7 @@ def _resolve(windows: Iterable[Passage], resolver: Resolver, language: str, reso
         yield Passage(window.sentences, text_clusters(result, places), placed)
 
 
-def _as_document(
+def as_document(
     window: Passage, tokenise: Callable[[str], Document], language: str
 ) -> tuple[Document, list[WordPlace]]:
     """Lines are the sentences, whatever a sentence splitter would make of them."""

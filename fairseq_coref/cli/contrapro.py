@@ -31,7 +31,17 @@ from fairseq_coref.flags import check_range
 from fairseq_coref.output import refuse_overwriting_inputs, write_lines
 from fairseq_coref.pretrained.names import model_files
 
-_CHECKPOINT_FLAGS = ("data", "context", "own_context", "antecedents", "beam", "length_penalty", "max_tokens", "output")
+_CHECKPOINT_FLAGS = (
+    "data",
+    "context",
+    "own_context",
+    "antecedents",
+    "beam",
+    "length_penalty",
+    "max_tokens",
+    "output",
+    "no_coreference",
+)
 _MODEL_FLAGS = ("resolver", "device", "precision")
 
 
@@ -53,7 +63,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("with --checkpoint").add_argument
     add("--generative", action="store_true", help="translate, and look for the right pronoun")
-    add("--resolver", metavar="MODEL", help="a resolver, such as en, for a model that needs clusters")
+    add("--resolver", metavar="MODEL", help="a resolver, such as en, to find clusters or to choose pronouns")
+    add("--no-coreference", action="store_true", default=None, help="leave a Hugging Face model's pronouns as they are")
     add("--data", metavar="FOLDER", help="the prepared folder, for a stock fairseq checkpoint")
     add("--context", type=int, metavar="N", help="show at most N earlier sentences")
     add(
@@ -144,11 +155,13 @@ def _examine(
 
     names = ("precision", "length_penalty", "max_tokens", "data", "device")
     options: dict[str, Any] = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
-    translator = Translator.load(args.checkpoint, beam=args.beam or 4, **options)
+    resolver = _load_resolver(args) if args.resolver else None
+    options |= {"beam": args.beam or 4, "coreference": not args.no_coreference}
+    translator = Translator.load(args.checkpoint, resolver=resolver, **options)
     conditions = Conditions(
         context=args.context,
         use_references=not args.own_context,
-        resolver=_load_resolver(args) if args.resolver and translator.needs_clusters else None,
+        resolver=resolver,
         resolver_name=args.resolver,
         antecedents=args.antecedents,
     )

@@ -1,8 +1,8 @@
 """Translate raw text, document by document.
 
 Markdown, HTML, SRT and WebVTT files keep their form, and are one document each. In any other file a line in gives a
-line out, lines are split into sentences, and a blank line ends a document. A model with labels or annotation also needs
---resolver, or else --clusters.
+line out, lines are split into sentences, and a blank line ends a document. Into German or French, a Hugging
+Face model gets its pronouns chosen by coreference. A model with labels or annotation needs --resolver or --clusters.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from fairseq_coref.augment.corpus.sentences import (
     group_documents,
     refuse_eos_marks,
 )
-from fairseq_coref.devices import FLOAT_PRECISIONS
+from fairseq_coref.cli._translating import add_model_argument, add_translating_arguments, load_translator
 from fairseq_coref.documents.layouts import LAYOUTS, Layout, layout_from_name, read_layout
 from fairseq_coref.documents.lines import display_name, read_blocks, read_lines, split_lines
 from fairseq_coref.errors import FormatError, InputError, SentenceTooLongError
@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", metavar="MODEL", help="a checkpoint, an exported folder, or a Hugging Face model's name or folder")
+    add_model_argument(parser)
     add("input", metavar="INPUT", nargs="?", default="-", help="a text file (default: standard input)")
     add("-o", "--output", metavar="FILE", help="default: standard output")
 
@@ -48,25 +48,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "(default: by the file's name, or else lines)",
     )
     add("--docids", metavar="FILE", help="each line's document, in place of blank lines")
-    clusters = parser.add_argument_group("clusters").add_mutually_exclusive_group()
-    clusters.add_argument("--resolver", metavar="MODEL", help="en, or a resolver's checkpoint, folder or hub name")
+    clusters = parser.add_argument_group("coreference").add_mutually_exclusive_group()
     clusters.add_argument("--clusters", metavar="FILE", help="the input's coreference, in any format that we read")
 
-    add = parser.add_argument_group("translating").add_argument
-    add("--ensemble", metavar="MODEL", action="append", default=[], help="one more checkpoint to translate with")
-    add("--data", metavar="FOLDER", help="the prepared folder of a stock fairseq checkpoint, for its subwords")
-    add(
-        "--languages",
-        nargs=2,
-        metavar=("SOURCE", "TARGET"),
-        help="for a Hugging Face model (default: its own, or en de)",
-    )
-    add("--beam", type=int, default=4, metavar="N", help="default: %(default)s")
-    add("--lenpen", type=float, default=0.6, metavar="X", help="the length penalty (default: %(default)s)")
-    add("--max-tokens", type=int, default=4096, metavar="N", help="subwords in a batch (default: %(default)s)")
-    add("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
-    add("--precision", choices=FLOAT_PRECISIONS, default="fp32", help="default: %(default)s")
-    add("--no-progress-bar", action="store_true")
+    add_translating_arguments(parser, clusters)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -78,23 +63,7 @@ def run(args: argparse.Namespace) -> None:
     layout = _read(args, kind)
     documents = _document_numbers(layout, args.docids)
 
-    from fairseq_coref.api.translator import Translator
-
-    translator = Translator.load(
-        [args.model, *args.ensemble],
-        resolver=args.resolver,
-        data=args.data,
-        languages=args.languages and tuple(args.languages),
-        device=args.device,
-        precision=args.precision,
-        beam=args.beam,
-        length_penalty=args.lenpen,
-        max_tokens=args.max_tokens,
-    )
-    if translator.needs_clusters and not (args.resolver or args.clusters):
-        hint = f"; it was trained with the resolver {translator.resolver_name}" if translator.resolver_name else ""
-        raise InputError(f"{args.model} reads coreference clusters: give --resolver MODEL or --clusters FILE{hint}")
-
+    translator = load_translator(args)
     found = layout.sentences(translator.languages[0])
     lines = [layout.line_of(each.start_char) for each in found]
     sentences = [

@@ -34,6 +34,8 @@ class Translator(Protocol):
     @property
     def needs_clusters(self) -> bool: ...
     @property
+    def chooses_pronouns(self) -> bool: ...
+    @property
     def resolving(self) -> Resolving: ...
     def score_last(self, passages: Any, target_contexts: Any, candidates: Any, /) -> list[list[float]]: ...
     def translate_last(self, passages: Any, target_contexts: Any, /, *, report: Any) -> list[str]: ...
@@ -60,12 +62,12 @@ class Examination:
         self._places, self.examples = list(examples), list(examples.values())
         context = conditions.context
         available = max(len(example.source_context) for example in self.examples)
-        if translator.context and not available and context is None:
+        if translator.context and not available and context is None and not translator.chooses_pronouns:
             raise InputError(
                 "the model reads earlier sentences, but the set has none; give --source-context, or --context 0"
             )
         self._context = min(available, translator.context, available if context is None else context)
-        if context is None and available < translator.context:
+        if context is None and available < translator.context and not translator.chooses_pronouns:
             log.warning("the model can read %s earlier sentences, but the set gives %s", translator.context, available)
         known = max(len(example.target_context) for example in self.examples)
         self._target_context = min(self._context, translator.target_context)
@@ -75,6 +77,8 @@ class Examination:
             self._settle_clusters()
         elif conditions.antecedents:
             raise InputError("--antecedents needs a model that reads clusters")
+        else:
+            self._windows = [Passage(window.sentences) for window in self._windows]  # for the model's own resolver
 
     def costs(self) -> list[list[float]]:
         """Each candidate's negative log-probability, summed over its subwords and EOS."""
@@ -112,6 +116,7 @@ class Examination:
             "context_sentences": self._context,
             "target_context": target_context,
             "clusters": clusters if self._translator.needs_clusters else "none",
+            **({"pronouns": f"chosen with {resolver or 'en'}"} if self._translator.chooses_pronouns else {}),
         }
 
     def _settle_clusters(self) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fairseq_coref.languages.agreement import Agreement
+from fairseq_coref.languages.choice import PronounChoice
 
 POSSESSIVE_MARKS = ("'s", "’s", "'", "’")
 NAME_PARTICLES = frozenset("of von van de der la da di du al bin and und - . &".split())  # names travel
@@ -59,6 +60,7 @@ class Language:
     it: str | None = None  # the one pronoun for all things, in a language whose nouns have no gender
     forms_of_it: Words = frozenset()
     agreement: Agreement | None = None  # in a language whose nouns have a gender
+    pronoun_choice: PronounChoice | None = None  # for translating English into such a language
 
     determiners: Words = frozenset()
     oblique_determiners: Words = frozenset()  # their nouns may have a case ending

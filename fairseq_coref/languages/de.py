@@ -1,10 +1,11 @@
 """German. In rewriting, the main mention is declined for the pronoun's case, and a possessive becomes a genitive."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from fairseq_coref.languages.agreement import FEMININE, MASCULINE, NEUTER, PLURAL, Agreement, by_word
 from fairseq_coref.languages.base import Language, Spell, Word, word_set
+from fairseq_coref.languages.choice import Form, Paradigm, Probe, PronounChoice
 
 NOMINATIVE, ACCUSATIVE, DATIVE, GENITIVE = range(4)
 # By gender (masculine, neuter, feminine, plural), then by case.
@@ -210,6 +211,50 @@ AGREEMENT = GermanAgreement(
     noun_phrase=re.compile(rf"\b((?i:{'|'.join(_GENDERS_AFTER)})) (?:[a-zäöüß]+e[mnrs]? ){{0,2}}{_NOUN}(?!-)"),
 )
 
+
+class GermanChoice(PronounChoice):
+    def forms(self, text: str) -> Iterator[Form]:
+        """A capital inside a sentence marks the polite "you", which keeps it here."""
+        for form in super().forms(text):
+            is_polite = re.match(r"[\w,;] (?:Sie|Ihr)", text[max(0, form.start_char - 2) : form.end_char])
+            yield form._replace(word="Sie") if is_polite else form
+
+
+_HIS, _HER = (frozenset(stem + suffix for suffix in _SUFFIXES) for stem in ("sein", "ihr"))
+PRONOUN_CHOICE = GermanChoice(
+    paradigms=[
+        Paradigm(
+            "it", by_word({"er ihn": (MASCULINE,), "sie": (FEMININE,), "es das dies": (NEUTER,)}), ("das", "dies")
+        ),
+        *(
+            Paradigm(english, {his: (MASCULINE, NEUTER), her: (FEMININE,)})
+            for english, his, her in [("it", "ihm", "ihr"), *(("its", f"sein{end}", f"ihr{end}") for end in _SUFFIXES)]
+        ),
+    ],
+    rivals={
+        **dict.fromkeys(("he", "him"), word_set("er ihn ihm")),
+        **dict.fromkeys(("this", "that"), word_set("das dies")),
+        "his": _HIS,
+        "she": word_set("sie ihr"),
+        "her": _HER | {"sie"},
+        "they": word_set("sie man"),
+        "them": word_set("sie ihnen"),
+        "their": _HER,
+        "there": word_set("es da dort"),
+        "you": word_set("sie Sie ihr du dich dir euch man ihnen"),
+        "your": _HER | {"Sie"},
+    },
+    pattern=re.compile(  # "sein" is also a verb, and "das" an article
+        r"\b(?ai:er|ihn|ihm|sie|es|ihr(?:e[mnrs]?)?|seine[mnrs]?|sein(?= (?!und|oder)\S)|du|dich|dir|euch|man|ihnen|da"
+        r"|dort)\b(?!-)"
+        r"|\bD(?:as|ies)(?= (?:ist|war|wird|wurde|hat|hatte|kann|könnte|muss|sollte|würde|wäre|sieht|macht)\b)"
+    ),
+    singular_probe=Probe("The {} is new.", {"Der": MASCULINE, "Die": FEMININE, "Das": NEUTER}),
+    later_words_agree=False,
+    strengths={MASCULINE: 14.0, FEMININE: 10.0},
+    threshold=6.0,
+)
+
 GERMAN = German(
     code="de",
     common_words=word_set("der die das und ist nicht ein eine sie er mit den sich auf ich"),
@@ -220,6 +265,7 @@ GERMAN = German(
     maybe_first_person=frozenset("mein" + suffix for suffix in _SUFFIXES),
     anaphors=frozenset(_PERSONAL),
     agreement=AGREEMENT,
+    pronoun_choice=PRONOUN_CHOICE,
     determiners=word_set("zwei drei vier fünf viele einige mehrere alle beide").union(_DEFINITE, _STEMS),
     oblique_determiners=word_set("den dem des einen einem eines"),
     relatives=word_set("welche welchem welchen welcher welches dessen deren denen"),

@@ -4,6 +4,7 @@ import re
 
 from fairseq_coref.languages.agreement import FEMININE, MASCULINE, NEUTER, PLURAL, Agreement, by_word
 from fairseq_coref.languages.base import Language, Words, word_set
+from fairseq_coref.languages.choice import Form, Paradigm, Probe, PronounChoice
 
 
 def _words(text: str) -> Words:
@@ -55,6 +56,45 @@ AGREEMENT = Agreement(
 )
 
 
+class FrenchChoice(PronounChoice):
+    def words_ahead(self, text: str, form: Form) -> int:
+        """The verb, which keeps "Elle" from growing into "Elles". After "est-il" the next word may have to agree."""
+        return 0 if text[: form.start_char].endswith("-") else 1
+
+    def start_with(self, text: str, form: Form, word: str) -> str:
+        """ "Si" loses its vowel before "il" alone."""
+        start = super().start_with(text, form, word)
+        return re.sub(r"(?i)\b(s)(?:i (?=ils?$)|['’](?=elles?$))", r"\1'" if word[0] == "i" else r"\1i ", start)
+
+
+PRONOUN_CHOICE = FrenchChoice(
+    paradigms=[
+        Paradigm("it", {"il": (MASCULINE, NEUTER), "elle": (FEMININE,)}),
+        Paradigm("it", by_word({"c' ce ça cela": (NEUTER,)})),  # never changed, but they account for an "it"
+        Paradigm("it", {"le": (MASCULINE, NEUTER), "la": (FEMININE,)}),
+        Paradigm("they", {"ils": (MASCULINE, NEUTER), "elles": (FEMININE,)}),
+    ],
+    rivals={
+        **dict.fromkeys(("he", "there"), word_set("il")),
+        **dict.fromkeys(("this", "that"), word_set("c' ce ça cela")),
+        "him": word_set("le"),
+        "she": word_set("elle"),
+        "her": word_set("elle la"),
+        "them": word_set("elles"),
+    },
+    pattern=re.compile(
+        r"\b(?:ils?|elles?|ça|cela)\b(?!-m| (?:n['’])?y a| (?:ne )?faut)|\bc['’]|(?<!-)\bce(?= (?:n['’]|sera|fut))"
+        rf"|(?:{_AFTER_SUBJECT}|(?<=\w-))l[ea]\b(?!-)",
+        re.IGNORECASE,
+    ),
+    singular_probe=Probe("This {} is good.", {"Ce": MASCULINE, "Cet": MASCULINE, "Cette": FEMININE}),
+    plural_probe=Probe("All the {} are good.", {"Tous": MASCULINE, "Toutes": FEMININE}),
+    later_words_agree=True,
+    strengths={MASCULINE: 9.5, FEMININE: 9.5},
+    threshold=3.0,
+)
+
+
 class French(Language):
     def head(self, phrase: str) -> str:
         """Most adjectives follow their noun."""
@@ -84,6 +124,7 @@ FRENCH = French(
     maybe_first_person=_words("me m' mon ma mes"),
     determiners=_ARTICLES | _POSSESSIVES | _words("un une des du au aux ce cet cette ces chaque plusieurs quelques"),
     agreement=AGREEMENT,
+    pronoun_choice=PRONOUN_CHOICE,
     lone_capital="À",
     and_word="et",
     or_word="ou",

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from fairseq import utils
 from fairseq.data import language_pair_dataset
 from torch import Tensor
@@ -28,7 +29,7 @@ def pad(rows: Sequence[np.ndarray], value: int, left: bool = False) -> Tensor:
 
 def shift_right(targets: Tensor, vocabulary: Vocabulary) -> Tensor:
     """The decoder's input for right-padded targets. No real subword looks ahead at the padding, so it needs no mask."""
-    inputs = targets.roll(1, dims=1)  # which brings each row's EOS, or padding, to the front
+    inputs = F.pad(targets[:, :-1], (1, 0), value=vocabulary.eos)
     return inputs.masked_fill(inputs == vocabulary.pad, vocabulary.eos)
 
 

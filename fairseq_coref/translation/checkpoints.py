@@ -34,6 +34,7 @@ class Checkpoint:
     weights: dict[str, Any]
     spec: TranslatorSpec | None  # a stock checkpoint has none
     data: str | None = None  # where it was trained
+    is_untouched: bool = False  # a Hugging Face model as it came
 
     @classmethod
     def read(cls, path: AnyPath) -> "Checkpoint":

@@ -48,7 +48,7 @@ def read_untouched(name: str, use: TranslatorSpec | tuple[str, str] | None) -> C
         languages = use or own_languages(name)
         vocabulary = vocabulary_of(*pretrained_tokenizers(name, *languages))
     spec = TranslatorSpec(languages, vocabulary).resting_on(ModelDescription.of(transformer, name))
-    return Checkpoint(name, {"_name": ARCH}, transformer.state_dict(prefix=WEIGHTS_PREFIX), spec)
+    return Checkpoint(name, {"_name": ARCH}, transformer.state_dict(prefix=WEIGHTS_PREFIX), spec, is_untouched=True)
 
 
 def _exported(name: str, folder: Path) -> Checkpoint:

@@ -46,7 +46,9 @@ class ChunkJob:
         from fairseq_coref.api.translator import Translator
 
         options: dict[str, Any] = {} if identify(path).path.is_file() else {"languages": self.languages}
-        translator = Translator.load(path, device=self.device, precision=self.precision, beam=1, **options)
+        translator = Translator.load(
+            path, device=self.device, precision=self.precision, beam=1, coreference=False, **options
+        )
         if translator.needs_clusters or translator.languages != self.languages:
             raise InputError(f"{path}: --rest-translator needs a {'-'.join(self.languages)} model without clusters")
 

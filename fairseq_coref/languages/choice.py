@@ -1,0 +1,57 @@
+"""What choosing a translation's pronouns needs to know of its language."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Paradigm(NamedTuple):
+    """Forms that can take each other's place. The neuter one also serves where there is no noun."""
+
+    english: str  # the word that they translate
+    forms: Mapping[str, tuple[str, ...]]  # each with its genders
+    never_put: tuple[str, ...] = ()  # forms that may be replaced, but replace no other
+
+
+class Probe(NamedTuple):
+    """An English sentence about a noun, whose translation tells the noun's gender by its first word."""
+
+    sentence: str  # `{}` stands for the noun
+    first_words: Mapping[str, str]  # each with its gender
+
+
+class Form(NamedTuple):
+    """A pronoun in a translation."""
+
+    start_char: int
+    end_char: int
+    word: str  # as in a `Paradigm`
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PronounChoice:
+    paradigms: Sequence[Paradigm]
+    rivals: Mapping[str, frozenset[str]]  # other English words, and the forms that they account for
+    pattern: re.Pattern[str]  # any form of those two
+    singular_probe: Probe
+    plural_probe: Probe | None = None
+    later_words_agree: bool  # so that the rest of the sentence is translated again after a change
+    # A form's bonus, in nats, is its gender's strength times the belief in that gender, less the threshold.
+    # Both are chosen on development text at its natural mix.
+    strengths: Mapping[str, float]
+    threshold: float
+
+    def forms(self, text: str) -> Iterator[Form]:
+        return (Form(*found.span(), found[0].lower().replace("’", "'")) for found in self.pattern.finditer(text))
+
+    def paradigm(self, english: str, word: str) -> Paradigm | None:
+        return next((each for each in self.paradigms if each.english == english and word in each.forms), None)
+
+    def words_ahead(self, text: str, form: Form) -> int:
+        """How many words after a form are scored with it. None of them may have to agree with it."""
+        return 2
+
+    def start_with(self, text: str, form: Form, word: str) -> str:
+        """The text up to a form, and `word` in its place."""
+        return text[: form.start_char] + (word.capitalize() if text[form.start_char].isupper() else word)

@@ -1,0 +1,53 @@
+"""The English nouns that "it" and "they" stand for, found without a parser."""
+
+import re
+
+from fairseq_coref.languages.base import word_set
+
+SINGULAR, PLURAL = word_set("it its itself"), word_set("they them their theirs themselves")
+
+_NO_NOUN = word_set(
+    """i me my we us our you your he him his she her this that these those which what who one ones something anything
+    everything nothing all some both there here is are was were be been do does did have has had"""
+).union(SINGULAR, PLURAL)
+_AFTER_HEAD = re.compile(
+    r"[,:;?!.]\W|\(| (?:--|of|in|on|at|for|from|with|to|by|about|like|that|which|who|where|called|named"
+    r"|I|you|he|she|we|they|here|there)\b"
+)
+_UP_TO_DETERMINER = re.compile(
+    r"^.*(?:\b(?:the|an?|this|that|these|those|my|your|his|her|its|our|their|some|any|every|each|no|another|one|all"
+    r"|both|many|most|two|three)|['’]s|s['’]) ",
+    re.IGNORECASE,
+)
+_BEFORE_VERB = re.compile(
+    r"(?:\b(?:I|we|you|they|he|she|it|can|could|will|would|should|not)|n['’]t|['’](?:m|re|ve|ll|d)) ?$", re.IGNORECASE
+)
+_PLURAL_ENDING = re.compile(r"(?:s|people|men|children|feet|teeth|mice)$", re.IGNORECASE)
+_IDENTIFYING = re.compile(
+    r"it(?: ?['’]s| is| was|['’]ll be| will be| would be)(?:n['’]t| not| just| also| really| actually| still| only)*"
+    r" (?:an?|the|my|your|our|his|her|their|this|that|one|what|when|where|because|something|\d+)\b"
+    r"|(?:(?<=\bis )|(?<=\bwas ))it (?:an?|the|something)\b",
+    re.IGNORECASE,
+)
+_KEPT_WORDS = 3
+
+
+def noun_for(pronoun: str, sentence: str, start_char: int, end_char: int) -> str | None:
+    """A mention's head with the words before it: "his old coffee machine in the hall" gives "old coffee machine".
+
+    None if the mention is no noun phrase that the pronoun can stand for.
+    """
+    text = sentence[start_char:end_char]
+    if " " not in text and text.islower() and _BEFORE_VERB.search(sentence[:start_char]):
+        return None
+    core = re.sub(r"['’]s$", "", _AFTER_HEAD.split(text, maxsplit=1)[0])
+    words = re.findall(r"\w[\w'’-]*", _UP_TO_DETERMINER.sub("", core))
+    if not words or words[-1].lower() in _NO_NOUN or (pronoun in PLURAL and not _PLURAL_ENDING.search(words[-1])):
+        return None
+    noun = " ".join(words[-_KEPT_WORDS:])
+    return noun.lower() if sentence.startswith(noun) and noun[1:].islower() else noun
+
+
+def identifies(sentence: str, start_char: int) -> bool:
+    """Whether a pronoun is the subject of a sentence like "It is a lamp", where it seldom agrees with a noun."""
+    return bool(_IDENTIFYING.match(sentence, start_char))

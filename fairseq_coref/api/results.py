@@ -116,19 +116,33 @@ class Result:
         """First and last word, inclusive."""
         return [[(mention.first_word, mention.last_word) for mention in entity.mentions] for entity in self.entities]
 
-    def replace_pronouns(self, pronouns: Mapping[str, str] | None = None) -> str:
-        """The text with each third-person pronoun replaced by its entity's main mention.
+    def rewrite(
+        self,
+        min_score: float | None = None,
+        pronouns: Mapping[str, str] | None = None,
+        protected: Iterable[tuple[int, int]] = (),
+        layout: str | None = None,
+    ) -> rewriting.Rewriting:
+        """The text with names in place of its third-person pronouns, and the edits. In doubt, a pronoun stays.
 
-        `pronouns` takes the place of the language's rules. It maps each word to replace to a template, in which `{}`
-        stands for the main mention: `{"hän": "{}", "hänen": "{}n"}`.
+        Args:
+            min_score: The least score of an edit, from 0 to 1. Annotated text has no scores, and counts as sure.
+            pronouns: Takes the place of the language's rules. It maps each word to replace to a template, in which
+                `{}` stands for the name: `{"hän": "{}", "hänen": "{}n"}`.
+            protected: Stretches of `text` that stay as they are, as start and end, the end exclusive.
+            layout: "markdown" or "html", if the text is that. Its code, addresses and markup then stay.
         """
-        return rewriting.replace_pronouns(self._spelled, pronouns, self._votes)
+        return rewriting.rewrite(self._spelled, pronouns, self._votes, self._scores, min_score, protected)
+
+    def replace_pronouns(self, pronouns: Mapping[str, str] | None = None, min_score: float | None = None) -> str:
+        """The text that `rewrite` gives."""
+        return self.rewrite(min_score, pronouns).text
 
     def to_dict(self) -> dict[str, Any]:
-        """The text, words, entities and pronouns as plain data, ready for `json.dumps`."""
+        """The document's id, text, words, entities and pronouns as plain data, ready for `json.dumps`."""
         entities = [{"main": asdict(each.main), "mentions": [*map(asdict, each.mentions)]} for each in self.entities]
-        pronouns = list(map(asdict, self.pronouns))
-        return {"text": self.text, "words": list(self.words), "entities": entities, "pronouns": pronouns}
+        found = {"entities": entities, "pronouns": list(map(asdict, self.pronouns))}
+        return {"id": self.document.name, "text": self.text, "words": list(self.words), **found}
 
     def __str__(self) -> str:
         """The text with its mentions in brackets, in colour if standard output is a terminal."""

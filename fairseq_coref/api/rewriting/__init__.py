@@ -1,5 +1,6 @@
-"""A text with main mentions in place of its pronouns. Rules only: no model, and no torch."""
+"""A text with names in place of its pronouns. Rules only: no model, and no torch."""
 
-from fairseq_coref.api.rewriting.replacement import replace_pronouns
+from fairseq_coref.api.rewriting.edits import Edit, Rewriting
+from fairseq_coref.api.rewriting.replacement import rewrite
 
-__all__ = ["replace_pronouns"]
+__all__ = ["Edit", "Rewriting", "rewrite"]

@@ -1,13 +1,14 @@
 """Rewriting a text with main mentions in place of pronouns. All else stays, character for character."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import pairwise
 
 from fairseq_coref.api.main_mentions import main_mentions
 from fairseq_coref.api.pronouns import language_of
+from fairseq_coref.api.rewriting.edits import Change, Rewriting
 from fairseq_coref.documents import Document, Mention
 from fairseq_coref.errors import InputError
 from fairseq_coref.languages.base import Language, Spell, Word
@@ -19,19 +20,28 @@ _OPENERS = frozenset("\"'“„‘‚«»([:")
 _LONGEST_PRONOUN = 3  # in words; scripts without spaces are cut into characters
 
 
-def replace_pronouns(
-    document: Document, templates: Mapping[str, str] | None = None, votes: Mapping[Mention, float] | None = None
-) -> str:
-    """The text of a document that has one. `templates` takes the place of the rules for its language."""
+def rewrite(
+    document: Document,
+    templates: Mapping[str, str] | None,
+    votes: Mapping[Mention, float] | None,
+    scores: Mapping[Mention, float],
+    min_score: float | None,
+    protected: Iterable[tuple[int, int]],
+) -> Rewriting:
+    """The document must have a text. `templates` takes the place of the rules for its language."""
     if templates is not None:
         if not isinstance(templates, Mapping) or not all("{}" in str(each) for each in templates.values()):
             raise InputError('pronouns must map each word to a template with {} in it, such as {"hän": "{}"}')
         lower = {pronoun.lower(): template for pronoun, template in templates.items()}
-        return _Rewriter(document, _Templates(code="", replaceable=frozenset(lower), by_pronoun=lower), votes).text()
-    language = language_of(document)
+        language: Language = _Templates(code="", replaceable=frozenset(lower), by_pronoun=lower)
+    else:
+        language = language_of(document)
     if not language.replaceable:
         _warn_of(language.code)
-    return _Rewriter(document, language, votes).text()
+    least, spans = 0.8 if min_score is None else min_score, list(protected)
+    changes = _Rewriter(document, language, votes).changes(document, scores)
+    free = (each for each in changes if not any(a < each.end_char and each.start_char < b for a, b in spans))
+    return Rewriting.of(document.text or "", (each for each in free if each.score >= least))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -64,9 +74,21 @@ class _Rewriter:
                 if self._short_text(mention).lower() in language.replaceable and not is_inside:
                     self._pronouns[mention.first_word] = entity, mention.last_word - mention.first_word + 1
 
-    def text(self) -> str:
-        words = [replace(word) for word in self._words]
-        return self._opening + self._spell(words, ()) + (words[-1].space if words else "")
+    def changes(self, document: Document, scores: Mapping[Mention, float]) -> list[Change]:
+        words, changes = [replace(word) for word in self._words], list[Change]()
+        last = 0
+        self._spell(words, ())
+        for old, new, (start, end) in zip(self._words, words, document.char_spans or (), strict=True):
+            if old.text != new.text and old.index in self._pronouns:
+                entity, size = self._pronouns[old.index]
+                score = scores.get(Mention.span(old.index, old.index + size - 1), 1.0)
+                changes.append(Change(start, end, new.text, score, entity))
+            elif old.text != new.text:
+                between = "".join(each.space + after.text for each, after in pairwise(words[last : old.index + 1]))
+                changes[-1] = changes[-1]._replace(end_char=end, new=changes[-1].new + between)
+            if old.text != new.text:
+                last = old.index
+        return changes
 
     def _spell(self, words: list[Word], open_entities: tuple[int, ...]) -> str:
         """Join `words`, which lie within the main mentions of `open_entities`, with their pronouns replaced."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from spacy.tokens import Doc, SpanGroup
 
-from fairseq_coref.api.results import Result
+from fairseq_coref.api.results import FoundEntity, Result
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.documents.builder import compose
 from fairseq_coref.documents.cutting.sentences import find_sentences
@@ -31,10 +31,18 @@ def to_document(doc: Doc) -> Document:
     return Document("text", words, starts, language=language, text=text, char_spans=char_spans, parents=parents)
 
 
+def links_of(entity: FoundEntity, result: Result) -> list[list[tuple[int, float]]]:
+    """For each mention, the earlier ones that it may refer to, by their places in the entity, with the probability."""
+    places = {Mention.span(each.first_word, each.last_word): place for place, each in enumerate(entity.mentions)}
+    links = (result.links.get(mention, {}).items() for mention in places)
+    return [[(places[other], share) for other, share in own if other in places] for own in links]
+
+
 def to_result(doc: Doc, groups: Iterable[SpanGroup], anaphors: Iterable[tuple[int, float]]) -> Result:
     """`anaphors` has each pronoun's first character, and its probability of an antecedent."""
     document = to_document(doc)
     scores: dict[Mention, float] = {}
+    links: dict[Mention, dict[Mention, float]] = {}
     mains = []
     for group in groups:
         mentions = [Mention.span(*covering_words(document.char_spans or [], s.start_char, s.end_char)) for s in group]
@@ -42,5 +50,8 @@ def to_result(doc: Doc, groups: Iterable[SpanGroup], anaphors: Iterable[tuple[in
         if len(stored := group.attrs.get("scores", ())) == len(mentions):  # or else the group was edited
             scores.update(zip(mentions, stored, strict=True))
             mains.append(mentions[group.attrs["main"]])
+            for mention, own in zip(mentions, group.attrs.get("links", ()), strict=False):
+                links[mention] = {mentions[other]: share for other, share in own}
     word_at = {start: word for word, (start, _) in enumerate(document.char_spans or [])}
-    return Result(document, scores, {word_at[start]: value for start, value in anaphors if start in word_at}, mains)
+    by_word = {word_at[start]: value for start, value in anaphors if start in word_at}
+    return Result(document, scores, by_word, mains, links)

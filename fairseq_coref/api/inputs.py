@@ -84,12 +84,12 @@ def _join_turns(turns: Iterable[tuple[str, str]]) -> tuple[str, list[tuple[int, 
 
 def _from_text(text: str, speakers: Any, mentions: Iterable[Any], language: str | None, are_turns: bool) -> Document:
     _check_characters(text, "the text")
-    given = [_checked_span(mention, len(text), "mention", "characters") for mention in mentions]
+    given = [checked_span(mention, len(text), "mention", "characters") for mention in mentions]
     ranges = []
     for each in () if speakers is None else speakers:
         if not is_list(each) or len(each) != 3:
             raise InputError(f"the speakers of a text must be triples of start, end and name, not {shorten(each)}")
-        ranges.append((_checked_span(each[:2], len(text), "speaker's range", "characters"), str(each[2])))
+        ranges.append((checked_span(each[:2], len(text), "speaker's range", "characters"), str(each[2])))
     cuts = {offset for span in [*given, *(span for span, _ in ranges)] for offset in span}
     char_spans, starts = segment(text, language, cuts)
     names = [NO_SPEAKER] * len(char_spans)
@@ -123,7 +123,7 @@ def _from_words(given: Any, speakers: Any, mentions: Iterable[Any]) -> Document:
         if not isinstance(word, str) or not word:
             raise InputError(f"word {index} must be a string that is not empty, not {shorten(word)}")
         _check_characters(word, f"word {index}")
-    spans = [_checked_span(mention, len(words) - 1, "mention", "words") for mention in mentions]
+    spans = [checked_span(mention, len(words) - 1, "mention", "words") for mention in mentions]
     starts = sorted(set(accumulate(map(len, sentences), initial=0)) - {len(words)})
     document = Document("", list(map(compose, words)), starts, _entities(Mention.span(*span) for span in spans))
     if not has_sentences:
@@ -145,7 +145,7 @@ def _word_speakers(speakers: Any, sentence_words: list[int] | None, num_words: i
     return [NO_SPEAKER if name is None else str(name) for name in speakers]
 
 
-def _checked_span(span: Any, limit: int, what: str, unit: str) -> tuple[int, int]:
+def checked_span(span: Any, limit: int, what: str, unit: str) -> tuple[int, int]:
     try:
         start, end = map(operator.index, span)
     except (TypeError, ValueError):

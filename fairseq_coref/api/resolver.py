@@ -167,7 +167,10 @@ class Resolver:
         return (respect_speakers(each, chosen) for each in self._predictor.predict(documents, chosen))
 
     def _results(self, documents: Iterable[Document], options: dict[str, Any]) -> Iterator[Result]:
-        return (Result(each.document, *self._confidence(each)) for each in self.predict(documents, options))
+        return (
+            Result(each.document, *self._confidence(each), each.evidence.links)
+            for each in self.predict(documents, options)
+        )
 
 
 def _with_layer_cache(checkpoint: Checkpoint, path: str) -> Checkpoint:

@@ -64,10 +64,12 @@ class Result:
         scores: Mapping[Mention, float] | None = None,
         anaphors: Mapping[int, float] | None = None,
         mains: Iterable[Mention] | None = None,
+        links: Mapping[Mention, Mapping[Mention, float]] | None = None,
     ) -> None:
         self.document = document
         self._votes = None if mains is None else dict.fromkeys(mains, 1.0)
         self._scores, self._anaphors = scores or {}, anaphors or {}
+        self.links = links or {}  # internal: each mention's probabilities of earlier ones in its entity
 
     @property
     def text(self) -> str:
@@ -81,7 +83,7 @@ class Result:
     def entities(self) -> list[FoundEntity]:
         """In the order of their first mentions."""
         entities = []
-        for number, main in enumerate(main_mentions(self._spelled, votes=self._votes)):
+        for number, main in enumerate(self._mains):
             found = {mention: self._found(mention, number) for mention in self._spelled.entities[number].mentions}
             entities.append(FoundEntity(tuple(found[mention] for mention in sorted(found)), found[main]))
         return entities
@@ -132,7 +134,16 @@ class Result:
             protected: Stretches of `text` that stay as they are, as start and end, the end exclusive.
             layout: "markdown" or "html", if the text is that. Its code, addresses and markup then stay.
         """
-        return rewriting.rewrite(self._spelled, pronouns, self._votes, self._scores, min_score, protected)
+        certainty = rewriting.Certainty(self._scores, self._anaphors, self.links)
+        return rewriting.rewrite(
+            self._spelled,
+            self._mains,
+            certainty,
+            min_score=min_score,
+            templates=pronouns,
+            protected=protected,
+            layout=layout,
+        )
 
     def replace_pronouns(self, pronouns: Mapping[str, str] | None = None, min_score: float | None = None) -> str:
         """The text that `rewrite` gives."""
@@ -163,6 +174,10 @@ class Result:
     def _spelled(self) -> Document:
         entities = sorted((each for each in self.document.entities if each.mentions), key=lambda e: min(e.mentions))
         return with_text(self.document).with_entities(entities)
+
+    @cached_property
+    def _mains(self) -> list[Mention]:
+        return main_mentions(self._spelled, votes=self._votes)
 
     def _found(self, mention: Mention, entity: int) -> FoundMention:
         start, end = self._spelled.char_span(mention)

@@ -87,13 +87,15 @@ class CorefComponent:
         return self.__dict__ | {"_resolver": None}
 
     def _annotate(self, doc: Doc, result: Result) -> None:
+        from fairseq_coref.api._spacy_docs import links_of
+
         for key in _cluster_keys(doc, self._prefix):
             del doc.spans[key]
         for number, entity in enumerate(result.entities, start=1):
             key = f"{self._prefix}_{number}"
             spans = [doc.char_span(mention.start_char, mention.end_char) for mention in entity.mentions]
             attrs = {"main": entity.mentions.index(entity.main), "scores": [each.score for each in entity.mentions]}
-            doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs, spans=spans)
+            doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs | {"links": links_of(entity, result)}, spans=spans)
         anaphors = [(each.start_char, each.antecedent_probability) for each in result.pronouns]
         doc.user_data[f"{self._prefix}_anaphors"] = anaphors
 

@@ -1,11 +1,15 @@
 """What can be known of a language, and the rules that need no more than its word lists."""
 
-import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from __future__ import annotations
 
-from fairseq_coref.languages.agreement import Agreement
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from fairseq_coref.languages.agreement import GENDERS, PLURAL, Agreement
 from fairseq_coref.languages.choice import PronounChoice
 
 POSSESSIVE_MARKS = ("'s", "’s", "'", "’")
@@ -28,14 +32,49 @@ class Word:
     index: int = -1  # in the document; -1 for a word that a rule made up
     is_sentence_start: bool = False
     modifies_next: bool | None = None  # whether it belongs to a noun on its right, where the annotation tells
+    follows_own_subject: bool = False  # a mention of its entity ends two words before, as in "Ana sold her"
+    is_in_headline: bool = False  # where capitals tell nothing
+    tag: str = ""  # its word class, where the annotation tells
 
     @property
     def lower(self) -> str:
-        return self.text.lower()
+        return self.text.lower().replace("’", "'")
 
     @property
     def is_capitalised(self) -> bool:
         return self.text[:1].isupper()
+
+
+class Text:
+    """All words of a document, and what they show of each other."""
+
+    def __init__(self, words: list[Word], language: Language) -> None:
+        self.words = words
+        starts = [word.index for word in words if word.is_sentence_start]
+        for start, stop in pairwise([*starts, len(words)]) if not language.capitalises_nouns else ():
+            _mark_headline(words[start:stop], language)
+        self.lower_case = {word.text for word in words if word.text.islower()}
+        self.capitalised = {word.text for word in words if not (word.is_sentence_start or word.is_in_headline)}
+        self.unowning = {word.text for word in words if not self.is_owner(word)}  # seen without a possessive mark
+
+    def is_owner(self, word: Word) -> bool:
+        return any(each.lower == "'s" for each in self.words[word.index + 1 : word.index + 2])
+
+
+def _mark_headline(sentence: list[Word], language: Language) -> None:
+    small = language.determiners | language.prepositions | {language.and_word, language.or_word, "'s"}
+    if sentence[-1].text[-1] not in ".,;" and sum(word.is_capitalised for word in sentence) > 2:
+        if all(word.lower in small for word in sentence if word.text.islower()):
+            for word in sentence:
+                word.is_in_headline = True
+
+
+class Name(NamedTuple):
+    """What can stand for a pronoun, spelled as inside a sentence."""
+
+    words: list[Word]
+    genders: tuple[str, ...] = (*GENDERS, PLURAL)  # of the pronouns that it can stand for
+    is_case_known: bool = True  # if not, it can only open a sentence
 
 
 Spell = Callable[[list[Word]], str]  # joins a phrase, with the pronouns inside it replaced
@@ -62,6 +101,14 @@ class Language:
     agreement: Agreement | None = None  # in a language whose nouns have a gender
     pronoun_choice: PronounChoice | None = None  # for translating English into such a language
 
+    pronoun_genders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # for each of `replaceable`
+    opener_genders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by a name's article or title
+    of_speakers: Words = frozenset()  # the pronouns and possessives that depend on who speaks
+    quantifiers: Words = frozenset()  # a phrase that opens with one names nothing
+    acronyms: frozenset[str] = frozenset()  # those that are spelled like a pronoun
+    fused: Mapping[tuple[str, str], str | None] = field(default_factory=dict)  # preposition and article; None: unknown
+    has_cases: bool = False  # which rewriting cannot change, so that only a subject's form will do
+
     determiners: Words = frozenset()
     oblique_determiners: Words = frozenset()  # their nouns may have a case ending
     relatives: Words = frozenset()  # they open a relative clause
@@ -85,6 +132,8 @@ class Language:
 
     def is_pronominal(self, phrase: list[Word]) -> bool:
         """A pro-form, perhaps with more after it, as "we all" has."""
+        if phrase and phrase[0].text in self.acronyms:
+            return False
         if self.is_pro_form("".join(word.text for word in phrase)):
             return True
         opens_with_one = bool(phrase) and self.is_pro_form(phrase[0].text) and phrase[0].lower not in self.determiners
@@ -99,9 +148,31 @@ class Language:
         """Whether a mention looks like nothing that `it` stands for."""
         return False
 
+    def names(self, mention: list[Word], text: Text) -> Iterator[Name]:
+        """What a mention offers to stand for a pronoun, the best first."""
+        phrase = self.core(mention)
+        first, is_list = phrase[0], self._is_list(phrase)
+        if self.is_pronominal(phrase) or first.lower in self.quantifiers or not first.text[0].isalnum():
+            return
+        if self.has_cases and not first.is_sentence_start:
+            return
+        words = [replace(word, is_sentence_start=False) for word in phrase]
+        may_be_name = words[1].is_capitalised if len(words) > 1 else True
+        is_common = first.lower in text.lower_case and not (may_be_name or self.capitalises_nouns)
+        if first.is_sentence_start and first.text.istitle() and (first.lower in self.determiners or is_common):
+            words[0].text = first.text.lower()
+        genders = {**(self.agreement.determiners if self.agreement else {}), **self.opener_genders}.get(first.lower)
+        yield Name(words, (*(genders or GENDERS), PLURAL) if is_list or not genders else genders)
+
     def replace(self, words: list[Word], place: int, phrase: list[Word], spell: Spell) -> None:
-        """Put `phrase` for the pronoun `words[place]`, and make the words after it agree."""
-        words[place].text = spell(phrase)
+        """Put `phrase` for the pronoun `words[place]`, and make the words around it agree. Or else change nothing."""
+        pair = words[place - 1].lower if place else "", phrase[0].lower
+        if pair not in self.fused:
+            words[place].text = spell(phrase)
+        elif fused := self.fused[pair]:
+            before = words[place - 1]
+            before.text, before.space = fused.capitalize() if before.is_capitalised else fused, " "
+            words[place].text = spell(phrase[1:])
 
     def core(self, phrase: list[Word]) -> list[Word]:
         """A mention without its relative clause, apposition, brackets and possessive mark."""
@@ -109,8 +180,10 @@ class Language:
         is_list = self._is_list(phrase)
         end = len(phrase)
         for place in range(1, len(phrase)):
-            opens_clause = lower[place] in self.relatives
-            is_apposition = lower[place - 1] == "," and lower[place] in self.determiners and not is_list
+            opens_clause = phrase[place].text in self.relatives  # not "the WHO"
+            follows_name = place > 1 and phrase[place - 2].is_capitalised and not self.capitalises_nouns
+            is_apposition = lower[place - 1] == "," and (follows_name or lower[place] in self.determiners)
+            is_apposition &= not is_list
             if opens_clause or is_apposition or lower[place] == "(":
                 end = place
                 while end > 1 and lower[end - 1] in self.prepositions:

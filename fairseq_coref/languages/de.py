@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from fairseq_coref.languages.agreement import FEMININE, MASCULINE, NEUTER, PLURAL, Agreement, by_word
-from fairseq_coref.languages.base import Language, Spell, Word, word_set
+from fairseq_coref.languages.base import Language, Name, Spell, Text, Word, word_set
 from fairseq_coref.languages.choice import Form, Paradigm, Probe, PronounChoice
 
 NOMINATIVE, ACCUSATIVE, DATIVE, GENITIVE = range(4)
@@ -30,6 +30,7 @@ _PERSONAL = {  # the case, and the genders in order of likelihood; "sie" and "es
     "ihr": (DATIVE, "f"),
     "ihnen": (DATIVE, "p"),
 }
+_GENDERS = {"m": MASCULINE, "f": FEMININE, "n": NEUTER, "p": PLURAL}
 _OWNERS = {"sein": "mn", "ihr": "fp"}
 _SUFFIXES = ("", "e", "em", "en", "er", "es")
 _STEMS = {
@@ -61,6 +62,18 @@ class German(Language):
             if phrase[place].text == "," and phrase[place + 1].lower in _PREPOSITIONS | _DEFINITE:
                 return super().core(phrase[:place])
         return super().core(phrase)
+
+    def names(self, mention: list[Word], text: Text) -> Iterator[Name]:
+        """A verb has no capital. "Das Mädchen" may be "sie", and "die Frau" is no plural."""
+        for name in super().names(mention, text):
+            noun = _noun_after(name.words, 0) if name.words[0].lower in self.determiners else None
+            head, genders = name.words[noun or 0], name.genders
+            if noun and head.lower.endswith(("mädchen", "fräulein", "weib")):
+                genders = (*genders, FEMININE)
+            elif noun and name.words[0].lower == "die" and not self._is_list(name.words):
+                genders = genders if _is_plural(name.words[1:noun], head) or head.lower[-1] in "en" else (FEMININE,)
+            if any(word.is_capitalised for word in name.words):
+                yield name._replace(genders=genders)
 
     def replace(self, words: list[Word], place: int, phrase: list[Word], spell: Spell) -> None:
         pronoun = words[place]
@@ -259,6 +272,20 @@ GERMAN = German(
     code="de",
     common_words=word_set("der die das und ist nicht ein eine sie er mit den sich auf ich"),
     replaceable=frozenset([*_PERSONAL, *(stem + suffix for stem in _OWNERS for suffix in _SUFFIXES)]),
+    pronoun_genders={
+        word: tuple(_GENDERS[letter] for letter in letters)
+        for word, letters in (
+            {word: letters for word, (_, letters) in _PERSONAL.items()}
+            | {stem + suffix: letters for stem, letters in _OWNERS.items() for suffix in _SUFFIXES}
+        ).items()
+    },
+    opener_genders={"herr": (MASCULINE,), "herrn": (MASCULINE,), "frau": (FEMININE,)},
+    of_speakers=word_set("ich mich mir du dich dir wir uns euch").union(
+        word for word, (stem, _) in _STEMS.items() if stem in ("mein", "dein", "unser", "eur")
+    ),
+    quantifiers=word_set("niemand niemanden niemandem nichts jemand jemanden jemandem etwas alles").union(
+        stem + suffix for stem in ("kein", "jed", "manch", "welch") for suffix in _SUFFIXES
+    ),
     other_personal=word_set("ich mich mir du dich dir wir uns euch sich"),
     other_pronouns=word_set("man wer wen wem was dessen deren denen").union(_DEFINITE, _STEMS),
     first_person=word_set("ich mich mir"),

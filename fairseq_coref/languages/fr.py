@@ -3,7 +3,7 @@
 import re
 
 from fairseq_coref.languages.agreement import FEMININE, MASCULINE, NEUTER, PLURAL, Agreement, by_word
-from fairseq_coref.languages.base import Language, Words, word_set
+from fairseq_coref.languages.base import Language, Spell, Word, Words, word_set
 from fairseq_coref.languages.choice import Form, Paradigm, Probe, PronounChoice
 
 
@@ -12,6 +12,7 @@ def _words(text: str) -> Words:
     return word_set(text) | word_set(text.replace("'", "’"))
 
 
+_VOWELS = "aeiouàâéèêîôœ"
 _ARTICLES = _words("le la l' les")
 _POSSESSIVES = _words("mon ma mes ton ta tes son sa ses notre nos votre vos leur leurs")
 _GENDERS_AFTER = by_word(
@@ -101,11 +102,30 @@ class French(Language):
         found = AGREEMENT.noun_phrase.match(re.sub(r"(?<=['’]) ", "", phrase))
         return found[2] if found else super().head(phrase)
 
+    def replace(self, words: list[Word], place: int, phrase: list[Word], spell: Spell) -> None:
+        """A word drops its vowel only before another, so "qu'il" gives "que le chat" and "qu'Anne"."""
+        before = words[place - 1] if place and not words[place].is_sentence_start else Word("")
+        if before.text == "-" or (phrase[0].lower[0] in "hy" and before.lower.endswith("'")):  # "dit-il"; "Hugo"
+            return
+        if phrase[0].lower in ("un", "une", "des") and len(phrase) > 1:  # it is known by now
+            cet = "cet" if phrase[1].lower[0] in _VOWELS + "h" else "ce"
+            phrase[0].text = {"un": cet, "une": "cette", "des": "ces"}[phrase[0].lower]
+        elif phrase[0].lower in ("du", "au", "aux"):
+            phrase[0].text = "les" if phrase[0].lower == "aux" else "le"
+        if before.lower == "s'" or (before.lower.endswith(("qu'", "d'")) and phrase[0].lower[0] not in _VOWELS):
+            before.text, before.space = before.text[:-1] + ("i" if before.lower == "s'" else "e"), " "
+        super().replace(words, place, phrase, spell)
+
 
 FRENCH = French(
     code="fr",
     common_words=_words("le les et est une des du elle dans pas qui pour au je sur"),
     replaceable=_words("il elle ils elles eux"),
+    pronoun_genders=by_word({"il": (MASCULINE,), "elle": (FEMININE,), "ils elles eux": (PLURAL,)}),
+    opener_genders=by_word({"m. monsieur": (MASCULINE,), "mme madame mlle mademoiselle": (FEMININE,)}),
+    of_speakers=_words("je j' moi tu toi nous vous mon ma mes ton ta tes notre nos votre vos"),
+    quantifiers=_words("personne rien aucun aucune nul nulle chacun chacune chaque quelqu' quiconque tout"),
+    fused={("de", "le"): "du", ("de", "les"): "des", ("à", "le"): "au", ("à", "les"): "aux"},
     other_personal=_POSSESSIVES
     | _words(
         """je j' me m' moi tu te t' toi nous vous on lui se s' soi moi-même toi-même lui-même elle-même soi-même

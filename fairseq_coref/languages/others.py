@@ -1,5 +1,8 @@
 """The languages of which only a few word lists are known."""
 
+from typing import Any
+
+from fairseq_coref.languages.agreement import FEMININE, MASCULINE, PLURAL, by_word
 from fairseq_coref.languages.base import Language, word_set
 
 # The columns of `OTHERS`. Clitics and possessives are left out: to replace them would need more grammar.
@@ -41,6 +44,55 @@ _WORDS = {
     "sv": ("han hon honom henne", "jag mig", "min mitt mina", ""),
     "zh": ("他 她 它 他们 她们 它们 他們 她們 它們", "", "我", ""),
 }
+# For rewriting: the masculine, feminine and plural pronouns; the determiners likewise; the quantifiers.
+_GENDERED = {
+    "es": (
+        ("él", "ella", "ellos ellas"),
+        ("el un este ese aquel", "la una esta esa aquella", "los las unos unas estos estas esos esas"),
+        "nadie nada ningún ninguno ninguna cada alguien algo cualquier",
+    ),
+    "ca": (
+        ("ell", "ella", "ells elles"),
+        ("el un aquest aquell", "la una aquesta aquella", "els les uns unes aquests aquestes"),
+        "ningú res cap cada algú qualsevol",
+    ),
+    "it": (
+        ("egli lui esso", "ella lei essa", "essi esse"),
+        ("il lo un uno questo quel", "la una questa quella", "i gli le questi queste"),
+        "nessuno nessun nessuna niente nulla ogni ognuno qualcuno chiunque",
+    ),
+    "pt": (
+        ("ele", "ela", "eles elas"),
+        ("o um este esse aquele", "a uma esta essa aquela", "os as uns umas estes estas"),
+        "ninguém nada nenhum nenhuma cada alguém qualquer",
+    ),
+}
+_FUSED = {  # the prepositions that may fuse with a determiner
+    "ca": "a de d' per",
+    "it": "a da di in su",
+    "pt": "a de em por",
+}
+
+
+def _grammar(code: str) -> dict[str, Any]:
+    if code not in _GENDERED:
+        return {"determiners": word_set("de het een")} if code == "nl" else {"has_cases": code in ("cs", "pl", "ru")}
+    *tables, quantifiers = _GENDERED[code]
+    pronouns, determiners = (
+        by_word(dict(zip(each, [(MASCULINE,), (FEMININE,), (PLURAL,)], strict=True))) for each in tables
+    )
+    fused: dict[tuple[str, str], str | None] = {
+        (preposition, article): None for preposition in _FUSED.get(code, "").split() for article in determiners
+    }
+    return {
+        "pronoun_genders": pronouns,
+        "opener_genders": determiners,
+        "determiners": frozenset(determiners),
+        "quantifiers": word_set(quantifiers),
+        "fused": {("a", "el"): "al", ("de", "el"): "del"} if code == "es" else fused,
+    }
+
+
 OTHERS = [
     Language(
         code=code,
@@ -49,6 +101,8 @@ OTHERS = [
         maybe_first_person=word_set(maybe_first_person),
         common_words=word_set(common_words),
         lone_capital="È" if code == "it" else None,
+        of_speakers=word_set(f"{first_person} {maybe_first_person}"),
+        **_grammar(code),
     )
     for code, (replaceable, first_person, maybe_first_person, common_words) in _WORDS.items()
 ]

@@ -16,12 +16,14 @@ class Edit:
 
     old: str
     new: str
-    score: float  # how likely `new` names what the pronoun refers to; 1 in annotated text
+    score: float  # from 0 to 1, how sure the name is; 1 in annotated text
     entity: int  # its place in `result.entities`
     start_char: int
     end_char: int
     new_start_char: int
     new_end_char: int
+    name_start_char: int  # in the old text, the mention that the name was taken from
+    name_end_char: int
 
 
 class Change(NamedTuple):
@@ -32,6 +34,8 @@ class Change(NamedTuple):
     new: str
     score: float
     entity: int
+    name_start_char: int
+    name_end_char: int
 
 
 @dataclass(frozen=True)
@@ -44,10 +48,10 @@ class Rewriting:
     @classmethod
     def of(cls, old_text: str, changes: Iterable[Change]) -> Rewriting:
         parts, edits, done, growth = [], [], 0, 0
-        for start, end, new, score, entity in changes:
+        for start, end, new, score, entity, *name_span in changes:
             parts += [old_text[done:start], new]
             new_span = start + growth, start + growth + len(new)
-            edits.append(Edit(old_text[start:end], new, score, entity, start, end, *new_span))
+            edits.append(Edit(old_text[start:end], new, score, entity, start, end, *new_span, *name_span))
             done, growth = end, new_span[1] - end
         return cls("".join(parts) + old_text[done:], tuple(edits))
 

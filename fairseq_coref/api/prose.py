@@ -1,0 +1,106 @@
+"""A source as its reader sees it: no markup, and one character for each piece of code and each address."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fairseq_coref.documents import Document
+from fairseq_coref.documents.builder import compose
+from fairseq_coref.documents.layouts import read_layout
+from fairseq_coref.documents.layouts.blocks import Block, Kind, Syntax
+from fairseq_coref.documents.text import CharSpan, segment
+from fairseq_coref.errors import InputError
+
+LAYOUTS = ("text", "markdown", "html")
+ATOM = "\ufffc"
+
+
+class _Part(NamedTuple):
+    text: str
+    start_char: int  # in the source
+    end_char: int
+    is_literal: bool  # its characters are those of the source
+    syntax: Syntax | None  # None if it must not change
+
+
+class Prose:
+    """Offsets named `place` count in `text`, and those named `char` in `source`."""
+
+    def __init__(self, source: str, layout: str | None) -> None:
+        if layout is not None and layout not in LAYOUTS:
+            raise InputError(f"the layout must be one of {', '.join(LAYOUTS)}, not {layout!r}")
+        self.source, self.block_places = source, list[int]()
+        self._parts: list[_Part] = []
+        self._places = [0]  # of each part, and of the end
+        for block in read_layout(source, layout or "text").blocks:
+            self.block_places.append(self._places[-1])
+            for part in _parts(block, source):
+                self._parts.append(part)
+                self._places.append(self._places[-1] + len(part.text))
+        self._chars = [part.start_char for part in self._parts]
+        self.text = "".join(part.text for part in self._parts)
+
+    def places(self, start_char: int, end_char: int) -> CharSpan:
+        """The prose within a stretch of the source. It is empty for markup."""
+        start = self._place(start_char, bisect_right(self._chars, start_char) - 1)
+        return start, max(start, self._place(end_char, bisect_left(self._chars, end_char) - 1))
+
+    def chars(self, start: int, end: int) -> CharSpan:
+        first, last = bisect_right(self._places, start) - 1, bisect_left(self._places, end) - 1
+        head, tail = self._parts[first], self._parts[last]
+        return (
+            head.start_char + (start - self._places[first] if head.is_literal else 0),
+            tail.start_char + end - self._places[last] if tail.is_literal else tail.end_char,
+        )
+
+    def written(self, new: str, start: int, end: int) -> str | None:
+        """`new` as the source must spell it in the place of a word. None if the word is code, or has markup in it."""
+        parts = self._parts[bisect_right(self._places, start) - 1 : bisect_left(self._places, end)]
+        start_char, end_char = self.chars(start, end)
+        is_whole = all(one.end_char == other.start_char for one, other in zip(parts, parts[1:], strict=False))
+        if not (syntax := parts[0].syntax) or not is_whole or not all(part.syntax for part in parts):
+            return None
+        padded = f"{self.source[start_char - 1 : start_char] or chr(10)}{new}{self.source[end_char : end_char + 1]}"
+        unsafe = {found.start() for found in syntax.unsafe.finditer(padded, 1)}
+        return "".join(syntax.escape(char) if place in unsafe else char for place, char in enumerate(new, 1))
+
+    def _place(self, char: int, number: int) -> int:
+        if number < 0:
+            return 0
+        part, place = self._parts[number], self._places[number]
+        if part.is_literal:
+            return place + min(char - part.start_char, len(part.text))
+        return (
+            place
+            if char == part.start_char < part.end_char
+            else place + len(part.text) * (part.end_char > part.start_char)
+        )
+
+
+def _parts(block: Block, source: str) -> Iterator[_Part]:
+    labels = 0  # the open links whose text is their address too, as in Markdown's [text]
+    for piece in block.pieces:
+        start, end, syntax = piece.start_char, piece.end_char, None if labels else block.syntax
+        if piece.kind is Kind.TEXT:
+            yield _Part(source[start:end].replace(ATOM, "\ufffd"), start, end, True, syntax)
+        elif piece.kind is Kind.CODED:
+            yield _Part(piece.text, start, end, False, syntax)
+        elif piece.kind is Kind.ATOM:
+            yield _Part(ATOM, start, end, False, None)
+        elif piece.kind in (Kind.WRAP, Kind.CUT):
+            yield _Part("\n" if "\n" in source[start:end] else " ", start, end, False, None)
+        elif piece.kind is Kind.OPEN and piece.partner and piece.partner.text:
+            labels += 1
+        elif piece.kind is Kind.CLOSE and piece.text:
+            labels -= 1
+    yield _Part("\n\n", end, end, False, None)
+
+
+def prose_document(source: str, layout: str, language: str | None = None) -> Document:
+    """A document of the words of the prose alone, with their offsets in the source. Each atom is the word "X"."""
+    prose = Prose(source, layout)
+    text = prose.text.replace(ATOM, "X")
+    spans, starts = segment(text, language)
+    words = [compose(text[start:end]) for start, end in spans]
+    char_spans = [prose.chars(*span) for span in spans]
+    return Document("text", words, starts, language=language, text=source, char_spans=char_spans)

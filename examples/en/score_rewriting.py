@@ -21,7 +21,8 @@ from fairseq_coref.documents import Mention
 from fairseq_coref.documents.text import covering_words
 
 THRESHOLDS = sorted({0, 0.3, 0.5, 0.6, 0.65, 0.7, 0.75, 0.8, 0.9, DEFAULT_MIN_SCORE})
-LEAST_RIGHT, LEAST_REPLACED = 0.9, 0.5  # the aims; the default meets both most often on resampled development data
+# The aims. The default is the strictest threshold that meets both in nine of ten resamples of the development set.
+LEAST_RIGHT, LEAST_REPLACED = 0.9, 0.5
 
 
 class Judge:
@@ -64,13 +65,11 @@ def report(documents: list[Document], results: list[Result]) -> None:
         shares = drawn[:, ::2] / np.maximum(drawn[:, 1::2], 1)  # (samples, 2)
         low, high = 100 * np.percentile(shares, [2.5, 97.5], axis=0)
         cells = [
-            f"{100 * total[2 * n] / max(total[2 * n + 1], 1):.1f}% of {total[2 * n + 1]} ({low[n]:.0f} to {high[n]:.0f})"
-            for n in (0, 1)
+            f"{100 * part / max(whole, 1):.1f}% of {whole} ({least:.0f} to {most:.0f})"
+            for (part, whole), least, most in zip(total.reshape(2, 2), low, high, strict=True)
         ]
         met = (shares >= [LEAST_RIGHT, LEAST_REPLACED]).all(1).mean()
-        print(
-            f"{threshold:<9}  {cells[0]:<25} {cells[1]:<25} {met:.0%}", "(default)" * (threshold == DEFAULT_MIN_SCORE)
-        )
+        print(f"{threshold:<9}  {cells[0]:<25} {cells[1]:<25} {met:.0%}", "default" * (threshold == DEFAULT_MIN_SCORE))
 
 
 if __name__ == "__main__":

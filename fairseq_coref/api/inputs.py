@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
+from fairseq_coref.api.prose import prose_document
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.documents.builder import compose, shorten
 from fairseq_coref.documents.document import NO_SPEAKER
@@ -29,6 +30,7 @@ def make_document(
     language: str | None = None,
     genre: str | None = None,
     name: str = "text",
+    layout: str | None = None,
 ) -> Document:
     """A document from one of `text`, `words` and `turns`.
 
@@ -38,11 +40,17 @@ def make_document(
         speakers: With `text`, triples of start, end and name. With `words`, a name for each word or each sentence.
         mentions: With `text` or `turns`, pairs of start and end character, the end exclusive. With `words`, pairs of
             first and last word, inclusive. Each becomes an entity of its own, for a resolver to cluster.
+        layout: "markdown" or "html", if `text` is that. Only its prose becomes words; offsets still count in `text`.
     """
     if sum(each is not None for each in (text, words, turns)) != 1:
         raise InputError("give one of a text, words and turns")
     if language:
         checked_language_code(language)
+    if layout not in (None, "text"):
+        if not isinstance(text, str) or speakers is not None or mentions is not None:
+            raise InputError("a layout goes with a text alone, without speakers or mentions")
+        _check_characters(text, "the text")
+        return replace(prose_document(text, layout, language), name=name, genre=genre)
     if turns is not None:
         if speakers is not None:
             raise InputError("turns name their speakers already")
@@ -84,12 +92,12 @@ def _join_turns(turns: Iterable[tuple[str, str]]) -> tuple[str, list[tuple[int, 
 
 def _from_text(text: str, speakers: Any, mentions: Iterable[Any], language: str | None, are_turns: bool) -> Document:
     _check_characters(text, "the text")
-    given = [checked_span(mention, len(text), "mention", "characters") for mention in mentions]
+    given = [_checked_span(mention, len(text), "mention", "characters") for mention in mentions]
     ranges = []
     for each in () if speakers is None else speakers:
         if not is_list(each) or len(each) != 3:
             raise InputError(f"the speakers of a text must be triples of start, end and name, not {shorten(each)}")
-        ranges.append((checked_span(each[:2], len(text), "speaker's range", "characters"), str(each[2])))
+        ranges.append((_checked_span(each[:2], len(text), "speaker's range", "characters"), str(each[2])))
     cuts = {offset for span in [*given, *(span for span, _ in ranges)] for offset in span}
     char_spans, starts = segment(text, language, cuts)
     names = [NO_SPEAKER] * len(char_spans)
@@ -123,7 +131,7 @@ def _from_words(given: Any, speakers: Any, mentions: Iterable[Any]) -> Document:
         if not isinstance(word, str) or not word:
             raise InputError(f"word {index} must be a string that is not empty, not {shorten(word)}")
         _check_characters(word, f"word {index}")
-    spans = [checked_span(mention, len(words) - 1, "mention", "words") for mention in mentions]
+    spans = [_checked_span(mention, len(words) - 1, "mention", "words") for mention in mentions]
     starts = sorted(set(accumulate(map(len, sentences), initial=0)) - {len(words)})
     document = Document("", list(map(compose, words)), starts, _entities(Mention.span(*span) for span in spans))
     if not has_sentences:
@@ -145,7 +153,7 @@ def _word_speakers(speakers: Any, sentence_words: list[int] | None, num_words: i
     return [NO_SPEAKER if name is None else str(name) for name in speakers]
 
 
-def checked_span(span: Any, limit: int, what: str, unit: str) -> tuple[int, int]:
+def _checked_span(span: Any, limit: int, what: str, unit: str) -> tuple[int, int]:
     try:
         start, end = map(operator.index, span)
     except (TypeError, ValueError):

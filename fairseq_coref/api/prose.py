@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from fairseq_coref.documents import Document
@@ -57,7 +58,7 @@ class Prose:
         """`new` as the source must spell it in the place of a word. None if the word is code, or has markup in it."""
         parts = self._parts[bisect_right(self._places, start) - 1 : bisect_left(self._places, end)]
         start_char, end_char = self.chars(start, end)
-        is_whole = all(one.end_char == other.start_char for one, other in zip(parts, parts[1:], strict=False))
+        is_whole = all(one.end_char == other.start_char for one, other in pairwise(parts))
         if not (syntax := parts[0].syntax) or not is_whole or not all(part.syntax for part in parts):
             return None
         padded = f"{self.source[start_char - 1 : start_char] or chr(10)}{new}{self.source[end_char : end_char + 1]}"
@@ -96,7 +97,7 @@ def _parts(block: Block, source: str) -> Iterator[_Part]:
     yield _Part("\n\n", end, end, False, None)
 
 
-def prose_document(source: str, layout: str, language: str | None = None) -> Document:
+def prose_document(source: str, layout: str | None, language: str | None = None) -> Document:
     """A document of the words of the prose alone, with their offsets in the source. Each atom is the word "X"."""
     prose = Prose(source, layout)
     text = prose.text.replace(ATOM, "X")

@@ -1,12 +1,11 @@
 """A text with names in place of its pronouns. Rules only: no model, and no torch.
 
-`prose` hides markup, `reading` gives the words that are left, `choice` finds the names that may stand for each pronoun,
+`reading` gives the words of the prose, `choice` finds the names that may stand for each pronoun,
 and `replacement` has the language put one there.
 """
 
 from fairseq_coref.api.rewriting.choice import Certainty
 from fairseq_coref.api.rewriting.edits import Edit, Rewriting
-from fairseq_coref.api.prose import prose_document
 from fairseq_coref.api.rewriting.replacement import DEFAULT_MIN_SCORE, rewrite
 
-__all__ = ["DEFAULT_MIN_SCORE", "Certainty", "Edit", "Rewriting", "prose_document", "rewrite"]
+__all__ = ["DEFAULT_MIN_SCORE", "Certainty", "Edit", "Rewriting", "rewrite"]

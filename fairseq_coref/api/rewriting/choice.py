@@ -1,6 +1,6 @@
 """Which names may stand for each pronoun of an entity, and how sure each is."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from heapq import nlargest
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from fairseq_coref.languages.base import Language, Name, Word
 MAX_NAME_WORDS = 12
 MAX_NAME_CHARS = 120
 _RIVALS = 6  # the names that are followed along the links; it keeps the time linear
+_Key = tuple[str, object]  # a name's words and voice
 
 
 class Certainty(NamedTuple):
@@ -30,7 +31,7 @@ class Offer(NamedTuple):
     voice: object  # who says its "my" or "your"; None if it has no such word
 
     @property
-    def key(self) -> tuple[str, object]:
+    def key(self) -> _Key:
         return " ".join(word.lower for word in self.name.words), self.voice
 
 
@@ -57,9 +58,9 @@ class Chooser:
                 for mention, own in offers.items()
             }
             for mention, before, reached in self._reached(mentions, fitting, main):
-                if (word := pronouns.get(mention)) and self._genders(word) == genders:
-                    if not (before and self._only_repeats(word, before)):
-                        options[word.index] = self._ranked(mention, word, reached, fitting[main])
+                word = pronouns.get(mention)
+                if word and self._genders(word) == genders and not (before and self._only_repeats(word, before)):
+                    options[word.index] = self._ranked(mention, word, reached, fitting[main])
         return options
 
     def _offers(self, mention: Mention) -> Iterator[Offer]:
@@ -99,19 +100,20 @@ class Chooser:
 
         Without links, every earlier name is reached, and so is the main mention wherever it stands.
         """
-        chances: dict[Mention, dict[tuple[str, object], float]] = {}
-        latest: dict[tuple[str, object], Offer] = {}
+        chances: dict[Mention, dict[_Key, float]] = {}
+        latest: dict[_Key, Offer] = {}
         for before, mention in zip([None, *mentions], mentions, strict=False):
             links = self._certainty.links.get(mention)
-            own = Counter[tuple[str, object]]()
+            own = defaultdict[_Key, float](float)
             for other, share in (links if links is not None else {before: 1.0} if before else {}).items():
                 for key, chance in chances.get(other, {}).items():
-                    own[key] += share * chance  # type: ignore[assignment]
+                    own[key] += share * chance
             reached = [(latest[key], min(1.0, chance)) for key, chance in own.items()]
             yield mention, before, reached if links is not None else [*((each, 1.0) for each in offers[main]), *reached]
             named = {offer.key: 1.0 for offer in offers[mention]}
             latest |= {offer.key: offer for offer in reversed(offers[mention])}
-            chances[mention] = dict(nlargest(_RIVALS, (named | own | named).items(), key=lambda item: item[1]))
+            newest_first = named | own | named
+            chances[mention] = dict(nlargest(_RIVALS, newest_first.items(), key=lambda item: item[1]))
 
     def _only_repeats(self, pronoun: Word, before: Mention) -> bool:
         """As in "My brother, he left"."""

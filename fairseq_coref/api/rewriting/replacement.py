@@ -6,21 +6,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import accumulate
-from numbers import Real
-from typing import NamedTuple
+from numbers import Integral, Real
+from typing import Any, NamedTuple
 
-from fairseq_coref.api.inputs import checked_span
 from fairseq_coref.api.pronouns import language_of
 from fairseq_coref.api.rewriting.choice import Certainty, Chooser, Option
 from fairseq_coref.api.rewriting.edits import Change, Rewriting
 from fairseq_coref.api.rewriting.reading import Reading
 from fairseq_coref.documents import Document, Mention
+from fairseq_coref.documents.builder import shorten
 from fairseq_coref.errors import InputError
 from fairseq_coref.languages.base import Language, Spell, Word
 
 log = logging.getLogger(__name__)
 
-DEFAULT_MIN_SCORE = 0.65  # chosen on development data by examples/en/score_rewriting.py
+DEFAULT_MIN_SCORE = 0.7  # chosen on development data by examples/en/score_rewriting.py
 MAX_NESTING = 3  # as in "Tom's sister's friend's dog"; without a limit the text could grow exponentially
 _WORDS_BEFORE, _WORDS_AFTER = 4, 10  # around a pronoun, those that a language's rules may read and change
 
@@ -39,7 +39,7 @@ def rewrite(
     text, least = document.text or "", DEFAULT_MIN_SCORE if min_score is None else min_score
     if not isinstance(least, Real) or not 0 <= least <= 1:
         raise InputError(f"min_score must be a number from 0 to 1, not {min_score!r}")
-    spans = sorted(checked_span(span, len(text), "protected span", "characters") for span in protected)
+    spans = sorted(_checked(span, len(text)) for span in protected)
     starts, ends = [start for start, _ in spans], [0, *accumulate((end for _, end in spans), max)]
     language = language_of(document) if templates is None else _templated(templates)
     if not language.replaceable and templates is None:
@@ -50,6 +50,17 @@ def rewrite(
             changes.append(change)
             done = change.end_char
     return Rewriting.of(text, changes)
+
+
+def _checked(span: Any, num_chars: int) -> tuple[int, int]:
+    ends = list(span) if isinstance(span, Iterable) else []
+    if (
+        len(ends) != 2
+        or not all(isinstance(each, Integral) for each in ends)
+        or not 0 <= ends[0] <= ends[1] <= num_chars
+    ):
+        raise InputError(f"a protected span must be a start and an end from 0 to {num_chars}, not {shorten(span)}")
+    return ends[0], ends[1]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -38,7 +38,9 @@ _AMOUNTS = word_set(
 )
 _EITHER_NUMBER = word_set("series species means sheep fish deer aircraft offspring data media headquarters politics")
 _AS_NAMES = word_set("mom mum mommy mama dad daddy papa grandma grandpa")
+_PEOPLES = frozenset({"Afghan", "French", "Polish"})  # the lexicon has these without a capital too
 _PLURALS = word_set("police cattle clergy folk personnel youth")
+_WITHIN_NAMES = NAME_PARTICLES - {"of", "and", "&", "."} | {"the"}
 _IN_TITLES = NAME_PARTICLES | _ARTICLES | word_set("for in on to upon 's '")
 _BEFORE_VERBS = SUBJECTS | AUXILIARIES | word_set("n't not who which")
 
@@ -48,40 +50,43 @@ def names(mention: list[Word], text: Text) -> Iterator[Name]:
     phrase = _without_marks(mention, text)
     if not phrase or _is_clause(phrase, text):
         return
-    head_end = _end_of_noun_phrase(phrase, 0)
-    ends, is_list = [head_end], False
+    ends = [_end_of_noun_phrase(phrase, 0)]  # of each simple noun phrase in it
     while (start := _start_of_next(phrase, ends[-1])) is not None:
-        is_list |= phrase[ends[-1]].lower in ("and", "&", ",") and all(_is_joint(phrase, end) for end in ends)
         ends.append(_end_of_noun_phrase(phrase, start))
-    head, stop = phrase[:head_end], [word.lower for word in phrase[ends[-1] : ends[-1] + 1]]
-    if any(word.lower in ("or", "nor") for word in phrase[: ends[-1] + 1]) or (stop == ["and"] and len(ends) == 1):
+    joints = [phrase[end].lower for end in ends if end < len(phrase)]
+    if "or" in joints or "nor" in joints or (joints == ["and"] and len(ends) == 1):
         return
-    if is_list and any(phrase[end].lower in ("and", "&") for end in ends[:-1]):
-        whole = phrase[: ends[-1]]
-        may_be_apposition = phrase[head_end].text == "," and head[0].lower in _DEFINITE and _genders(head) == (PLURAL,)
-        if ends[-1] <= MAX_WORDS and not may_be_apposition and all(_is_head(phrase[end - 1]) for end in ends):
-            genders = (PLURAL, NEUTER) if _is_title(whole) else (PLURAL,)  # "Marks and Spencer"
-            yield from _named(whole, genders, text, is_cut=False)
-        if phrase[head_end].text == "," and PLURAL not in _genders(head):  # "Ana, a judge and mother"
-            yield from _named(head, _genders(head), text, is_cut=False)
+    is_list = joints[:1] in (["and"], ["&"], [","]) and not {"and", "&"}.isdisjoint(joints[: len(ends) - 1])
+    yield from _of_list(phrase, ends, text) if is_list else _of_head(phrase, ends, text)
+
+
+def _of_list(phrase: list[Word], ends: list[int], text: Text) -> Iterator[Name]:
+    first, whole = phrase[: ends[0]], phrase[: ends[-1]]
+    has_comma, genders = phrase[ends[0]].text == ",", _genders(first)
+    may_be_apposition = has_comma and first[0].lower in _DEFINITE and genders == (PLURAL,)  # "the boys, Tom and Bo"
+    if len(whole) <= MAX_WORDS and not may_be_apposition and all(_is_head(phrase[end - 1]) for end in ends):
+        yield from _named(whole, (PLURAL, NEUTER) if _is_title(whole) else (PLURAL,), text, is_cut=False)
+    if has_comma and PLURAL not in genders:  # "Ana, a judge and mother"
+        yield from _named(first, genders, text, is_cut=False)
+
+
+def _of_head(phrase: list[Word], ends: list[int], text: Text) -> Iterator[Name]:
+    """With its prepositional phrases, and then without."""
+    head, joint = phrase[: ends[0]], phrase[ends[0]].lower if ends[0] < len(phrase) else ""
+    if (joint == "of" and head[-1].lower in _AMOUNTS) or not _is_head(head[-1], head[:-1]):
         return
-    is_amount = head[-1].lower in _AMOUNTS and head_end < len(phrase) and phrase[head_end].lower == "of"
-    if is_amount or not _is_head(head[-1], head[:-1]):
-        return
-    whole_end = next((end for end in ends if end < len(phrase) and phrase[end].text == ","), ends[-1])
-    has_and = any(phrase[end].lower == "and" for end in ends if end < whole_end)
-    if head_end < whole_end <= MAX_WORDS and _is_head(phrase[whole_end - 1]):
-        is_cut = _is_restricted(phrase, whole_end)
-        if not is_cut or _is_title(phrase[:whole_end]):
-            genders = _genders(head)
-            if _is_title(head) and head[0].lower not in _DEFINITE and phrase[head_end].lower != "of":
-                genders = tuple(each for each in genders if each in (NEUTER, PLURAL))  # not "Ana Lee from Acme"
-            yield from _named(phrase[:whole_end], genders, text, is_cut)
-    genders = _genders(head)
-    if head_end < whole_end and _is_title(phrase[:whole_end]) and head[0].lower not in _DEFINITE:
-        genders = tuple(each for each in genders if each in (MASCULINE, FEMININE))  # not "Game" for "Game of Thrones"
-    if not has_and or PLURAL in genders or whole_end > MAX_WORDS:
-        yield from _named(head, genders, text, _is_restricted(phrase, head_end))
+    whole = phrase[: next((end for end in ends[:-1] if phrase[end].text == ","), ends[-1])]
+    genders, is_bare_name = _genders(head), _is_title(head) and head[0].lower not in _DEFINITE
+    persons = tuple(each for each in genders if each in (MASCULINE, FEMININE))
+    is_longer, is_cut = len(whole) > len(head), _is_restricted(phrase, len(whole))
+    if is_longer and len(whole) <= MAX_WORDS and _is_head(whole[-1]) and (not is_cut or _is_title(whole)):
+        things = tuple(each for each in genders if each not in persons)  # not "Ana Lee from Acme"
+        yield from _named(whole, things if is_bare_name and joint != "of" else genders, text, is_cut)
+    if is_longer and is_bare_name and _is_title(whole):
+        genders = persons  # not "Game" for "Game of Thrones"
+    may_be_list = len(whole) <= MAX_WORDS and any(word.lower == "and" for word in whole[len(head) :])
+    if not may_be_list or PLURAL in genders:
+        yield from _named(head, genders, text, _is_restricted(phrase, len(head)))
 
 
 def _without_marks(mention: list[Word], text: Text) -> list[Word]:
@@ -116,10 +121,13 @@ def _is_clause(phrase: list[Word], text: Text) -> bool:
         if phrase[end].lower in AUXILIARIES or not is_participle:
             return True
     is_open = first.text.islower() or (first.is_sentence_start and first.text.istitle())
-    if end > 1 or not is_open or not may_be_verb(replace(first, text=first.lower)):
+    if end > 1 or not is_open:
         return False
-    if any(tag(word) in ("DT", "PRP", "PRP$", "CD") for word in text.words[first.index + 1 : first.index + 2]):
-        return tag(first) != "NNS"  # it has an object
+    has_object = any(tag(word) in ("DT", "PRP$", "CD") for word in text.words[first.index + 1 : first.index + 2])
+    if has_object and tag(first) not in ("NNS", "NNP") and lexicon().get(first.text) != "NNP":
+        return True
+    if not may_be_verb(replace(first, text=first.lower)):
+        return False
     if first.is_capitalised:
         return tag(first).startswith("VB") and lexicon().get(first.text) != "NNP" and first.text not in text.capitalised
     before = [word for word in text.words[max(0, first.index - 3) : first.index] if tag(word) != "RB"]
@@ -132,36 +140,34 @@ def _is_clause(phrase: list[Word], text: Text) -> bool:
 
 def _end_of_noun_phrase(phrase: list[Word], start: int) -> int:
     """Where the determiner, the modifiers and the head end."""
-    for place in range(start + 1, len(phrase)):
-        before, word, after = phrase[place - 1], phrase[place], phrase[place + 1 : place + 2]
-        kind, follows_noun = tag(word), is_noun(before) or (tag(before) == "CD" and place > start + 1)
-        is_glued = not before.space and word.text in "-‐/.+#&" and (not word.space or word.text in "+#.")
-        if is_glued or before.text in "-‐/&" or word.lower in POSSESSIVE_MARKS or word.text == "-":
-            if word.text == "-" and before.space and word.space and not all(each.space for each in phrase[:-1]):
-                return place  # a dash
-        elif word.is_capitalised and word.text != "I":
-            continue
-        elif word.lower in (",", "and") and tag(before).startswith("JJ") and after and tag(after[0]) in ("JJ", "VBN"):
-            continue  # "a big, old dog"
-        elif word.lower in NAME_PARTICLES - {"of", "and", "&", "."} or word.lower == "the":
-            if not (before.is_capitalised or before.lower in NAME_PARTICLES) or not _is_title(
-                phrase[start : place + 2]
-            ):
-                return place
-        elif kind[0] in "NC" and kind != "CC":
-            if follows_noun and before.is_capitalised and not after and word.text.islower() and place == 1:
-                continue
-        elif kind.startswith(("JJ", "VBG", "VBN", "VBD")):
-            if follows_noun and not (kind[0] == "J" and after and may_be_noun(after[0])):
-                return place
-        elif kind.startswith("RB"):
-            if follows_noun or not after:
-                return place
-        elif not (kind in ("VB", "VBP", "VBZ", "FW") and (not follows_noun or may_be_noun(word))):
-            return place
-        elif word.lower in AUXILIARIES:
-            return place
-    return len(phrase)
+    return next((place for place in range(start + 1, len(phrase)) if not _goes_on(phrase, start, place)), len(phrase))
+
+
+def _goes_on(phrase: list[Word], start: int, place: int) -> bool:
+    """Whether the word at `place` still belongs to the noun phrase that opens at `start`."""
+    before, word, after = phrase[place - 1], phrase[place], phrase[place + 1 : place + 2]
+    kind, follows_noun = tag(word), is_noun(before) or (tag(before) == "CD" and place > start + 1)
+    if word.text == "-":  # a hyphen or a dash; in a text of spaced words, nothing tells
+        return not (before.space and word.space) or all(each.space for each in phrase[:-1])
+    is_glued = not before.space and word.text in "‐/.+#&" and (not word.space or word.text in "+#.")
+    if (
+        is_glued
+        or before.text in "-‐/&"
+        or word.lower in POSSESSIVE_MARKS
+        or (word.is_capitalised and word.text != "I")
+    ):
+        return True
+    if word.lower in (",", "and"):  # "a big, old dog"
+        return tag(before).startswith("JJ") and bool(after) and tag(after[0]) in ("JJ", "VBN")
+    if word.lower in _WITHIN_NAMES:
+        return (before.is_capitalised or before.lower in NAME_PARTICLES) and _is_title(phrase[start : place + 2])
+    if kind.startswith(("JJ", "VBG", "VBN", "VBD")):
+        return not follows_noun or (kind[0] == "J" and bool(after) and may_be_noun(after[0]))
+    if kind.startswith("RB"):
+        return not follows_noun and bool(after)
+    if kind in ("VB", "VBP", "VBZ", "FW"):
+        return word.lower not in AUXILIARIES and (not follows_noun or may_be_noun(word))
+    return kind.startswith(("NN", "CD"))
 
 
 def _start_of_next(phrase: list[Word], end: int) -> int | None:
@@ -171,10 +177,6 @@ def _start_of_next(phrase: list[Word], end: int) -> int | None:
         return None
     opens_one = tag(phrase[start]).startswith(("NN", "JJ", "CD", "PRP$")) or phrase[start].lower in _ARTICLES
     return start if opens_one else None
-
-
-def _is_joint(phrase: list[Word], end: int) -> bool:
-    return phrase[end].lower in ("and", "&", ",")
 
 
 def _is_restricted(phrase: list[Word], end: int) -> bool:
@@ -215,9 +217,9 @@ def _genders(head: list[Word]) -> tuple[str, ...]:
     titles = [people.TITLES.get(word.lower.rstrip(".")) for word in head[:-1] if word.is_capitalised]
     if titles and titles[0] and titles[0] == people.TITLES.get(first.lower.rstrip(".")):
         return (*titles[0], NEUTER) if first.lower in ("king", "queen", "prince", "lord") else titles[0]
-    if len(head) == 1 or (len(head) == 2 and first.lower == "the"):
-        if gender := people.NOUNS.get(last.lower) if last.lower not in ("king", "lord", "pope") else None:
-            return gender
+    is_lone_noun = len(head) == 1 or (len(head) == 2 and first.lower == "the")
+    if is_lone_noun and last.lower in people.NOUNS and last.lower not in ("king", "lord", "pope"):  # surnames too
+        return people.NOUNS[last.lower]
     if lexicon().get(last.text) == "NNPS" and (len(head) == 1 or first.lower == "the"):
         return NEUTER, PLURAL  # "the United States"
     is_plural = lexicon().get(last.text) in ("NNS", "NNPS") or lexicon().get(last.lower) == "NNS"
@@ -275,16 +277,17 @@ def _bare(words: list[Word], first: Word, genders: tuple[str, ...], text: Text, 
         words = [Word("the"), *words]
     elif is_cut and words[-1].text.islower():
         words = [Word("these" if genders == (PLURAL,) else "this"), *words]
-    elif words[0].text.islower() and words[-1].text.islower() and len(words) > 1 and len(genders) == len(GENDERS):
-        if not any(word.lower in POSSESSIVE_MARKS for word in words):
-            genders = (NEUTER,)  # "former mayor" lacks its article
+    elif genders == GENDERS and all(word.text.islower() and word.lower not in POSSESSIVE_MARKS for word in words):
+        genders = (NEUTER,)  # "former mayor" lacks its article
     yield Name(words, genders, is_known)
 
 
 def _is_lower_case(first: Word, words: list[Word], genders: tuple[str, ...], text: Text) -> bool | None:
     """Whether the word that opens a sentence would lose its capital inside one. None if nothing tells."""
+    if first.text in _PEOPLES:
+        return False
     if first.tag:
-        return not first.tag.startswith("NNP") and lexicon().get(first.text) != "JJ" or first.lower in text.lower_case
+        return not first.tag.startswith("NNP") and (first.tag != "JJ" or first.lower in lexicon())
     is_seen_lower, is_seen_capital = first.lower in text.lower_case, first.text in text.capitalised
     if len(words) > 1 and (words[1].is_capitalised or words[1].text[0].isdigit()):  # "Figure 2"
         return False
@@ -297,4 +300,4 @@ def _is_lower_case(first: Word, words: list[Word], genders: tuple[str, ...], tex
         return None if capital is None and first.lower.endswith("s") and PLURAL in genders else False
     if capital is None or not capital.startswith("NNP") or (lower == "NNS" and PLURAL in genders):
         return True
-    return None
+    return True if lower == "JJ" and len(words) > 1 and words[1].text.islower() else None

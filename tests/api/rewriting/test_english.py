@@ -1,0 +1,228 @@
+import pytest
+
+from fairseq_coref import Document, Result, read
+from fairseq_coref.documents import Entity, Mention
+from tests.annotated import annotated
+
+
+@pytest.mark.parametrize(
+    "marked, replaced",
+    [
+        ("[Maria]1 saw [Tom]2.\n\n  [She]1 waved at [him]2. ", "Maria saw Tom.\n\n  Maria waved at Tom. "),
+        ("When [he]1 came, [James]1 fed [his]1 cat.", "When James came, James fed James's cat."),
+        ("[The dogs]1 ate [their]1 food.", "The dogs ate the dogs' food."),
+        ("[The men]1 said it was [theirs]1.", "The men said it was the men's."),
+        ("[A dog]1 barked. [It]1 wagged [its]1 tail.", "A dog barked. The dog wagged the dog's tail."),
+        ("[Ana]1 left. We saw [her]1. We met [her]1 old friend.", "Ana left. We saw Ana. We met Ana's old friend."),
+        ("[Ana]1 left. We told [her]1 a joke.", "Ana left. We told Ana a joke."),
+        ("[Ana]1 left. We gave [her]1 flowers.", "Ana left. We gave Ana flowers."),
+        ("[Ana]1 left. We gave [[her]1 coat]2 away.", "Ana left. We gave Ana's coat away."),
+        ("[Ana]1 left. We kissed [her]1 gently.", "Ana left. We kissed Ana gently."),
+        ("[Ana]1 left. We met [her]1 family.", "Ana left. We met Ana's family."),
+        ("[Tom]1 came. [[His]1 sister]2 ran. I saw [her]2.", "Tom came. Tom's sister ran. I saw Tom's sister."),
+        ("[Tom]1 met [[his]1 aunt]2 and [her]2 dog.", "Tom met Tom's aunt and Tom's aunt's dog."),
+        ("[A man who loves [his]1 dog]1 came. [He]1 sat.", "A man who loves his dog came. The man sat."),
+        ("[Ana, the doctor,]1 came. [She]1 sat.", "Ana, the doctor, came. Ana sat."),
+        ("[Tom, a cat and Bob]1 came. [They]1 sat.", "Tom, a cat and Bob came. Tom, a cat and Bob sat."),
+        ("[Ana's]1 dog bit [her]1 and [her]1 cat.", "Ana's dog bit Ana and Ana's cat."),
+        ("[The boys]1 left. [They]1’re late; [they]1'll run.", "The boys left. The boys are late; the boys will run."),
+        ("[Will]1 will come if [he]1 can.", "Will will come if Will can."),
+        ("[Dogs]1 bark. Like all dogs, [they]1 bite.", "Dogs bark. Like all dogs, dogs bite."),
+        ("[iOS]1 broke. [It]1 is old.", "iOS broke. iOS is old."),
+        ("[The old\nman]1 left. [He]1 ran.", "The old\nman left. The old man ran."),
+        ('"[I]1 hurt [myself]1," said [Ana]1.', '"I hurt myself," said Ana.'),
+        ("[She]1 lost [her]1 key.", "She lost her key."),
+        ("[[His]2 wife]1 and [[her]1 husband]2.", "His wife and her husband."),
+        ("[What you did]1 was bad. [It]1 hurt.", "What you did was bad. It hurt."),
+        ("[He and Ana]1 came. [They]1 sat.", "He and Ana came. They sat."),
+        ("", ""),
+    ],
+)
+def test_english_pronouns(marked, replaced):
+    assert annotated(marked).replace_pronouns() == replaced
+
+
+def check(first, marked, replaced):
+    """`replaced` is what `marked` becomes after `first`; None if it stays."""
+    result = annotated(f"{first} {marked}", "en")
+    assert result.replace_pronouns() == f"{annotated(first).text} {replaced or annotated(marked).text}"
+
+
+@pytest.mark.parametrize(
+    "first, marked, replaced",
+    [
+        ("[The WHO]1 met.", "[It]1 agreed, and we joined [it]1.", "The WHO agreed, and we joined the WHO."),
+        ("[Dr. Who]1 left.", "[He]1 ran.", "Dr. Who ran."),
+        ("[US officials]1 met.", "[They]1 agreed.", "US officials agreed."),
+        ("[IT workers]1 met.", "We saw [them]1.", "We saw IT workers."),
+        ("[Lena Ortiz, 54]1, is a judge.", "[She]1 lives here.", "Lena Ortiz lives here."),
+        ("[Lena Ortiz, mayor of Dayton]1, spoke.", "[Her]1 speech was long.", "Lena Ortiz's speech was long."),
+        ("[Lena Ortiz, a judge and mother]1, spoke.", "[She]1 left.", "Lena Ortiz left."),
+        ("[Lena Ortiz from Acme]1 spoke.", "[She]1 left.", "Lena Ortiz left."),
+        ("[Lena — a judge]1 — spoke.", "[She]1 left.", "Lena left."),
+        ("[Ludwig van Beethoven (1770)]1 wrote.", "[He]1 left.", "Ludwig van Beethoven left."),
+        ("[McDonald's]1 said so.", "[It]1 shut [its]1 shops.", "McDonald's shut McDonald's shops."),
+        ("I read [Wendy's]1 menu.", "[It]1 shut ten shops.", None),
+        ("I like Acme. [Acme's]1 menu is short.", "[It]1 shut.", "Acme shut."),
+        ("[A big, old dog]1 barked.", "[It]1 ran.", "The big, old dog ran."),
+        ("[The book I read]1 was long.", "[It]1 ended.", "The book ended."),
+        ("[A study published in May]1 was long.", "[It]1 ended.", "The study ended."),
+        ("[People who smoke]1 cough.", "[They]1 die young.", "These people die young."),
+        ("[Some students]1 left.", "We saw [them]1.", "We saw these students."),
+        ("[Three men]1 left.", "We saw [them]1.", "We saw the three men."),
+        (
+            "[The effects of the drug]1 vary.",
+            "[They]1 grow; [their]1 size too.",
+            "The effects of the drug grow; the effects' size too.",
+        ),
+        ("[The Bank of England]1 met.", "[Its]1 rate rose.", "The Bank of England's rate rose."),
+        ("[Some friends and some cousins]1 came.", "[They]1 sat.", None),
+        ("[These people, our men and women]1, came.", "[They]1 sat.", None),
+        ("[Tom or Bob]1 came.", "[He]1 sat.", None),
+    ],
+)
+def test_a_name_is_cut_from_its_mention(first, marked, replaced):
+    check(first, marked, replaced)
+
+
+@pytest.mark.parametrize(
+    "first, marked, replaced",
+    [
+        ("[Farmers]1 protested.", "The police watched [them]1.", "The police watched farmers."),
+        ("[Local farmers]1 protested.", "We saw [them]1.", "We saw local farmers."),
+        ("[Democrats]1 protested.", "We saw [them]1.", "We saw Democrats."),
+        ("[French farmers]1 protested.", "We saw [them]1.", "We saw French farmers."),
+        ("[Rose]1 rose.", "We saw [her]1.", "We saw Rose."),
+        ("[Figure 2]1 has a figure.", "See [it]1.", "See Figure 2."),
+        ("[Apple]1 fell.", "[It]1 is big. We like [it]1.", "Apple is big. We like it."),
+        ("[Apple]1 fell. I like Apple.", "We like [it]1.", "We like Apple."),
+        ("She works at [Acme Inc.]1", "We like [it]1. [It]1 pays.", "We like Acme Inc. Acme Inc. pays."),
+        ("[A Tale of Two Cities]1 is long.", "I read [it]1.", "I read A Tale of Two Cities."),
+        ("I read [A Christmas Carol]1.", "I like [it]1.", "I like A Christmas Carol."),
+        ("[A Frenchman]1 came.", "I like [him]1.", "I like the Frenchman."),
+        ("I saw [The Hague]1.", "I like [it]1.", "I like The Hague."),
+        ("Town Passes [New Law]1\n\n[The law]1 is old.", "I like [it]1.", "I like the law."),
+    ],
+)
+def test_capitals_and_stops(first, marked, replaced):
+    check(first, marked, replaced)
+
+
+@pytest.mark.parametrize(
+    "marked, replaced",
+    [
+        ("[Her]1 well-known book sold.", "Nora's well-known book sold."),
+        ("I like [her]1 well-known book.", "I like Nora's well-known book."),
+        ("I met [her]1 in-laws.", "I met Nora's in-laws."),
+        ("I fear for [her]1 well-being.", "I fear for Nora's well-being."),
+        ("[She]1 gave [her]1 book to Tom.", "Nora gave Nora's book to Tom."),
+        ("I gave [her]1 book to Tom.", "I gave Nora's book to Tom."),
+        ("I told [her]1 mother.", "I told Nora's mother."),
+        ("It is **[her]1** pen.", "It is **Nora's** pen."),
+        ('I read [her]1 "new" book.', None),
+        ("I read [her]1 very old book.", "I read Nora's very old book."),
+        ("I await [her]1 return.", "I await Nora's return."),
+        ("The news made [her]1 happy.", "The news made Nora happy."),
+        ("Let [her]1 go.", "Let Nora go."),
+        ("I met [her]1 yesterday.", "I met Nora yesterday."),
+        ("I saw [her]1 dance.", None),
+        ("I took [her]1 home.", None),
+        ("I held [her]1 back.", None),
+        ("I showed [her]1 pictures.", None),
+        ("[She]1'd left.", "Nora had left."),
+        ("[She]1’d never leave.", "Nora would never leave."),
+        ("[She]1'd put it there.", None),
+        ("[She]1's late.", "Nora is late."),
+        ("[She]1's been late.", "Nora has been late."),
+        ("[She]1's lost the key.", "Nora has lost the key."),
+        ("[She]1's lost.", None),
+    ],
+)
+def test_her_and_contractions(marked, replaced):
+    check("[Nora]1 writes.", marked, replaced)
+
+
+@pytest.mark.parametrize(
+    "first, marked",
+    [
+        ("[Sam]1 came.", "[They]1 are a nurse."),
+        ("[The team]1 came.", "[They]1 are late."),
+        ("[The dogs]1 came.", "[It]1 is late."),
+        ("[Tom and Ana]1 came.", "[He]1 is late."),
+        ("[Mr. Lee]1 came.", "[She]1 is late."),
+        ("[Mrs. Lee]1 came.", "[It]1 is late."),
+        ("[The actress]1 came.", "[He]1 is late."),
+        ("[Kim]1 came.", "[He]1 sat. [She]1 left."),
+        ("[You guys]1 came.", "[They]1 sat."),
+        ("Prices [rose]1.", "[It]1 surprised analysts."),
+        ("Prices often [increase]1.", "[It]1 surprises analysts."),
+        ("[The price rose]1.", "[It]1 surprised analysts."),
+        ("We want to [dance]1.", "[It]1 is fun."),
+        ("[Rinse]1 the rice.", "[It]1 helps."),
+        ("[Nobody]1 came.", "[He]1 was tired."),
+        ("[No student]1 came.", "[He]1 was tired."),
+        ("[Every student]1 came.", "[She]1 was tired."),
+        ("[Few students]1 came.", "[They]1 were tired."),
+        ("[A lot of students]1 came.", "[They]1 were tired."),
+        ('"[My brother]1 came," said Ana.', "[He]1 was tired."),
+        ("ANA: [My brother]1 came.", "\nTOM: [He]1 was tired."),
+        ("[Our dog]1 came.", "Tom said, “[It]1 is tired.”"),
+        ("He met [his wife]1.", "Bob greeted [her]1."),
+    ],
+)
+def test_what_does_not_agree_or_names_nothing_is_not_inserted(first, marked):
+    check(first, marked, None)
+
+
+def test_a_first_person_serves_its_own_speaker():
+    check('"Hi," said Ana. [My brother]1 came.', '"Hi," said Bo. [He]1 sat.', '"Hi," said Bo. My brother sat.')
+    result = annotated("[My brother]1 came. [He]1 sat. [He]1 ate.", "en")
+    result.document.speakers = ["Ana"] * 4 + ["Tom"] * 3 + ["Ana"] * 3
+    assert Result(result.document).replace_pronouns() == "My brother came. He sat. My brother ate."
+
+
+def test_an_entity_has_the_gender_of_most_of_its_pronouns():
+    check("[Kim]1 came.", "[She]1 sat. [He]1 ate. [She]1 left.", "Kim sat. He ate. Kim left.")
+
+
+@pytest.mark.parametrize(
+    "first, marked",
+    [
+        ("[The scheduler]1 broke.", "Ask [IT]1."),
+        ("[The dog]1 came.", "I saw [It]1 Happened."),
+        ("[The dog]1 came.", 'We say "[it]1" here.'),
+        ("[The dog]1 came.", "A wolf ran on [its]1 own."),
+        ("[The dog]1 came.", "Big, isn't [it]1?"),
+        ("[The dog]1 came.", "Here [it]1 is."),
+        ("[The dogs]1 came.", "I fed [them]1 all."),
+        ("[The dogs]1 came.", "I fed the two of [them]1."),
+        ("[The student]1 came.", "Then [he]1 or she sat."),
+        ("[Ana]1 came.", "A [she]1-wolf ran."),
+        ("[Tom]1 came.", "[His]1 name is Tom."),
+        ("[The queen]1 came.", "[Her]1 Majesty sat."),
+        ("Well.", "[My brother]1, [he]1 left."),
+    ],
+)
+def test_some_places_take_only_a_pronoun(first, marked):
+    check(first, marked, None)
+
+
+def test_a_part_is_of_something_definite():
+    check("I saw [farmers]1.", "Two of [them]1 left.", "Two of the farmers left.")
+
+
+def test_a_tree_or_a_tag_decides_what_her_is(tmp_path):
+    entities = [Entity([Mention.span(0, 0), Mention.span(3, 3)])]
+    document = Document("d", "Ana : watch her dance".split(), [0], entities, parents=[2, 2, -1, 2, 2])
+    assert Result(document).replace_pronouns() == "Ana : watch Ana dance"
+    rows = zip(document.words, "NNP : VB PRP$ NN".split(), "Entity=(1) _ _ Entity=(1) _".split(), strict=True)
+    lines = [f"{n}\t{word}\t_\t_\t{tag}\t_\t_\t_\t_\t{misc}\n" for n, (word, tag, misc) in enumerate(rows, 1)]
+    (tmp_path / "d.conllu").write_text("# newdoc id = d\n# global.Entity = GRP\n" + "".join(lines) + "\n")
+    assert [Result(each).replace_pronouns() for each in read(tmp_path / "d.conllu")] == ["Ana : watch Ana's dance"]
+
+
+def test_nesting_cannot_blow_the_text_up():
+    links = " ".join(f"I saw [[their]{n} cat and [their]{n} dog]{n + 1}." for n in range(1, 40))
+    result = annotated(f"I met [Romans]1. {links}")
+    assert "Romans' cat and Romans' dog's cat" in result.replace_pronouns()
+    assert len(result.replace_pronouns()) < 20 * len(result.text)

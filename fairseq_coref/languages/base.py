@@ -63,7 +63,7 @@ class Text:
 
 def _mark_headline(sentence: list[Word], language: Language) -> None:
     small = language.determiners | language.prepositions | {language.and_word, language.or_word, "'s"}
-    has_capitals = sentence[-1].text[-1] not in ".,;" and sum(word.is_capitalised for word in sentence) > 2
+    has_capitals = sentence[-1].text[-1] not in ".,;" and sum(word.is_capitalised for word in sentence) > 1
     if has_capitals and all(word.lower in small for word in sentence if word.text.islower()):
         for word in sentence:
             word.is_in_headline = True

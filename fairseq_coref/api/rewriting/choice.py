@@ -72,12 +72,15 @@ class Chooser:
             spelled = "".join(word.text for word in name.words)
             if len(name.words) > MAX_NAME_WORDS or len(spelled) > MAX_NAME_CHARS or ATOM in spelled:
                 continue
-            if any(word.is_in_headline and word.lower in self._reading.text.lower_case for word in name.words[1:]):
+            if any(map(self._has_a_headlines_capital, name.words)):
                 continue
             if not lower & (language.other_personal - language.of_speakers):  # as in French "son chien"
                 yield Offer(
                     name, mention, self._reading.voices[words[0].index] if lower & language.of_speakers else None
                 )
+
+    def _has_a_headlines_capital(self, word: Word) -> bool:
+        return word.is_in_headline and word.is_capitalised and word.lower in self._reading.text.lower_case
 
     def _genders(self, pronoun: Word) -> tuple[str, ...]:
         return self._language.pronoun_genders.get(pronoun.lower, (*GENDERS, PLURAL))

@@ -17,7 +17,7 @@ AUXILIARIES = word_set(
     's 're 've 'll 'd 'm ca wo ai"""
 )
 _OVERRULED = {"i": "PRP", "mine": "NN", "being": "VBG", "n't": "RB", "'s": "POS", "'": "POS"}
-_BY_ENDING = {"ly": "RB", "ing": "VBG", "ed": "VBN", "ous": "JJ", "ss": "NN", "us": "NN", "is": "NN", "s": "NNS"}
+_BY_ENDING = {"ly": "RB", "ing": "VBG", "ed": "VBN", "ous": "JJ"} | dict.fromkeys(["ss", "us", "sis", "tis"], "NN")
 
 
 @cache
@@ -45,7 +45,8 @@ def tag(word: Word) -> str:
 def common_tag(lower: str) -> str:
     last = lower.rpartition("-")[2]
     known = lexicon().get(lower) or lexicon().get(last)
-    return known or next((each for ending, each in _BY_ENDING.items() if last.endswith(ending)), "NN")
+    noun = "NNS" if last.endswith("s") else "NN"
+    return known or next((each for ending, each in _BY_ENDING.items() if last.endswith(ending)), noun)
 
 
 def is_noun(word: Word) -> bool:

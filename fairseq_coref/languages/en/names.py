@@ -30,7 +30,7 @@ _QUANTIFIERS = word_set(
 )
 _NO_HEAD = word_set(
     """nobody nothing none anybody anyone anything everybody everyone everything somebody someone something one ones
-    other others else latter former thing things stuff self"""
+    other others else latter former thing things stuff self today tonight tomorrow yesterday"""
 )
 _AMOUNTS = word_set(
     """lot lots bit number numbers couple kind kinds sort sorts type types bunch majority minority rest percent plenty
@@ -65,7 +65,9 @@ def _of_list(phrase: list[Word], ends: list[int], text: Text) -> Iterator[Name]:
     has_comma, genders = phrase[ends[0]].text == ",", _genders(first)
     may_be_apposition = has_comma and first[0].lower in _DEFINITE and genders == (PLURAL,)  # "the boys, Tom and Bo"
     if len(whole) <= MAX_WORDS and not may_be_apposition and all(_is_head(phrase[end - 1]) for end in ends):
-        yield from _named(whole, (PLURAL, NEUTER) if _is_title(whole) else (PLURAL,), text, is_cut=False)
+        yield from _named(
+            whole, (PLURAL, NEUTER) if _is_title(whole) else (PLURAL,), text, _is_restricted(phrase, len(whole))
+        )
     if has_comma and PLURAL not in genders:  # "Ana, a judge and mother"
         yield from _named(first, genders, text, is_cut=False)
 
@@ -275,6 +277,8 @@ def _bare(words: list[Word], first: Word, genders: tuple[str, ...], text: Text, 
             words = [replace(words[0], text=first.text.lower()), *words[1:]]
     if tag(first) == "CD" and genders == (PLURAL,) and not any(word.text in "%$" for word in words):
         words = [Word("the"), *words]
+    elif is_cut and len(words) == 1 and lexicon().get(words[0].text) == "NNPS":  # "Americans who vote"
+        words, genders = [Word("these"), *words], (PLURAL,)
     elif is_cut and words[-1].text.islower():
         words = [Word("these" if genders == (PLURAL,) else "this"), *words]
     elif genders == GENDERS and all(word.text.islower() and word.lower not in POSSESSIVE_MARKS for word in words):

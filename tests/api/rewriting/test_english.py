@@ -68,6 +68,8 @@ def check(first, marked, replaced):
         ("[The book I read]1 was long.", "[It]1 ended.", "The book ended."),
         ("[A study published in May]1 was long.", "[It]1 ended.", "The study ended."),
         ("[People who smoke]1 cough.", "[They]1 die young.", "These people die young."),
+        ("[Men and women who vote]1 came.", "[They]1 sat.", "These men and women sat."),
+        ("[Americans who vote]1 came.", "[They]1 sat.", "These Americans sat."),
         ("[Some students]1 left.", "We saw [them]1.", "We saw these students."),
         ("[Three men]1 left.", "We saw [them]1.", "We saw the three men."),
         (
@@ -101,6 +103,7 @@ def test_a_name_is_cut_from_its_mention(first, marked, replaced):
         ("I read [A Christmas Carol]1.", "I like [it]1.", "I like A Christmas Carol."),
         ("[A Frenchman]1 came.", "I like [him]1.", "I like the Frenchman."),
         ("I saw [The Hague]1.", "I like [it]1.", "I like The Hague."),
+        ("Write the [Setup]1\n\nA setup is short.", "I like [it]1.", None),
         ("Town Passes [New Law]1\n\n[The law]1 is old.", "I like [it]1.", "I like the law."),
     ],
 )

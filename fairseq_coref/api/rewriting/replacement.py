@@ -152,7 +152,7 @@ class _Rewriter:
 
     def _written(self, old: list[Word], new: list[Word], place: int) -> tuple[int, int, str] | None:
         """The stretch of the source that changes, and its new text. What lies between its words is kept."""
-        prose, parts, start, done = self._reading.prose, [], None, 0
+        prose, parts, start, done = self._reading.prose, list[str](), None, 0
         for at, (was, word) in enumerate(zip(old, new, strict=True)):
             if word.text == was.text:
                 continue

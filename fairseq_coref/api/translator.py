@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count, tee
+from itertools import chain, count, tee
 from typing import Any, NamedTuple, overload
 
 import torch
@@ -19,7 +19,7 @@ from fairseq_coref.augment import MAX_CONTEXT, Passage, PreparedFolder, Resolvin
 from fairseq_coref.augment.resolution import Encoder
 from fairseq_coref.devices import FLOAT_PRECISIONS, check_precision, usable_device
 from fairseq_coref.documents.layouts import read_layout
-from fairseq_coref.errors import InputError
+from fairseq_coref.errors import InputError, SentenceTooLongError
 from fairseq_coref.languages import language
 from fairseq_coref.languages.choice import PronounChoice
 from fairseq_coref.pretrained.names import DEFAULT_RESOLVER
@@ -215,11 +215,16 @@ class Translator:
             return ([whole[number][place] for number, place in places],) * 2
         context = self._spec.inputs.window_context
         windows = [self._passage(documents[number][max(0, place - context) : place + 1]) for number, place in places]
-        plain = [
-            text
-            for jobs in self._last_jobs(windows, self._spec.masker, None, None)
-            for text in self._texts(jobs, None, lambda row, _, fault: report(*(n + 1 for n in places[row - 1]), fault))
+        try:
+            groups = list(self._last_jobs(windows, self._spec.masker, None, None))
+        except SentenceTooLongError as error:
+            number, place = places[error.document - 1]
+            raise SentenceTooLongError(number + 1, max(0, place - context) + error.sentence, *error.args[2:]) from None
+        jobs = [
+            job._replace(place=(number + 1, place + 1))
+            for job, (number, place) in zip(chain.from_iterable(groups), places, strict=True)
         ]
+        plain = self._texts(jobs, None, report)
         chosen = self._chosen(list(map(self._passage, documents)), dict(zip(places, plain, strict=True)))
         return list(chosen.values()), plain
 

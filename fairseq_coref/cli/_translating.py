@@ -37,7 +37,6 @@ def add_translating_arguments(parser: argparse.ArgumentParser, coreference: Any)
     add("--max-tokens", type=int, default=4096, metavar="N", help="subwords in a batch (default: %(default)s)")
     add("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
     add("--precision", choices=FLOAT_PRECISIONS, default="fp32", help="default: %(default)s")
-    add("--no-progress-bar", action="store_true")
 
 
 def load_translator(args: argparse.Namespace) -> Translator:

@@ -52,6 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     clusters.add_argument("--clusters", metavar="FILE", help="the input's coreference, in any format that we read")
 
     add_translating_arguments(parser, clusters)
+    parser.add_argument("--no-progress-bar", action="store_true")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -8,6 +8,7 @@ from itertools import accumulate, dropwhile, islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fairseq_coref.contrastive.line_sets import files_of, read_line_set
 from fairseq_coref.documents.folders import find_file
 from fairseq_coref.documents.json_values import parse_json
 from fairseq_coref.documents.lines import display_name, read_lines
@@ -50,7 +51,9 @@ def read_examples(
     """ContraPro keeps its context in two other files; `find_context` looks for the official ones beside it."""
     lines = list(read_lines(path))
     filled = [line.strip() for line in lines if line.strip()]
-    if filled and filled[0].startswith("["):
+    if files_of(Path(path)):
+        examples = [ContrastiveExample(**fields) for fields in read_line_set(Path(path))]
+    elif filled and filled[0].startswith("["):
         examples = [_from_contrapro(record, path, n) for n, record in enumerate(parse_json("\n".join(lines), path), 1)]
         if find_context:
             source_context = source_context or find_file(Path(path).parent / "contrapro.context.en")

@@ -19,6 +19,7 @@ from fairseq_coref.augment.corpus.sentences import (
     with_clusters,
 )
 from fairseq_coref.contrastive.antecedents import window_of
+from fairseq_coref.contrastive.line_sets import files_of
 from fairseq_coref.contrastive.sets import read_examples
 from fairseq_coref.documents.folders import find_file
 from fairseq_coref.errors import AnyPath, FormatError, InputError
@@ -99,8 +100,8 @@ ParallelText = ParallelCorpus | ContrastiveCorpus
 
 
 def contrastive_files(path: AnyPath) -> list[Path]:
-    """The set, and the context files that ContraPro keeps beside it."""
-    return [Path(path), *Path(path).parent.glob("contrapro.context.*")]
+    """The set, and the context files that it keeps beside it."""
+    return [Path(path), *Path(path).parent.glob("contrapro.context.*"), *files_of(Path(path))]
 
 
 class Survey(NamedTuple):

@@ -116,7 +116,7 @@ class Translator:
             resolver = Resolver.load(resolver, device=device, precision=precision)
         if spec.inputs.vector_dim and isinstance(resolver, Resolver):
             require_same_resolver(spec, resolver.signature(), "the given one")
-        chooser = choice and PronounChooser(engine, choice, resolver or _ReadyResolver(place, precision))
+        chooser = PronounChooser(engine, choice, resolver or _ReadyResolver(place, precision)) if choice else None
         return cls(engine, resolver if spec.inputs.needs_clusters else None, chooser)
 
     @property

@@ -11,7 +11,7 @@ from fairseq_coref.augment.passage import WordPlace, text_mention
 from fairseq_coref.augment.resolution import as_document
 from fairseq_coref.coref.prediction import Prediction
 from fairseq_coref.documents import Document, Mention, document_from_text
-from fairseq_coref.languages.nouns import PLURAL, SINGULAR, noun_for
+from fairseq_coref.languages.en.nouns import PLURAL, SINGULAR, noun_for
 
 REACH = 3  # sentences from a pronoun back to its noun
 _LEAST_SHARE = 0.1  # of a noun that is worth asking the translator about

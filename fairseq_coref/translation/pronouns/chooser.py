@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fairseq_coref.augment import Passage
 from fairseq_coref.languages.choice import PronounChoice
-from fairseq_coref.languages.nouns import PLURAL
+from fairseq_coref.languages.en.nouns import PLURAL
 from fairseq_coref.translation.engine import Engine
 from fairseq_coref.translation.pronouns.antecedents import Place, Resolver, given_nouns, resolved_nouns
 from fairseq_coref.translation.pronouns.bonus import Belief, align, bonus
@@ -118,7 +118,7 @@ class PronounChooser:
                 continue
             after, count = target[form.end_char :], self.choice.words_ahead(target, form)
             ahead = "".join(re.findall(r" *[^ ]+", after)[:count])
-            options = []
+            options: list[_Option] = []
             for word in (form.word, *(each for each in paradigm.forms if each not in paradigm.never_put)):
                 start = self.choice.start_with(target, form, word) if options else target[: form.end_char]
                 earned = bonus(pronoun, beliefs[pronoun.start()], paradigm.forms[word], self.choice)

@@ -4,6 +4,8 @@ import pytest
 import spacy
 
 from fairseq_coref import Resolver
+from fairseq_coref.augment.passage import Passage
+from fairseq_coref.augment.resolution import Resolving, resolve_windows
 from fairseq_coref.coref.storage.checkpoint import Checkpoint
 from fairseq_coref.pretrained.names import READY_MODELS
 from tests.launch import ROOT, USER_DIR, run
@@ -48,6 +50,13 @@ def test_the_it_of_the_weather_has_no_antecedent(resolver):
         for text in ("I bought a lamp. It is red.", "We stayed in the kitchen. It is raining.")
     )
     assert weather < 0.5 < lamp
+
+
+def test_a_translator_is_told_no_antecedent_of_the_weather(resolver):
+    windows = [Passage(["I bought a lamp.", "It is red."]), Passage(["We stayed in the kitchen.", "It is raining."])]
+    lamp, weather = resolve_windows(windows, resolver, "en", Resolving(pronouns=("it",)))
+    assert [[lamp.text_of(mention) for mention in cluster] for cluster in lamp.clusters] == [["a lamp", "It"]]
+    assert not weather.clusters
 
 
 def test_it_can_be_fine_tuned(stories, tmp_path):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import logging
-import math
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
@@ -127,18 +126,15 @@ class Resolver:
     def resolve_for_translation(
         self, documents: Iterable[Document], pronouns: Collection[str], vectors: bool
     ) -> Iterator[tuple[Document, dict[Mention, dict[Mention, float]], dict[Mention, Any]]]:
-        """Internal: for `augment.resolution`, the entities, the log probabilities of pronouns' links, and vectors."""
+        """Internal: for `augment.resolution`, the entities, the probabilities of pronouns' links, and vectors."""
         options = Options(
             candidates_for=lambda text: (index for index, word in enumerate(text.words) if word.lower() in pronouns),
             least_spans_per_word=_TRANSLATION_SPANS_PER_WORD if pronouns else 0,
             vectors=vectors,
         )
         for found in self._predictor.predict(documents, options):
-            scores = {
-                Mention.span(word, word): {span: math.log(share) for span, share in own.antecedents.items()}
-                for word, own in found.candidates.items()
-            }
-            yield found.document, scores, {span: vector.half().numpy() for span, vector in found.vectors.items()}
+            links = {Mention.span(word, word): own.antecedents for word, own in found.candidates.items()}
+            yield found.document, links, {span: vector.half().numpy() for span, vector in found.vectors.items()}
 
     def signature(self) -> str:
         """Internal: tells resolvers apart, since one's mention vectors mean nothing to a translator of another's.

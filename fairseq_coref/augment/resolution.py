@@ -36,7 +36,7 @@ class Resolver(Protocol):
 class Resolving:
     """What to ask of the resolver. Prepared folders and checkpoints keep it, so that translation asks the same."""
 
-    pronouns: tuple[str, ...] = ()  # keep only these words' clusters, and always give them their best antecedent
+    pronouns: tuple[str, ...] = ()  # keep only these words' clusters; `linking` chooses their antecedents
     vectors: bool = False  # keep each mention's vector
 
     def __post_init__(self) -> None:

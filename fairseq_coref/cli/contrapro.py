@@ -82,7 +82,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="FILE", help="keep the scores (lower is better), or the translations")
 
     add = parser.add_argument_group("with --convert and --resolver, which stores clusters in the set").add_argument
-    add("--pronouns", nargs="+", metavar="WORD", help="as in `prepare`: always link these words, and no others")
+    add("--pronouns", nargs="+", metavar="WORD", help="as in `prepare`: link these words, and no others")
     add("--language", help="of the source (default: en)")
 
 

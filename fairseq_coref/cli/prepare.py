@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("clusters").add_argument
     add("--context", type=int, metavar="N", help="earlier sentences in a window, from 0 to 3 (default: 3)")
     add("--resolver", metavar="MODEL", help="a resolver, such as en, which reads every window")
-    add("--pronouns", nargs="+", metavar="WORD", help="keep only these words' clusters, and always link them")
+    add("--pronouns", nargs="+", metavar="WORD", help="link only these words, each to its likely noun phrase")
     add("--mention-vectors", action="store_true", help="keep the resolver's vector for each mention")
     add("--device", help="where models run (default: a GPU if there is one)")
     add("--precision", choices=FLOAT_PRECISIONS, default="fp32", help="of those models (default: fp32)")
@@ -54,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("selecting from --train").add_argument
     add("--select", action="store_true", help="pick the sentences whose pronoun has its antecedent in an earlier one")
     add("--select-own-sentence", action="store_true", help="or in the same one")
+    add("--select-every-pronoun", action="store_true", help="or has a wrong one or none, as in real text")
     add("--select-gender", action="store_true", help="English to German or French: only if the two agree in gender")
     add("--select-max-words", type=int, metavar="N", help="train on no longer source sentence")
     add("--rest", type=float, metavar="SHARE", help="also train on this share of the other sentences (default: 0)")
@@ -83,6 +84,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--vocab-size is for learning subwords, but these are given")
     selection = Selection(
         own_sentence=args.select_own_sentence,
+        every_pronoun=args.select_every_pronoun,
         gender=args.select_gender,
         max_words=args.select_max_words,
         rest=args.rest or 0.0,

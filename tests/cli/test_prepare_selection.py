@@ -1,4 +1,4 @@
-"""`prepare` for fine-tuning: selection, pronouns that are always linked, and mention vectors."""
+"""`prepare` for fine-tuning: selection, the linking of pronouns, and mention vectors."""
 
 import json
 
@@ -49,6 +49,8 @@ def prepare(tmp_path, capsys):
         (["--select-own-sentence"], [1, 3, 5, 7]),
         (["--select-max-words", 4], [1, 3]),
         (["--select-gender", "--select-own-sentence"], [1, 5]),
+        (["--select-every-pronoun"], [1, 3, 5, 7, 8, 9]),
+        (["--select-every-pronoun", "--select-gender", "--select-max-words", 4], [1, 3, 8, 9]),
         (["--select-gender", "--rest", 1], [0, 1, 2, 4, 6, 7, 8, 9]),
     ],
 )
@@ -149,6 +151,16 @@ def test_training_and_translation_get_the_same_vectors(tmp_path, prepare, traine
         assert [bool(window.clusters) for window in stored] == list(
             map(folder.resolving.concerns, Passage(lines).windows(3))
         )
+
+
+def test_chunks_of_another_rule_for_linking_are_not_reused(corpus, prepare, trained, monkeypatch):
+    def fingerprint():
+        folder = prepare("--train", corpus, "--resolver", trained[0], "--pronouns", "it")
+        return folder.split_summaries["train"]["fingerprint"]
+
+    before = fingerprint()
+    monkeypatch.setattr(pipeline, "LEAST_CHANCE", 0.0)
+    assert fingerprint() != before
 
 
 def test_a_converted_set_keeps_the_resolvers_clusters(tmp_path, trained):

@@ -37,6 +37,7 @@ from fairseq_coref.augment.corpus.chunks import (
 from fairseq_coref.augment.corpus.prepared import FORMAT_VERSION, MANIFEST, SIDE_FOLDER, SUBWORDS
 from fairseq_coref.augment.corpus.selection import Selection, Selector
 from fairseq_coref.augment.gender import NounLexicon
+from fairseq_coref.augment.linking import LEAST_CHANCE
 from fairseq_coref.errors import AnyPath, InputError
 from fairseq_coref.languages import LANGUAGES, language, translator_source
 from fairseq_coref.output import refuse_overwriting_inputs, write_lines
@@ -184,8 +185,13 @@ def _unusual_settings(job: ChunkJob) -> Iterator[object]:
     """The settings that differ from their defaults, so that a fingerprint outlasts a release that adds one."""
     if job.encoder.resolving != Resolving():
         yield job.encoder.resolving.to_dict()
+    if job.encoder.resolving.pronouns and job.resolver_path:
+        yield LEAST_CHANCE
     if job.encoder.selector:
-        yield asdict(job.encoder.selector.options), job.translator_path and model_digest(job.translator_path)
+        options = asdict(job.encoder.selector.options)
+        if not options["every_pronoun"]:
+            del options["every_pronoun"]
+        yield options, job.translator_path and model_digest(job.translator_path)
     if job.precision != "fp32" and (job.resolver_path or job.translator_path):
         yield job.precision
 

@@ -1,5 +1,6 @@
 """Picking the few sentences of a corpus that teach a translator to use an antecedent."""
 
+import re
 import zlib
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ class Selection:
     """Train on the sentences in which a pronoun's antecedent lies in an earlier one, and on a share of the rest."""
 
     own_sentence: bool = False  # the antecedent may also lie in the pronoun's sentence
+    every_pronoun: bool = False  # or anywhere, or disagree, or be lacking: the mix of real text
     gender: bool = False  # from English: the translations of "it" and of its antecedent must agree
     max_words: int | None = None  # in a source sentence that is trained on
     rest: float = 0.0  # the share of the other sentences to train on
@@ -38,9 +40,13 @@ class Selector:
     lexicon: NounLexicon | None = None  # for `options.gender`
 
     def may_be_picked(self, sentence: Sentence) -> bool:
-        if not self._fits(sentence) or not (sentence.position or self.options.own_sentence):
+        if not self._fits(sentence):
             return False
-        return not self.lexicon or bool(translation_of_it(sentence.source, sentence.target, self.lexicon.agreement))
+        if self.lexicon and not translation_of_it(sentence.source, sentence.target, self.lexicon.agreement):
+            return False
+        if self.options.every_pronoun:
+            return any(map(self._is_wanted, re.findall(r"\w+", sentence.source.lower())))
+        return bool(sentence.position) or self.options.own_sentence
 
     def may_be_rest(self, sentence: Sentence) -> bool:
         """A draw that depends on the text alone, and so is the same in every shard."""
@@ -51,8 +57,9 @@ class Selector:
 
     def role(self, sentence: Sentence, window: Passage, translations: list[str]) -> int:
         """`translations` are those of the window's sentences."""
-        if self.may_be_picked(sentence) and any(
-            self._agrees(antecedent, window, translations) for antecedent in self._antecedents(window)
+        if self.may_be_picked(sentence) and (
+            self.options.every_pronoun
+            or any(self._agrees(antecedent, window, translations) for antecedent in self._antecedents(window))
         ):
             return PICKED
         return REST if self.may_be_rest(sentence) else CONTEXT

@@ -29,7 +29,8 @@ def test_a_mention_gets_its_nearest_noun_and_the_mean_of_all_before_it():
     assert antecedent_vectors(Window(window.sentences), 1, dim=1, language=ENGLISH).vectors.shape == (0, 2)
 
 
-def test_vectors_start_as_a_no_op_and_reach_the_model_alike_from_data_and_from_text(trained, tmp_path):
+def test_vectors_start_as_a_no_op_and_reach_the_model_alike_from_data_and_from_text(trained, tmp_path, monkeypatch):
+    monkeypatch.setattr("fairseq_coref.augment.linking.LEAST_CHANCE", 0)  # this resolver has never seen an "it"
     (resolver, _), data, subwords = trained, tmp_path / "data", SubwordOptions(pretrained=hub.folder("t5"))
     for suffix in ("en", "de", "docids"):  # without the file of gold clusters
         (tmp_path / f"text.{suffix}").symlink_to(kit.RAW / f"test.{suffix}")

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import product
 
-from fairseq_coref.tools.download import corpora, craft, ntrex, tne
+from fairseq_coref.tools.download import contrastive, corpora, craft, ntrex, parallel, tne
 from fairseq_coref.tools.download.benchmarks import GAP, WINOBIAS, WINOGENDER
 from fairseq_coref.tools.download.contrapro import HOME, SUBTITLES
 from fairseq_coref.tools.download.corpora import GERDRACOR, GUM, LITBANK, LITBANK_FOLDS
@@ -166,6 +166,76 @@ def cross_lingual_files():
     return files | {ntrex.HOME.file("README.md"): b"CC BY-SA"}
 
 
+def ted_files(split, talks):
+    """Each talk follows a mark, and lines end in spaces."""
+    return {
+        parallel.TED.file(f"data/IWSLT2017/concatenated_en2de_{split}_{language}.txt"): "".join(
+            "<d>\n" + "".join(f"{pair[side]}  \n" for pair in talk) for talk in talks
+        )
+        for side, language in enumerate(("en", "de"))
+    }
+
+
+def passage_files(windows):
+    """A window is three pairs of context, and the pair that was picked."""
+    parts = {"ctx3/ctxpro.context": slice(3), "ctx1/ctxpro.text": slice(3, 4)}
+    return {
+        parallel.PASSAGES.file(f"data/ctxpro_iwslt2017ende/{name}.{language}"): "".join(
+            f"{pair[side]}\n" for window in windows for pair in window[part]
+        )
+        for (name, part), (side, language) in product(parts.items(), enumerate(("en", "de")))
+    }
+
+
+def parallel_files():
+    film = list(zip(FILM, FILM_DE, strict=True))
+    long = ("This one sentence stands in a talk and in a passage.", "Dieser Satz steht in beiden.")
+    files = ted_files("dev", [film[:2]] * 8 + [film[2:]]) | ted_files("test", [film[:1], [long, film[1]]])
+    files |= passage_files([[("", ""), *film[:3]], film[1:5], [*film[:3], long], film[2:]])
+    for language, lines in {"en": FILM, "de": FILM_DE}.items():
+        files[parallel.SUBTITLES.file(f"dev/ost-small.tok.{language}")] = "\n".join([*lines[:2], "", *lines[2:], ""])
+    turns = [
+        {"utteranceID": 0, "speaker": "customer", "source": FILM_DE[0], "target": FILM[0]},
+        {"utteranceID": 1, "speaker": "agent", "source": FILM[1], "target": FILM_DE[1]},
+    ]
+    for name in ("train", "dev", "test1_corpus-with_gold_references"):
+        files[parallel.BCONTRAST.file(f"{name}.json")] = json.dumps({"dlg-a": turns, "dlg-b": turns[1:]})
+    for split in ("train", "valid"):
+        files[parallel.WMT24_CHAT.file(f"{split}/en-de.csv")] = (
+            "source_language,target_language,source,reference,doc_id,client_id,sender\n"
+            'de,en,Die Lampe fiel.,"The lamp\nfell.",a,c,customer\nen,de,It broke.,Sie zerbrach.,a,c,agent\n'
+            "en,de,Oh.,,b,c,agent\nen,de,It broke.,Sie zerbrach.,b,c,agent\n"
+        )
+    sentences = "".join(f"{english}\t{german}\r\n" for english, german in film)
+    archive = {parallel.TATOEBA.file("deu-eng.zip"): zipped({"_about.txt": "CC BY", "deu.txt": sentences})}
+    return {url: content.encode() for url, content in files.items()} | archive
+
+
+def contrastive_files():
+    files = {contrastive.FRENCH.file("LICENSE"): "MIT", contrastive.GENEVAL.file("LICENSE"): "CC BY-SA"}
+    french = {
+        "current.src": ["It broke."] * 2,
+        "current.trg": ["Il dit qu'elle casse.", "Il dit qu'il casse."],
+        "c1.context.src": ["The lamp fell."] * 2,
+        "c1.context.trg": ["La lampe tomba."] * 2,
+        "c3.context.src": ["", "Look.", "The lamp fell."] * 2,
+        "c3.context.trg": ["", "Regarde.", "La lampe tomba."] * 2,
+    }
+    for name, lines in french.items():
+        files[contrastive.FRENCH.file(f"OpenSubs/extracted/OpenSubs.{name}")] = "\n".join([*lines, ""])
+    target = {"correct": ["La lampe tomba.", "Elle casse."], "incorrect": ["La lampe tomba.", "Il casse."]}
+    for name in ("anaphora.json", "lexical-choice.json"):
+        files[contrastive.DISCEVALMT.file(f"test-sets/{name}")] = json.dumps({"1": {"src": FILM[:2], "trg": [target]}})
+    for name in map(".".join, product(("anaphora", "lexical_choice"), ("current", "prev"), ("en", "fr"))):
+        files[contrastive.DISCEVALMT.file(f"test-sets/{name}")] = "a\na\n"
+    files[contrastive.DISCEVALMT.file("README.md")] = "CC BY-NC-SA"
+    lines = {"2to1": "She came. <sep> The cook won.", "original": "Die Köchin gewann.", "flipped": "Der Koch gewann."}
+    for split, language, kind in product(("dev", "test"), ("de", "fr", "es"), lines):
+        name = f"geneval-context-wikiprofessions-{kind}-{split}.en_{language}.{'en' if kind == '2to1' else language}"
+        files[contrastive.GENEVAL.file(f"data/context/{name}")] = f"{lines[kind]}\n"
+    return {url: content.encode() for url, content in files.items()}
+
+
 def published():
     splits = {"dev": ["GUM_bio_d"], "test": ["GUM_news_t"], "test2": ["GENTLE_poetry_x"]}
     splits["train"] = ["GUM_bio_a", "GUM_reddit_r", "GUM_news_b"]
@@ -191,4 +261,5 @@ def published():
     ]
     files |= {HOME.file("contrapro.json"): json.dumps(records).encode(), HOME.file("LICENSE"): b"MIT"}
     files |= benchmarks() | craft_files() | cross_lingual_files() | {tne.HOME.archive: zipped(tne_pages())}
+    files |= parallel_files() | contrastive_files()
     return files | {GERDRACOR.archive: zipped(dramas()), SUBTITLES: zipped(subtitles())}

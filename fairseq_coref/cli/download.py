@@ -1,8 +1,9 @@
 """Fetch an open corpus from its home, with its licence.
 
 gum, ontogum, litbank, gerdracor and pcc become folders for fairseq-train --task coref; gap, winobias and winogender for
-fairseq-coref evaluate; and contrapro one for fairseq-coref contrapro. tne and craft keep their stand-off annotation.
-corefud-dev is a Spanish and a Russian file of CorefUD, and ntrex is English-German news.
+fairseq-coref evaluate; and contrapro, contrapro-en-fr, discevalmt-en-fr and mt-geneval for fairseq-coref contrapro. tne
+and craft keep their stand-off annotation, and corefud-dev is a Spanish and a Russian file of CorefUD. The others are
+English-German text for fairseq-coref prepare.
 ContraPro's context comes from OpenSubtitles, a large download that is not kept.
 """
 
@@ -12,12 +13,13 @@ from pathlib import Path
 _CORPORA = [
     *("gum", "ontogum", "litbank", "gerdracor", "pcc", "corefud-dev", "tne", "craft"),
     *("gap", "winobias", "winogender"),
-    *("ntrex", "contrapro"),
+    *("contrapro", "contrapro-en-fr", "discevalmt-en-fr", "mt-geneval"),
+    *("ted", "ted-pronoun-passages", "tatoeba", "chat-bcontrast", "chat-wmt24", "opensubtitles", "ntrex"),
 ]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("corpus", choices=_CORPORA)
+    parser.add_argument("corpus", choices=_CORPORA, metavar="CORPUS", help=f"one of {', '.join(_CORPORA)}")
     parser.add_argument(
         "folder", nargs="?", metavar="FOLDER", help="a new or empty folder (default: the corpus's name)"
     )

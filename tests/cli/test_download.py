@@ -8,10 +8,11 @@ import tarfile
 import pytest
 
 from fairseq_coref.api.benchmarks import read_benchmarks
+from fairseq_coref.augment.corpus.sentences import group_documents, read_sentences
 from fairseq_coref.cli import main
 from fairseq_coref.contrastive.sets import read_examples
 from fairseq_coref.documents import find_split, read_documents
-from fairseq_coref.tools.download import SOURCES, corpora, craft, fetching, ntrex, tne
+from fairseq_coref.tools.download import SOURCES, contrastive, corpora, craft, fetching, ntrex, parallel, tne
 from fairseq_coref.tools.download.benchmarks import GAP, WINOBIAS
 from fairseq_coref.tools.download.contrapro import HOME, SUBTITLES
 from fairseq_coref.tools.download.corpora import GERDRACOR, GUM, LITBANK
@@ -121,11 +122,80 @@ def test_the_recipe_of_the_english_model_reads_what_is_fetched(download, tmp_pat
     assert [found[0].words[mention.last_word] for mention in found[0].entities[0].mentions] == cluster
 
 
+def pairs_in(prefix):
+    """The documents of a parallel corpus."""
+    source, target = (next(prefix.parent.glob(f"{prefix.name}.{language}*")) for language in ("en", "de"))
+    docids = prefix.with_suffix(".docids")
+    sentences = read_sentences(source, target, "docids" if docids.exists() else "sentences", docids)
+    return [[sentence[:2] for sentence in document] for document in group_documents(sentences)]
+
+
+@pytest.mark.parametrize(
+    ("corpus", "split", "documents"),
+    [
+        ("ted", "train", [[2, 3, 4, 5]]),
+        ("ted", "dev", [[0, 1]] * 8),
+        ("ted-pronoun-passages", "train", [[0, 1, 2, 3, 4], [2, 3, 4, 5]]),
+        ("tatoeba", "train", [[0], [1], [2], [3], [4], [5]]),
+        ("chat-bcontrast", "test", [[0, 1], [1]]),
+        ("chat-wmt24", "dev", [[0, 1], [1]]),
+        ("opensubtitles", "dev", [[0, 1], [2, 3, 4, 5]]),
+    ],
+)
+def test_parallel_text_comes_in_documents_from_english_to_german(download, tmp_path, corpus, split, documents):
+    assert download(corpus) == 0
+    expected = [[(mirror.FILM[line], mirror.FILM_DE[line]) for line in lines] for lines in documents]
+    assert pairs_in(tmp_path / "out" / split) == expected
+
+
+def test_the_french_set_gets_the_general_format(download, tmp_path):
+    assert download("contrapro-en-fr") == 0
+    [example] = read_examples(tmp_path / "out/contrapro.jsonl")
+    assert (example.source_context, example.source) == (["Look.", "The lamp fell."], "It broke.")
+    assert (example.target_context, example.tags) == (["Regarde.", "La lampe tomba."], {"category": "it:elle"})
+
+
+@pytest.mark.parametrize(
+    ("corpus", "name", "context", "right"),
+    [
+        ("discevalmt-en-fr", "anaphora.json", "The lamp fell.", "Elle casse."),
+        ("mt-geneval", "test.en_de.jsonl", "She came.", "Die Köchin gewann."),
+    ],
+)
+def test_a_contrastive_set_comes_ready_to_score(download, tmp_path, corpus, name, context, right):
+    assert download(corpus) == 0
+    [example] = read_examples(tmp_path / "out" / name)
+    assert (example.source_context, example.candidates[0]) == ([context], right)
+
+
+@pytest.mark.parametrize(
+    ("corpus", "place", "name", "size"),
+    [
+        ("contrapro-en-fr", contrastive.FRENCH.file("OpenSubs/extracted"), "contrapro.jsonl", 14_000),
+        ("mt-geneval", contrastive.GENEVAL.file("data/context"), "test.en_fr.jsonl", 1099),
+    ],
+)
+def test_the_published_contrastive_files_are_read(download, tmp_path, shared_data, corpus, place, name, size):
+    files = (shared_data / "mt" / corpus).glob("*.gz")
+    assert download(corpus, {f"{place}/{file.stem}": gzip.decompress(file.read_bytes()) for file in files}) == 0
+    assert len(read_examples(tmp_path / "out" / name)) == size
+
+
 CUT_PAGE = {name: page.replace("}];", "};") for name, page in mirror.tne_pages().items()}
 WINOBIAS_FILE = WINOBIAS.file("WinoBias/wino/data/pro_stereotyped_type2.txt.test")
 LAST_OF_GUM = GUM.file("dep/GUM_news_t.conllu")
 RUCOR = corpora.COREFUD_COPY.file("data/ru/CorefUD_Russian-RuCor/ru_rucor-corefud-dev.conllu")
+TED_FILE = parallel.TED.file("data/IWSLT2017/concatenated_en2de_test_de.txt")
+FRENCH_FILE = contrastive.FRENCH.file("OpenSubs/extracted/OpenSubs.c3.context.trg")
+GENEVAL_FILE = contrastive.GENEVAL.file("data/context/geneval-context-wikiprofessions-2to1-test.en_es.en")
 FAULTS = {
+    "no talks": ("ted", TED_FILE, b"<html>", r"test_\*\.txt: are no parallel text: they have 5 and 1 lines"),
+    "no sentences": ("tatoeba", parallel.TATOEBA.file("deu-eng.zip"), mirror.zipped({"a": ""}), "has no deu.txt"),
+    "no dialogues": ("chat-bcontrast", parallel.BCONTRAST.file("dev.json"), b"<html>", "dev.json: does not hold"),
+    "no chats": ("chat-wmt24", parallel.WMT24_CHAT.file("valid/en-de.csv"), b"<html>\n<p>", r"csv:2: is no row"),
+    "no context": ("contrapro-en-fr", FRENCH_FILE, b"<html>", "has 1 lines; expected 6 for each example"),
+    "no separator": ("mt-geneval", GENEVAL_FILE, b"<html>", "test.en_es are no parallel text"),
+    "no blocks": ("discevalmt-en-fr", contrastive.DISCEVALMT.file("test-sets/anaphora.json"), b"<p>", "anaphora.json"),
     "no commentaries": ("pcc", corpora.POTSDAM.archive, mirror.zipped({"top/README": ""}), "names no documents"),
     "no CoNLL-U": ("corefud-dev", RUCOR, b"<html>Log in</html>", "ru_rucor-corefud-dev"),
     "not parallel": ("ntrex", ntrex.HOME.file(ntrex.FILES["dev.de"]), b"<html>", "310 and 1 lines"),

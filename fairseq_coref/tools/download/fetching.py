@@ -12,6 +12,7 @@ import requests
 from requests.adapters import HTTPAdapter, Retry
 from tqdm import tqdm
 
+from fairseq_coref.documents.lines import decode, split_lines
 from fairseq_coref.errors import InputError
 
 MAX_FILE_BYTES = 200 * 2**20
@@ -56,6 +57,9 @@ class Fetcher(AbstractContextManager["Fetcher"]):
 
     def read(self, url: str) -> bytes:
         return b"".join(self._chunks(url, MAX_FILE_BYTES))
+
+    def read_lines(self, url: str) -> list[str]:
+        return list(split_lines(decode([self.read(url)], url), url))
 
     @contextmanager
     def open_zip(self, url: str) -> Iterator[zipfile.ZipFile]:

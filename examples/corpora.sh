@@ -1,8 +1,20 @@
-# Sourced by the coreference examples, after scripts/activate.sh.
+# Sourced by the examples, after scripts/activate.sh.
 
 # need_corpus NAME FOLDER: downloads the corpus, unless the folder is there.
 need_corpus() {
     [[ -d $2 ]] || fairseq-coref download "$1" "$2" >&2
+}
+
+# need_translation_data FOLDER NAME...: each corpus in FOLDER/NAME, and ContraPro. Sets CONTRAPRO to the flags that
+# name that set, be it downloaded or a copy that was rebuilt from its text.
+need_translation_data() {
+    local name folder=$1/contrapro
+    for name in "${@:2}" contrapro; do
+        need_corpus "$name" "$1/$name"
+    done
+    CONTRAPRO=(--reference "$folder/contrapro.json")
+    [[ -f $folder/contrapro.json ]] ||
+        CONTRAPRO=(--reference "$folder/contrapro.rebuilt.json.gz" --source-context "$folder/contrapro.context3.en.gz")
 }
 
 # ontogum_as_conll FOLDER COPY: sets ONTOGUM to a folder with {train,dev,test}.conll2012.gz. That is FOLDER if it has

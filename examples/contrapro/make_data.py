@@ -1,29 +1,32 @@
-"""Write the experiment's training passages and its contrastive development set. It never reads ContraPro."""
+"""Write the experiment's training passages, its development sets and its test texts. It never reads ContraPro."""
 
 import argparse
 import random
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from made_passages import Pair, make_passages
 
+from fairseq_coref import Translator
 from fairseq_coref.augment.corpus.sentences import group_documents, read_sentences
 from fairseq_coref.augment.gender import NounLexicon, translation_of_it
 from fairseq_coref.contrastive.sets import ContrastiveExample, format_example
 from fairseq_coref.languages.agreement import GENDERS, NEUTER
 from fairseq_coref.languages.de import AGREEMENT
 
-HELD_OUT_EVERY = 4  # of the TED passages, in runs of 50, since neighbours come from one talk
-MAX_WORDS = 25
-DEV_SETS = ("ted", "chat-bcontrast", "chat-wmt24", "wmt-news", "opensubtitles")
+NEUTERS_FOR_EACH_OTHER = 4  # in real text, four in five translations of "it" are es
+REAL_SHARE, MADE_SHARE = 0.44, 0.17  # of the passages; unrelated ones then restore that mix
+MAX_WORDS, MAX_PASSAGE_WORDS = 18, 50
 NOMINATIVES = dict(zip(GENDERS, ("er", "sie", "es"), strict=True))
 _SUBJECT = re.compile(r"(?:^|[,.:\"-] ?|\b(?:and|but|so|because|if|when|that|as|then|now) )it\b|\bit ?'s\b", re.I)
 _EMPTY_ES = re.compile(r"\b(gibt|gab|geht|ging|dass|daß|ob|zu)\b")  # then "es" seldom has an antecedent
 
+Passage = list[Pair]
 
-def read(prefix: Path) -> list[list[Pair]]:
+
+def read(prefix: Path) -> list[Passage]:
     """A corpus's documents."""
     source, target = (next(prefix.parent.glob(f"{prefix.name}.{language}*")) for language in ("en", "de"))
     docids = prefix.with_suffix(".docids")
@@ -31,7 +34,7 @@ def read(prefix: Path) -> list[list[Pair]]:
     return [[Pair(*sentence[:2]) for sentence in document] for document in group_documents(sentences)]
 
 
-def write(prefix: Path, documents: Iterable[list[Pair]]) -> None:
+def write(prefix: Path, documents: Iterable[Passage]) -> None:
     rows = [(*pair, number) for number, document in enumerate(documents) for pair in document]
     for suffix, column in zip(("en", "de", "docids"), zip(*rows, strict=True), strict=True):
         Path(f"{prefix}.{suffix}").write_text("".join(f"{each}\n" for each in column), encoding="utf-8")
@@ -42,7 +45,53 @@ def detokenised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def contrastive_examples(document: list[Pair], lexicon: NounLexicon) -> Iterator[ContrastiveExample]:
+def gender_of(pair: Pair) -> str | None:
+    """That of the pronoun for "it", in a sentence that is short enough to train on."""
+    pronoun = translation_of_it(*pair, AGREEMENT) if len(pair.english.split()) <= MAX_WORDS else None
+    return pronoun and pronoun.gender
+
+
+def real_passages(documents: Iterable[Passage], count: int, rng: random.Random) -> list[Passage]:
+    """Short stretches whose last sentence, and no other, will be trained on, with as many es as real text has."""
+    neuters, others = {}, {}
+    for document in documents:
+        for number, pair in enumerate(document):
+            passage = document[max(0, number - 2) : number + 1]
+            is_short = sum(len(each.english.split()) for each in passage) <= MAX_PASSAGE_WORDS
+            if number and is_short and (gender := gender_of(pair)) and not any(map(gender_of, passage[:-1])):
+                (neuters if gender == NEUTER else others)[pair.english] = passage
+    size = min(count // (NEUTERS_FOR_EACH_OTHER + 1), len(others), len(neuters) // NEUTERS_FOR_EACH_OTHER)
+    return rng.sample([*others.values()], size) + rng.sample([*neuters.values()], size * NEUTERS_FOR_EACH_OTHER)
+
+
+def unrelated_passages(pairs: list[Pair], count: int, rng: random.Random) -> list[Passage]:
+    """A sentence with es for "it", after one that has nothing to do with it. Any antecedent there is a wrong one."""
+    short = [Pair(*pair) for pair in dict(pairs).items() if len(pair[0]) < 60]
+    neuters = [pair for pair in short if gender_of(pair) == NEUTER]
+    plain = [pair for pair in short if not re.search(r"\b[Ii]t\b", pair.english)]
+    return [[rng.choice(plain), pair] for pair in rng.sample(neuters, min(count, len(neuters)))]
+
+
+def corrected(pair: Pair, translation: str) -> Pair | None:
+    """The model's own translation with the reference's pronoun, so that there is nothing else to learn."""
+    right, own = (translation_of_it(pair.english, german, AGREEMENT) for german in (pair.german, translation))
+    if right is None or own is None:
+        return None
+    if right.gender != own.gender:
+        word = pair.german[right.start_char : right.end_char].lower()
+        word = word.capitalize() if translation[own.start_char].isupper() else word
+        translation = translation[: own.start_char] + word + translation[own.end_char :]
+    return Pair(pair.english, translation)
+
+
+def with_own_translations(passages: list[Passage], translator: Translator) -> list[Passage]:
+    """Those passages whose last sentence can be `corrected`."""
+    translations = translator.translate([passage[-1].english] for passage in passages)
+    endings = (corrected(passage[-1], own) for passage, (own,) in zip(passages, translations, strict=True))
+    return [[*passage[:-1], last] for passage, last in zip(passages, endings, strict=True) if last and gender_of(last)]
+
+
+def contrastive_examples(document: Passage, lexicon: NounLexicon) -> Iterator[ContrastiveExample]:
     """Sentences whose subject "it" is er, sie or es, with a noun of that gender there or in the two before."""
     for number, (english, german) in enumerate(document):
         pronoun = translation_of_it(english, german, AGREEMENT)
@@ -61,48 +110,45 @@ def contrastive_examples(document: list[Pair], lexicon: NounLexicon) -> Iterator
             )
 
 
-def balanced(examples: Iterable[ContrastiveExample], each: int, rng: random.Random) -> list[ContrastiveExample]:
+def balanced(examples: Iterable[ContrastiveExample], rng: random.Random) -> list[ContrastiveExample]:
     groups = defaultdict(list)
     for example in examples:
         groups[example.tags["category"]].append(example)
-    size = min(each, *map(len, groups.values()))
+    size = min(map(len, groups.values()))
     return [example for name in sorted(groups) for example in rng.sample(groups[name], size)]
-
-
-def is_instructive(passage: list[Pair], rng: random.Random) -> bool:
-    """Whether it has a short sentence with er or sie for "it". As es is so frequent, only a few are taken for that."""
-    pronouns = (translation_of_it(*pair, AGREEMENT) for pair in passage if len(pair.english.split()) <= MAX_WORDS)
-    genders = {pronoun.gender for pronoun in pronouns if pronoun}
-    return bool(genders - {NEUTER}) or (bool(genders) and rng.random() < 0.15)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with ted-pronoun-passages, tatoeba and the other corpora")
     parser.add_argument("output", type=Path)
-    parser.add_argument("--made", type=int, default=6000, help="passages to make from Tatoeba's sentences")
-    parser.add_argument("--dev", type=int, default=200, help="development examples for each pronoun, at most")
+    parser.add_argument("--model", default="google-t5/t5-small", help="its translations become the targets")
+    parser.add_argument("--passages", type=int, default=5000, help="to try; some lack a pronoun in that translation")
     parser.add_argument("--test-lines", type=int, help="from the start of each TED test talk, for BLEU (default: all)")
     args = parser.parse_args()
     rng = random.Random(1)
 
-    passages = read(args.data / "ted-pronoun-passages/train")
-    held_out = [passage for number, passage in enumerate(passages) if number // 50 % HELD_OUT_EVERY == 0]
-    kept = [passage for number, passage in enumerate(passages) if number // 50 % HELD_OUT_EVERY]
+    documents = read(args.data / "ted-pronoun-passages/train") + read(args.data / "chat-bcontrast/train")
     tatoeba = [pair for (pair,) in read(args.data / "tatoeba/train")]
-    talks = read(args.data / "ted/train")
-    lexicon = NounLexicon([*tatoeba, *(pair for document in passages + talks for pair in document)], AGREEMENT)
+    lexicon = NounLexicon([*tatoeba, *(pair for document in documents for pair in document)], AGREEMENT)
+    real = real_passages(documents, round(args.passages * REAL_SHARE), rng)
+    made = make_passages(tatoeba, lexicon, round(args.passages * MADE_SHARE), rng)
+    neuters = sum(gender_of(passage[-1]) == NEUTER for passage in made)
+    unrelated = unrelated_passages(tatoeba, (len(made) - neuters) * NEUTERS_FOR_EACH_OTHER - neuters, rng)
+    passages = with_own_translations(real + made + unrelated, Translator.load(args.model, beam=1))
+    print(*(f"{count} {gender}" for gender, count in Counter(gender_of(each[-1]) for each in passages).items()))
 
-    for name in DEV_SETS:
-        documents = read(args.data / name / "dev")
-        held_out += [[Pair(*map(detokenised, pair)) for pair in document] for document in documents]
-    examples = balanced((each for text in held_out for each in contrastive_examples(text, lexicon)), args.dev, rng)
+    dev = [text for name in ("ted/train", "ted/dev", "chat-bcontrast/dev") for text in read(args.data / name)]
+    examples = balanced((each for text in dev for each in contrastive_examples(text, lexicon)), rng)
+    talks = read(args.data / "ted/test")
+    films = [[Pair(*map(detokenised, pair)) for pair in film] for film in read(args.data / "opensubtitles/dev")]
 
     args.output.mkdir(parents=True, exist_ok=True)
     (args.output / "dev.jsonl").write_text("".join(f"{format_example(each)}\n" for each in examples), encoding="utf-8")
-    write(args.output / "passages", (passage for passage in kept if is_instructive(passage, rng)))
-    write(args.output / "made", make_passages(tatoeba, lexicon, args.made, rng))
-    write(args.output / "test", [talk[: args.test_lines] for talk in read(args.data / "ted/test")])
+    write(args.output / "train", passages)
+    write(args.output / "dev", dev)
+    write(args.output / "running", films + talks)
+    write(args.output / "test", [talk[: args.test_lines] for talk in talks])
 
 
 if __name__ == "__main__":

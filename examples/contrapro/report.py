@@ -27,7 +27,6 @@ TITLES = {
 }
 PAIRS = [("annotated", "untouched"), ("annotated", "control"), ("best", "concatenated"), ("cadec_labels", "cadec")]
 PAIRS += [("labels", "control"), ("vectors", "control"), ("shuffled", "control"), ("shuffled", "annotated")]
-SAMPLE_STEP = 4  # the rows that are no headline take every fourth example
 
 
 class Training(NamedTuple):
@@ -103,13 +102,10 @@ def cost_table(rows: list[Row]) -> str:
 
 
 def paired_table(output: Path) -> str:
-    """Each pair on the examples that both have."""
     examples, lines = read_examples(output / "contrapro.jsonl"), []
     for names in PAIRS:
-        reports = [output / name / "contrapro.json" for name in names]
-        if all(report.is_file() for report in reports):
-            is_whole = all(json.loads(report.read_bytes())["total"] == len(examples) for report in reports)
-            costs = (read_costs(output / f"{name}.scores", examples, 1 if is_whole else SAMPLE_STEP) for name in names)
+        if all((output / name / "contrapro.json").is_file() for name in names):
+            costs = (read_costs(output / f"{name}.scores", examples) for name in names)
             system, baseline = (list(map(prefers_correct, each)) for each in costs)
             test = compare(system, baseline)
             titles = [TITLES.get(name, "Annotation, shuffled antecedents") for name in names]
@@ -140,7 +136,7 @@ def table(headers: list[str], lines: list[list[str]]) -> str:
 def draw(rows: list[Row], path: Path) -> None:
     """As in figure 6.4 of Hetzer (2022): accuracy against the speed of training, with BLEU as the size of a mark."""
     figure = Figure(figsize=(8, 5), layout="constrained")
-    axes = figure.add_subplot(xlabel="Training speed (updates of 32 sentences a CPU second)", ylabel="ContraPro (%)")
+    axes = figure.add_subplot(xlabel="Training speed (updates of 16 sentences a CPU second)", ylabel="ContraPro (%)")
     lowest = min(row.bleu for row in rows)
     for number, row in enumerate(sorted(rows, key=lambda row: row.contrapro["accuracy"])):
         accuracy, label = 100 * row.contrapro["accuracy"], f"{row.title}, BLEU {row.bleu:.1f}"

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Gives t5-small coreference, and measures the gain on ContraPro. docs/results.md has the results.
+# Gives t5-small coreference, and measures its pronouns in running text and on ContraPro. docs/results.md has the results.
 #   usage: run.sh DATA OUT [--resolver MODEL] [--all | ROW...]
-# DATA holds mt/, and coref/ontogum unless a resolver is given. By default only the headline rows are run; --all adds
-# the other methods, and the tests with shuffled and gold antecedents. Run it again to resume.
+# It downloads what DATA/mt lacks. By default only the headline rows are run, with the resolver en; --all adds the
+# other methods, and the tests with shuffled and gold antecedents. Run it again to resume.
 # It leaves ROW.scores in OUT, lower being better: control.scores, annotated.scores, best.scores and others.
 set -euo pipefail
 usage() {
@@ -10,9 +10,8 @@ usage() {
     exit 2
 }
 [[ $# -ge 2 ]] || usage
-[[ -d $1/mt/contrapro ]] || usage "DATA must hold mt/contrapro"
 HERE="$(cd "$(dirname "$0")" && pwd)"
-DATA=$1 MT=$1/mt OUT=$2 RESOLVER="" ROWS=()
+MT=$1/mt OUT=$2 RESOLVER=en ROWS=()
 HEADLINE=(untouched control annotated concatenated best)
 OTHERS=(shuffled gold labels vectors cadec cadec_labels)
 shift 2
@@ -28,17 +27,17 @@ while [[ $# -gt 0 ]]; do
     shift
 done
 [[ ${#ROWS[@]} -gt 0 ]] || ROWS=("${HEADLINE[@]}")
-[[ -n $RESOLVER || -d $DATA/coref/ontogum ]] || usage "DATA must hold coref/ontogum, or give --resolver"
 source "$HERE/../../scripts/activate.sh"
+source "$HERE/../corpora.sh"
 # Keep freed memory: glibc would hand each large tensor back to the kernel, and fault it in again for the next batch.
 export MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=1000000000
 
-UPDATES=${UPDATES:-229} CONCATENATION_UPDATES=${CONCATENATION_UPDATES:-80} OTHER_UPDATES=${OTHER_UPDATES:-50}
+UPDATES=${UPDATES:-267} CONCATENATION_UPDATES=${CONCATENATION_UPDATES:-267} OTHER_UPDATES=${OTHER_UPDATES:-267}
 BASE=${BASE:-google-t5/t5-small} BF16=$(bf16_flag) PRECISION=fp32
 [[ -z $BF16 ]] || PRECISION=bf16
 ANNOTATE=(--annotate --annotate-no-pronouns --annotate-own-sentence --annotate-max-mentions 1)
 CONCATENATE=(--concatenate both --concatenate-size 1 --concatenate-max-pieces 64 --lr 1e-3)
-ADAPTERS=(--arch pretrained_seq2seq --lora-rank 16 --lr 2e-3)
+ADAPTERS=(--arch pretrained_seq2seq --lora-rank 16 --lr 1.5e-3)
 
 # once FILE COMMAND...: keeps the command's output in OUT/FILE, and its time, unless an earlier run has.
 once() {
@@ -78,7 +77,7 @@ train() {
     esac
     [[ $1 != cadec_labels ]] || flags+=(--output-labels)
     fairseq-train "$OUT/data" --save-dir "$OUT/$1" --user-dir "$ROOT/fairseq_coref" --task coref_translation \
-        "${flags[@]}" $BF16 --dropout 0 --criterion label_smoothed_cross_entropy --batch-size 32 \
+        "${flags[@]}" $BF16 --dropout 0 --criterion label_smoothed_cross_entropy --batch-size 16 \
         --optimizer adam --adam-betas "(0.9, 0.98)" --clip-norm 1 --lr-scheduler polynomial_decay \
         --warmup-updates $((updates / 10)) --total-num-update "$updates" --max-update "$updates" \
         --valid-subset pronouns --num-workers 0 --no-epoch-checkpoints --no-save-optimizer-state \
@@ -105,29 +104,25 @@ translate() {
 
 measure() {
     local flags=()
-    [[ $1 =~ ^(untouched|control|annotated|best)$ ]] || flags=(--every 4)
     [[ $1 != vectors ]] || flags+=(--resolver "$RESOLVER")
     ensure_trained "$1"
     once "$1/contrapro.json" score "$1" "$1" "${flags[@]}"
     once "$1/test.de" translate "$1"
 }
 
-if [[ -z $RESOLVER ]]; then
-    once resolver/train.log "$ROOT/examples/ontogum/train.sh" "$DATA/coref/ontogum" "$OUT/resolver"
-    RESOLVER=$OUT/resolver/checkpoint_best.pt
-fi
-once corpus/log python "$HERE/make_data.py" "$MT" "$OUT/corpus" --test-lines "${TEST_LINES:-40}"
+need_translation_data "$MT" ted ted-pronoun-passages tatoeba chat-bcontrast opensubtitles
+once corpus/log python "$HERE/make_data.py" "$MT" "$OUT/corpus" --model "$BASE" --passages "${PASSAGES:-5000}" \
+    --test-lines "${TEST_LINES:-40}"
 once data.log fairseq-coref prepare "$OUT/data" -s en -t de --pretrained-model "$BASE" \
-    --train "$OUT/corpus/passages" "$OUT/corpus/made" "$MT/ted/train" --contrastive pronouns "$OUT/corpus/dev.jsonl" \
+    --train "$OUT/corpus/train" --contrastive pronouns "$OUT/corpus/dev.jsonl" \
     --resolver "$RESOLVER" --precision $PRECISION --pronouns it --mention-vectors \
-    --select --select-own-sentence --select-gender --select-max-words 25 --rest 0.12 --rest-translator "$BASE"
-once contrapro.log fairseq-coref contrapro --reference "$MT/contrapro/contrapro.rebuilt.json.gz" \
-    --source-context "$MT/contrapro/contrapro.context3.en.gz" --convert "$OUT/contrapro.jsonl" \
+    --select --select-every-pronoun --select-gender --select-max-words 18
+once contrapro.log fairseq-coref contrapro "${CONTRAPRO[@]}" --every "${EVERY:-1}" --convert "$OUT/contrapro.jsonl" \
     --resolver "$RESOLVER" --precision $PRECISION --pronouns it
 
 for row in "${ROWS[@]}"; do
     case $row in
-    shuffled) measure annotated && once shuffled/contrapro.json score shuffled annotated --antecedents shuffled --every 4 ;;
+    shuffled) measure annotated && once shuffled/contrapro.json score shuffled annotated --antecedents shuffled ;;
     gold) measure annotated && once gold/contrapro.json score gold annotated --antecedents gold ;;
     *) measure "$row" ;;
     esac

@@ -2,11 +2,12 @@
 # Trains a small English-German base, stock fairseq's transformer with the same settings, and a CADec on the base.
 # Prints their BLEU and ContraPro accuracy.
 #   usage: run.sh DATA OUT [base] [cadec] [stock]      (default: all three)
-# DATA holds mt/. Run it again to resume. BASE_UPDATES and CADEC_UPDATES set the length of the trainings.
+# It downloads what DATA/mt lacks. Run it again to resume. BASE_UPDATES and CADEC_UPDATES set the trainings' lengths.
 set -euo pipefail
-[[ $# -ge 2 && -d $1/mt ]] || { echo "usage: $0 DATA OUT [base] [cadec] [stock]; DATA must hold mt/" >&2; exit 2; }
+[[ $# -ge 2 ]] || { echo "usage: $0 DATA OUT [base] [cadec] [stock]" >&2; exit 2; }
 HERE="$(cd "$(dirname "$0")" && pwd)"
 source "$HERE/../../scripts/activate.sh"
+source "$HERE/../corpora.sh"
 MT=$1/mt OUT=$2
 shift 2
 [[ $# -gt 0 ]] || set -- base cadec stock
@@ -14,6 +15,7 @@ BASE_UPDATES=${BASE_UPDATES:-2200} CADEC_UPDATES=${CADEC_UPDATES:-600} BF16=$(bf
 # Keep freed memory: glibc would hand each large tensor back to the kernel, and fault it in again for the next batch.
 export MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=1000000000
 
+need_translation_data "$MT" chat-bcontrast chat-wmt24 ted-pronoun-passages
 fairseq-coref prepare "$OUT/data" -s en -t de --vocab-size 4000 \
     --train "$MT"/{chat-bcontrast,chat-wmt24,ted-pronoun-passages}/train \
     --valid "$MT/chat-bcontrast/dev" --test "$MT/chat-bcontrast/test" >&2
@@ -61,7 +63,7 @@ once() {
 for system in "$@"; do
     once "$OUT/$system/train.log" train "$system"
     once "$OUT/$system/test.de" translate "$system"
-    once "$OUT/$system/contrapro.json" fairseq-coref contrapro --reference "$MT/contrapro/contrapro.rebuilt.json.gz" \
+    once "$OUT/$system/contrapro.json" fairseq-coref contrapro "${CONTRAPRO[@]}" --context 1 \
         --checkpoint "$OUT/$system/checkpoint_last.pt" --data "$OUT/data" -o "$OUT/$system/contrapro.scores" --json
 done
 

@@ -55,6 +55,27 @@ def test_a_development_example_needs_a_noun_of_its_gender(script):
     assert (example.source_context, example.target_context) == (["I want a lamp."], ["Ich will eine Lampe."])
 
 
+@pytest.mark.parametrize(
+    "reference, own, target",
+    [
+        ("Sie ist alt.", "Es ist sehr alt.", "Sie ist sehr alt."),
+        ("Alt ist er.", "Es ist alt.", "Er ist alt."),
+        ("Es ist alt.", "Alt ist sie.", "Alt ist es."),
+        ("Sie ist alt.", "Das ist alt.", None),
+    ],
+)
+def test_a_target_differs_from_the_own_translation_only_in_its_pronoun(script, reference, own, target):
+    data = script("make_data")
+    assert data.corrected(data.Pair("It is old.", reference), own) == (target and ("It is old.", target))
+
+
+def test_real_passages_have_the_mix_of_real_text(script):
+    data = script("make_data")
+    endings = [data.Pair(f"It is {n}.", f"{'Es' if n % 2 else 'Sie'} ist {n}.") for n in range(40)]
+    passages = data.real_passages([[data.Pair(*PAIRS[3]), pair] for pair in endings], 20, random.Random(1))
+    assert sorted(passage[-1].german.split()[0] for passage in passages) == ["Es"] * 16 + ["Sie"] * 4
+
+
 def test_the_report_has_every_finished_row(script, tmp_path, monkeypatch, capsys):
     from fairseq_coref.cli import main
 
@@ -79,8 +100,6 @@ def test_the_report_has_every_finished_row(script, tmp_path, monkeypatch, capsys
     assert (tmp_path / "figure.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize("flags, message", [(["nonsense"], "the rows are"), (["--all"], "or give --resolver")])
-def test_the_script_refuses_before_it_starts(tmp_path, flags, message):
-    (tmp_path / "mt/contrapro").mkdir(parents=True)
-    result = subprocess.run([FOLDER / "run.sh", tmp_path, tmp_path / "out", *flags], capture_output=True, text=True)
-    assert (result.returncode, message in result.stderr, (tmp_path / "out").exists()) == (2, True, False)
+def test_the_script_refuses_before_it_starts(tmp_path):
+    result = subprocess.run([FOLDER / "run.sh", tmp_path, tmp_path / "out", "nonsense"], capture_output=True, text=True)
+    assert (result.returncode, "the rows are" in result.stderr, list(tmp_path.iterdir())) == (2, True, [])

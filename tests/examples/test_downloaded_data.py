@@ -1,4 +1,4 @@
-"""The coreference examples, started on a DATA folder that does not exist. A local server stands in for the web."""
+"""The examples, started on a DATA folder that does not exist. A local server stands in for the web."""
 
 import re
 import shlex
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from fairseq_coref.contrastive.sets import read_examples
 from fairseq_coref.documents import find_split, read_documents
 from fairseq_coref.tools.download.corpora import GUM
 from fairseq_coref.tools.experiment.grid import Grid
@@ -27,13 +28,13 @@ class Reached(Exception):
 
 @pytest.fixture
 def start(tmp_path, monkeypatch):
-    """Runs a script up to its first training, and returns that command's arguments."""
+    """Runs a script up to its first training, or else the subcommand `until`, and returns that command's arguments."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
-    def start(command):
+    def start(command, until="experiment"):
         def intercept(program, arguments):
-            if program == "fairseq-train" or arguments[0] == "experiment":
+            if program == "fairseq-train" or arguments[0] == until:
                 raise Reached(arguments)
             return [*arguments, "--mirror", address] if arguments[0] == "download" else arguments
 
@@ -80,3 +81,19 @@ def test_the_cross_lingual_grid_gets_every_file(start):
         Path(data, name).read_text(encoding="utf-8") for name in ("de-raw.txt", "parallel.de")
     )
     assert not set(adversary_reads.splitlines()) & set(diagnostic.splitlines())
+
+
+def test_real_translation_gets_its_corpora(start):
+    corpora = [word for word in start("real_translation/run.sh data out", "prepare") if word.startswith("data/")]
+    assert len(corpora) == 5 and all(Path(f"{corpus}.docids").is_file() for corpus in corpora)
+    assert Path("data/mt/contrapro/contrapro.json").is_file()
+
+
+def test_the_contrapro_experiment_gets_its_corpora(start, tmp_path):
+    for made in ("corpus/log", "data.log"):  # these steps need the real models
+        (tmp_path / "out" / made).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "out" / made).touch()
+    _, _, reference, *_ = start("contrapro/run.sh data out", "contrapro")
+    assert len(read_examples(reference)) == 2
+    names = re.findall(r'"([a-z-]+/(?:train|dev|test))"', (EXAMPLES / "contrapro/make_data.py").read_text())
+    assert names and all(any(Path("data/mt").glob(f"{name}.en*")) for name in names)

@@ -135,7 +135,8 @@ def main() -> None:
     made = make_passages(tatoeba, lexicon, round(args.passages * MADE_SHARE), rng)
     neuters = sum(gender_of(passage[-1]) == NEUTER for passage in made)
     unrelated = unrelated_passages(tatoeba, (len(made) - neuters) * NEUTERS_FOR_EACH_OTHER - neuters, rng)
-    passages = with_own_translations(real + made + unrelated, Translator.load(args.model, beam=1))
+    translator = Translator.load(args.model, coreference=False, beam=1)
+    passages = with_own_translations(real + made + unrelated, translator)
     print(*(f"{count} {gender}" for gender, count in Counter(gender_of(each[-1]) for each in passages).items()))
 
     dev = [text for name in ("ted/train", "ted/dev", "chat-bcontrast/dev") for text in read(args.data / name)]

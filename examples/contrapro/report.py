@@ -40,6 +40,7 @@ class Training(NamedTuple):
 class Row(NamedTuple):
     title: str
     contrapro: dict[str, Any]
+    pronouns: dict[str, Any]  # in running text
     bleu: float
     chrf: float
     training: Training | None
@@ -57,6 +58,7 @@ def read_row(output: Path, name: str) -> Row:
     return Row(
         TITLES[name],
         json.loads((output / name / "contrapro.json").read_bytes()),
+        json.loads((output / name / "pronouns.json").read_bytes())["pronouns"],
         sacrebleu.corpus_bleu(translations, references).score,
         sacrebleu.corpus_chrf(translations, references).score,
         None if name == "untouched" else read_training(output / name),
@@ -75,6 +77,19 @@ def read_training(folder: Path) -> Training:
 
 def percent(counts: dict[str, Any] | None) -> str:
     return f"{100 * counts['accuracy']:.1f}" if counts else ""
+
+
+def running_text_table(rows: list[Row]) -> str:
+    lines = []
+    for row in rows:
+        total = row.pronouns["all"]
+        lines.append([row.title, *(f"{row.pronouns[name]['accuracy']:.1f}" for name in ("neuter", "gendered", "all"))])
+        if "baseline" in total:
+            gain = total["accuracy"] - total["baseline"], *total["difference_interval"]
+            lines[-1] += ["{:+.1f} ({:+.1f} to {:+.1f})".format(*gain), f"{total['p_value']:.2g}"]
+        else:
+            lines[-1] += ["", ""]
+    return table(["Running text", "es kept", "er and sie right", "All", "Against untouched (95%)", "p"], lines)
 
 
 def accuracy_table(rows: list[Row]) -> str:
@@ -161,7 +176,7 @@ def main() -> None:
     rows = [read_row(output, name) for name in TITLES if (output / name / "test.de").is_file()]
     if not rows:
         parser.error(f"{output} holds no finished row")
-    tables = [accuracy_table(rows), cost_table(rows), paired_table(output)]
+    tables = [running_text_table(rows), accuracy_table(rows), cost_table(rows), paired_table(output)]
     if (output / "annotated/contrapro.json").is_file():
         tables.append(antecedent_table(output))
     print(*tables, sep="\n\n")

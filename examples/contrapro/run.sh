@@ -91,23 +91,33 @@ ensure_trained() {
     [[ $1 == untouched ]] || once "$1/train.log" train "$1"
 }
 
+reads_clusters() {
+    [[ ! $1 =~ ^(untouched|control|concatenated|cadec)$ ]]
+}
+
 # score ROW MODEL [flags]: the set in OUT has its clusters already, but no mention vectors.
 score() {
-    fairseq-coref contrapro --reference "$OUT/contrapro.jsonl" --checkpoint "$(model_of "$2")" \
-        --precision $PRECISION --beam 1 --json -o "$OUT/$1.scores" "${@:3}"
+    local flags=("${@:3}")
+    reads_clusters "$2" || flags+=(--no-coreference)
+    [[ $2 != vectors ]] || flags+=(--resolver "$RESOLVER")
+    ensure_trained "$2"
+    once "$1/contrapro.json" fairseq-coref contrapro --reference "$OUT/contrapro.jsonl" \
+        --checkpoint "$(model_of "$2")" --precision $PRECISION --beam 1 --json -o "$OUT/$1.scores" "${flags[@]}"
 }
 
-translate() {
-    fairseq-coref translate "$(model_of "$1")" "$OUT/corpus/test.en" --docids "$OUT/corpus/test.docids" \
-        --resolver "$RESOLVER" --precision $PRECISION --beam 1
+# with_model SUBCOMMAND ROW ARGUMENT...
+with_model() {
+    local flags=(--no-coreference)
+    ! reads_clusters "$2" || flags=(--resolver "$RESOLVER")
+    fairseq-coref "$1" "$(model_of "$2")" "${@:3}" "${flags[@]}" --precision $PRECISION --beam 1
 }
 
-measure() {
-    local flags=()
-    [[ $1 != vectors ]] || flags+=(--resolver "$RESOLVER")
-    ensure_trained "$1"
-    once "$1/contrapro.json" score "$1" "$1" "${flags[@]}"
-    once "$1/test.de" translate "$1"
+# Pronouns in running text, against those of the untouched model.
+count_pronouns() {
+    local flags=(-o "$OUT/$1/pronouns.jsonl")
+    [[ $1 == untouched ]] || { count_pronouns untouched && flags+=(--baseline "$OUT/untouched/pronouns.jsonl"); }
+    once "$1/pronouns.json" with_model pronouns "$1" "$OUT"/corpus/running.{en,de} \
+        --docids "$OUT/corpus/running.docids" --json "${flags[@]}"
 }
 
 need_translation_data "$MT" ted ted-pronoun-passages tatoeba chat-bcontrast opensubtitles
@@ -122,9 +132,14 @@ once contrapro.log fairseq-coref contrapro "${CONTRAPRO[@]}" --every "${EVERY:-1
 
 for row in "${ROWS[@]}"; do
     case $row in
-    shuffled) measure annotated && once shuffled/contrapro.json score shuffled annotated --antecedents shuffled ;;
-    gold) measure annotated && once gold/contrapro.json score gold annotated --antecedents gold ;;
-    *) measure "$row" ;;
+    shuffled | gold) score "$row" annotated --antecedents "$row" ;;
+    *) score "$row" "$row" ;;
     esac
+done
+for row in "${ROWS[@]}"; do
+    [[ ! $row =~ ^(shuffled|gold)$ ]] || row=annotated
+    score "$row" "$row"
+    count_pronouns "$row"
+    once "$row/test.de" with_model translate "$row" "$OUT/corpus/test.en" --docids "$OUT/corpus/test.docids"
 done
 python "$HERE/report.py" "$OUT"

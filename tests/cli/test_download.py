@@ -148,37 +148,18 @@ def test_parallel_text_comes_in_documents_from_english_to_german(download, tmp_p
     assert pairs_in(tmp_path / "out" / split) == expected
 
 
-def test_the_french_set_gets_the_general_format(download, tmp_path):
-    assert download("contrapro-en-fr") == 0
-    [example] = read_examples(tmp_path / "out/contrapro.jsonl")
-    assert (example.source_context, example.source) == (["Look.", "The lamp fell."], "It broke.")
-    assert (example.target_context, example.tags) == (["Regarde.", "La lampe tomba."], {"category": "it:elle"})
-
-
 @pytest.mark.parametrize(
     ("corpus", "name", "context", "right"),
     [
         ("discevalmt-en-fr", "anaphora.json", "The lamp fell.", "Elle casse."),
-        ("mt-geneval", "test.en_de.jsonl", "She came.", "Die Köchin gewann."),
+        ("contrapro-en-fr", "OpenSubs.current.src.gz", "The lamp fell.", "Il dit qu'elle casse."),
+        ("mt-geneval", "geneval-context-wikiprofessions-2to1-test.en_de.en.gz", "She came.", "Die Köchin gewann."),
     ],
 )
 def test_a_contrastive_set_comes_ready_to_score(download, tmp_path, corpus, name, context, right):
     assert download(corpus) == 0
     [example] = read_examples(tmp_path / "out" / name)
-    assert (example.source_context, example.candidates[0]) == ([context], right)
-
-
-@pytest.mark.parametrize(
-    ("corpus", "place", "name", "size"),
-    [
-        ("contrapro-en-fr", contrastive.FRENCH.file("OpenSubs/extracted"), "contrapro.jsonl", 14_000),
-        ("mt-geneval", contrastive.GENEVAL.file("data/context"), "test.en_fr.jsonl", 1099),
-    ],
-)
-def test_the_published_contrastive_files_are_read(download, tmp_path, shared_data, corpus, place, name, size):
-    files = (shared_data / "mt" / corpus).glob("*.gz")
-    assert download(corpus, {f"{place}/{file.stem}": gzip.decompress(file.read_bytes()) for file in files}) == 0
-    assert len(read_examples(tmp_path / "out" / name)) == size
+    assert (example.source_context[-1], example.candidates[0]) == (context, right)
 
 
 CUT_PAGE = {name: page.replace("}];", "};") for name, page in mirror.tne_pages().items()}
@@ -193,8 +174,8 @@ FAULTS = {
     "no sentences": ("tatoeba", parallel.TATOEBA.file("deu-eng.zip"), mirror.zipped({"a": ""}), "has no deu.txt"),
     "no dialogues": ("chat-bcontrast", parallel.BCONTRAST.file("dev.json"), b"<html>", "dev.json: does not hold"),
     "no chats": ("chat-wmt24", parallel.WMT24_CHAT.file("valid/en-de.csv"), b"<html>\n<p>", r"csv:2: is no row"),
-    "no context": ("contrapro-en-fr", FRENCH_FILE, b"<html>", "has 1 lines; expected 6 for each example"),
-    "no separator": ("mt-geneval", GENEVAL_FILE, b"<html>", "test.en_es are no parallel text"),
+    "no context": ("contrapro-en-fr", FRENCH_FILE, b"<html>", "has 1 lines, but the set needs 6"),
+    "no separator": ("mt-geneval", GENEVAL_FILE, b"<html>", "expected the context, <sep>"),
     "no blocks": ("discevalmt-en-fr", contrastive.DISCEVALMT.file("test-sets/anaphora.json"), b"<p>", "anaphora.json"),
     "no commentaries": ("pcc", corpora.POTSDAM.archive, mirror.zipped({"top/README": ""}), "names no documents"),
     "no CoNLL-U": ("corefud-dev", RUCOR, b"<html>Log in</html>", "ru_rucor-corefud-dev"),

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from fairseq_coref.augment.gender import NounLexicon
+from fairseq_coref.contrastive.running_text import Case, figures
 from fairseq_coref.languages.de import AGREEMENT
 from tests.augment.helpers import write_corpus
 from tests.launch import ROOT
@@ -88,13 +89,17 @@ def test_the_report_has_every_finished_row(script, tmp_path, monkeypatch, capsys
             write_corpus(tmp_path / name, scores=scores)
             main(["contrapro", "-r", f"{tmp_path}/contrapro.jsonl", "-s", f"{tmp_path}/{name}.scores", "--json"])
             (tmp_path / name / "contrapro.json").write_text(capsys.readouterr().out)
+            cases = [Case((0, 0), "It is.", gender) for gender in ("neuter", "feminine")]
+            found = figures(cases, [True, name == "control"], [True, False] if name == "control" else None)
+            write_corpus(tmp_path / name / "pronouns", json=[{"pronouns": found}])
     log = ["num. shared model params: 2,000,000 (num. trained: 500,000)"]
     log.append(json.dumps({"train_num_updates": "30", "train_train_wall": "120"}))
     write_corpus(tmp_path / "control/train", log=log, log_time=[{"wall": 240, "user": 110, "system": 10}])
     monkeypatch.setattr(sys, "argv", ["report.py", str(tmp_path)])
     script("report").main()
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in capsys.readouterr().out.splitlines()]
-    accuracy, cost = (row for row in rows if row[:1] == ["Control"])
+    running, accuracy, cost = (row for row in rows if row[:1] == ["Control"])
+    assert running[1:4] == ["100.0"] * 3 and running[4].startswith("+50.0 (")
     assert accuracy[2:] == ["2", "50.0", "50.0", "", "", "", "50.0"]
     assert cost[1:] == ["100.00", "100.00", "2.0M", "0.5M", "30", "2.0", "0.50"]
     assert (tmp_path / "figure.png").read_bytes().startswith(b"\x89PNG")

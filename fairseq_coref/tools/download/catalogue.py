@@ -153,7 +153,7 @@ SOURCES = {
         "The large contrastive pronoun test set, English to French",
         'Lopes, Farajian, Bawden, Zhang and Martins (2020), "Document-level Neural MT: A Systematic Comparison"',
         "MIT; the sentences are from OpenSubtitles2018, which has no formal licence",
-        "Test data: never train on it. The published files, gzipped, and contrapro.jsonl, which is made of them.",
+        "Test data: never train on it. The published files, gzipped.",
         contrastive.FRENCH,
         contrastive.build_french,
     ),
@@ -170,7 +170,7 @@ SOURCES = {
         'Currey et al. (2022), "MT-GenEval: A Counterfactual and Contextual Dataset for Evaluating Gender Accuracy in '
         'Machine Translation"',
         "CC BY-SA 3.0; the texts are from Wikipedia",
-        "The published files, gzipped, and contrastive sets such as test.en_de.jsonl, which are made of them.",
+        "The published files, gzipped.",
         contrastive.GENEVAL,
         contrastive.build_geneval,
     ),

@@ -67,7 +67,7 @@ def build_tatoeba(fetcher: Fetcher, folder: Path) -> None:
         rows = [line.split("\t") for line in split_lines(decode([read_member(archive, names[0])], names[0]), names[0])]
     if any(len(row) < 2 for row in rows):
         raise InputError("deu.txt has a line without a tab between English and German")
-    _write(folder / "train", [[_pair(*row[:2]) for row in rows]], packed=True, has_documents=False)
+    _write(folder / "train", [[_pair(row[0], row[1]) for row in rows]], packed=True, has_documents=False)
 
 
 def build_bcontrast(fetcher: Fetcher, folder: Path) -> None:

@@ -25,11 +25,19 @@ _RESAMPLES = 10_000
 
 
 def read(
-    path: _Path, *, format: str | None = None, language: str | None = None, skip_faulty_brackets: bool = False
+    path: _Path,
+    *,
+    format: str | None = None,
+    language: str | None = None,
+    skip_faulty_brackets: bool = False,
+    transcript: bool = False,
 ) -> Iterator[Document]:
-    """The documents of a corpus file or folder, one at a time. A file in no corpus format is one raw text."""
+    """The documents of a corpus file or folder, one at a time. A file in no corpus format is one raw text.
+
+    With `transcript`, a line of raw text that starts with `NAME:` starts a turn of that speaker.
+    """
     options = ReadOptions(format=format, language=language, skip_faulty_brackets=skip_faulty_brackets)
-    return read_documents(path, replace(options, accept_raw_text=True))
+    return read_documents(path, replace(options, accept_raw_text=True, transcript=transcript))
 
 
 def write(documents: Annotated, path: _Path, *, format: str | None = None) -> None:

@@ -13,7 +13,7 @@ from fairseq_coref.api.prose import prose_document
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.documents.builder import compose, shorten
 from fairseq_coref.documents.document import NO_SPEAKER
-from fairseq_coref.documents.text import CharSpan, checked_language_code, covering_words, segment
+from fairseq_coref.documents.text import NO_TURNS, CharSpan, checked_language_code, covering_words, segment_input
 from fairseq_coref.errors import InputError
 
 Words = Sequence[str] | Sequence[Sequence[str]]  # of a whole text, or of each sentence
@@ -26,6 +26,7 @@ def make_document(
     words: Words | None = None,
     turns: Iterable[tuple[str, str]] | None = None,
     speakers: Speakers | None = None,
+    transcript: bool = False,
     mentions: Iterable[tuple[int, int]] | None = None,
     language: str | None = None,
     genre: str | None = None,
@@ -38,6 +39,7 @@ def make_document(
         words: A list of words, or a list of sentences that are lists of words.
         turns: A dialogue as pairs of speaker and text. The document's text has each turn on a line of its own.
         speakers: With `text`, triples of start, end and name. With `words`, a name for each word or each sentence.
+        transcript: In `text`, a line that starts with `NAME:` starts a turn of that speaker.
         mentions: With `text` or `turns`, pairs of start and end character, the end exclusive. With `words`, pairs of
             first and last word, inclusive. Each becomes an entity of its own, for a resolver to cluster.
         layout: "markdown" or "html", if `text` is that. Only its prose becomes words; offsets still count in `text`.
@@ -46,6 +48,8 @@ def make_document(
         raise InputError("give one of a text, words and turns")
     if language:
         checked_language_code(language)
+    if transcript and (text is None or speakers is not None or layout not in (None, "text")):
+        raise InputError("a transcript is a plain text that names its speakers itself")
     if layout not in (None, "text"):
         if not isinstance(text, str) or speakers is not None or mentions is not None:
             raise InputError("a layout goes with a text alone, without speakers or mentions")
@@ -59,7 +63,7 @@ def make_document(
     if words is not None:
         document = _from_words(words, speakers, mentions)
     elif isinstance(text, str):
-        document = _from_text(text, speakers, mentions, language, turns is not None)
+        document = _from_text(text, speakers, mentions, language, turns is not None, transcript)
     else:
         raise InputError(f"a text must be a string, not {shorten(text)}")
     return replace(document, name=name, language=language, genre=genre)
@@ -90,7 +94,9 @@ def _join_turns(turns: Iterable[tuple[str, str]]) -> tuple[str, list[tuple[int, 
     return "\n".join(texts), ranges
 
 
-def _from_text(text: str, speakers: Any, mentions: Iterable[Any], language: str | None, are_turns: bool) -> Document:
+def _from_text(
+    text: str, speakers: Any, mentions: Iterable[Any], language: str | None, are_turns: bool, is_transcript: bool
+) -> Document:
     _check_characters(text, "the text")
     given = [_checked_span(mention, len(text), "mention", "characters") for mention in mentions]
     ranges = []
@@ -99,7 +105,9 @@ def _from_text(text: str, speakers: Any, mentions: Iterable[Any], language: str 
             raise InputError(f"the speakers of a text must be triples of start, end and name, not {shorten(each)}")
         ranges.append((_checked_span(each[:2], len(text), "speaker's range", "characters"), str(each[2])))
     cuts = {offset for span in [*given, *(span for span, _ in ranges)] for offset in span}
-    char_spans, starts = segment(text, language, cuts)
+    char_spans, starts, labelled = segment_input(text, language, is_transcript, cuts)
+    if is_transcript and char_spans and not labelled:
+        raise InputError(NO_TURNS)
     names = [NO_SPEAKER] * len(char_spans)
     for span, speaker in ranges:
         first, last = covering_words(char_spans, *span)
@@ -109,7 +117,7 @@ def _from_text(text: str, speakers: Any, mentions: Iterable[Any], language: str 
         starts = sorted({*starts, *firsts} - {len(char_spans)})
     words = [compose(text[start:end]) for start, end in char_spans]
     entities = _entities(_mention_of(span, char_spans) for span in given)
-    return Document("", words, starts, entities, names if ranges else None, text=text, char_spans=char_spans)
+    return Document("", words, starts, entities, names if ranges else labelled, text=text, char_spans=char_spans)
 
 
 def _mention_of(span: CharSpan, char_spans: list[CharSpan]) -> Mention:

@@ -22,6 +22,10 @@ def add_reading_arguments(parser: argparse.ArgumentParser, *, accept_raw_text: b
         help="default: told from the name and the content",
     )
     group.add_argument("--language", metavar="CODE", help="language of raw text, such as en or zh (default: guessed)")
+    if accept_raw_text:
+        group.add_argument(
+            "--transcript", action="store_true", help="in raw text, a line that starts with NAME: starts a turn"
+        )
     group.add_argument(
         "--skip-faulty-brackets",
         action="store_true",
@@ -32,7 +36,7 @@ def add_reading_arguments(parser: argparse.ArgumentParser, *, accept_raw_text: b
         metavar="NAME",
         help="field of JSON lines to take the entities from, which every line must have",
     )
-    parser.set_defaults(accept_raw_text=accept_raw_text)
+    parser.set_defaults(accept_raw_text=accept_raw_text, transcript=False)
 
 
 def read_options(args: argparse.Namespace) -> ReadOptions:
@@ -41,6 +45,7 @@ def read_options(args: argparse.Namespace) -> ReadOptions:
         language=args.language,
         skip_faulty_brackets=args.skip_faulty_brackets,
         accept_raw_text=args.accept_raw_text,
+        transcript=args.transcript,
         clusters_field=args.clusters_field,
     )
 

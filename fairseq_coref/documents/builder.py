@@ -23,6 +23,7 @@ class ReadOptions:
     language: str | None = None  # of documents that do not state theirs; it chooses the tokenizer of raw text
     skip_faulty_brackets: bool = False  # leave out brackets that lack a partner, with a counted warning
     accept_raw_text: bool = False  # read a file that is in no corpus format as one document of raw text
+    transcript: bool = False  # in raw text, a line that starts with `NAME:` starts a turn of that speaker
     clusters_field: str | None = None  # the field of JSON lines to take entities from, which every line must have
 
 

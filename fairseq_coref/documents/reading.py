@@ -45,7 +45,10 @@ def read_content(blocks: Iterator[str], name: str, options: ReadOptions, stem: s
     if file.format == "text":
         yield from read_text(chain([start], blocks), file)
         return
-    yield from CORPUS_FORMATS[file.format].read(split_lines(chain([start], blocks), name), file)
+    for document in CORPUS_FORMATS[file.format].read(split_lines(chain([start], blocks), name), file):
+        if options.transcript and document.words and not document.speakers and document.source:
+            raise file.error(document.source.line, "is cut into words already; only raw text is read as a transcript")
+        yield document
     if not file.document_count:
         raise file.error(None, "holds no documents")
     file.report_skipped()
@@ -74,7 +77,7 @@ def _choose_format(start: str, name: str, options: ReadOptions) -> str:
         raise FormatError(name, None, refusal(tool))
     if format := detect_format(start, name, options.accept_raw_text):
         return format
-    structure = None if is_named_as_text(name) else structure_of_file(plain_name, start)
+    structure = None if is_named_as_text(name) or options.transcript else structure_of_file(plain_name, start)
     if options.accept_raw_text and not format_from_name(name) and not structure:
         return "text"
     if not start.strip():

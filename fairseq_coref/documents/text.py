@@ -7,10 +7,13 @@ from itertools import pairwise
 from fairseq_coref.documents.builder import InputFile, compose
 from fairseq_coref.documents.document import Document
 from fairseq_coref.documents.lines import MAX_LINE_CHARS
+from fairseq_coref.documents.transcripts import as_turns, find_labels, without_labels
 from fairseq_coref.errors import InputError
 from fairseq_coref.languages import language_code
 
 CharSpan = tuple[int, int]
+
+NO_TURNS = "no line starts with a speaker, as in 'Ana: Hello', so it cannot be read as a transcript"
 
 
 def document_from_text(text: str, name: str = "text", language: str | None = None) -> Document:
@@ -27,9 +30,21 @@ def read_text(blocks: Iterable[str], file: InputFile) -> Iterator[Document]:
         if (size := size + len(block)) > MAX_LINE_CHARS:
             raise file.error(None, f"the text is longer than {MAX_LINE_CHARS:,} characters")
     text = "".join(kept)
-    char_spans, starts = segment(text, file.options.language)
+    char_spans, starts, speakers = segment_input(text, file.options.language, file.options.transcript)
+    if file.options.transcript and char_spans and not speakers:
+        raise file.error(None, NO_TURNS)
     words = [text[start:end] for start, end in char_spans]
-    yield file.document(1, None, words, sentence_starts=starts, text=text, char_spans=char_spans)
+    yield file.document(1, None, words, speakers, sentence_starts=starts, text=text, char_spans=char_spans)
+
+
+def segment_input(
+    text: str, language: str | None, is_transcript: bool, cuts: Collection[int] = ()
+) -> tuple[list[CharSpan], list[int], list[str] | None]:
+    """As `segment`, and each word's speaker if it is a transcript in which someone speaks."""
+    if not (labels := find_labels(text) if is_transcript else []):
+        return *segment(text, language, cuts), None
+    char_spans, starts = segment(without_labels(text, labels), language, cuts)
+    return char_spans, *as_turns(labels, char_spans, starts)
 
 
 def segment(text: str, language: str | None, cuts: Collection[int] = ()) -> tuple[list[CharSpan], list[int]]:
@@ -54,7 +69,12 @@ def checked_language_code(language: str) -> str:
 
 
 def align_words(text: str, words: list[str]) -> list[CharSpan] | None:
-    """Each word's span, or None unless the words spell out the whole text."""
+    """Each word's span, or None unless the words spell out the whole text, or all but a transcript's labels."""
+    char_spans = _aligned(text, words)
+    return _aligned(without_labels(text, find_labels(text)), words) if char_spans is None else char_spans
+
+
+def _aligned(text: str, words: list[str]) -> list[CharSpan] | None:
     char_spans, position = [], 0
     for word in words:
         start = text.find(word, position)

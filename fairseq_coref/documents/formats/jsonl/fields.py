@@ -1,6 +1,6 @@
 """What the fields of a JSON record mean, in each of the dialects. A field of another shape is the user's own."""
 
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
 from fairseq_coref.documents.builder import ReadOptions, shorten
@@ -19,7 +19,7 @@ from fairseq_coref.documents.formats.jsonl.clusters import (
     unknown_entity_field,
 )
 from fairseq_coref.documents.names import name_from_key
-from fairseq_coref.documents.text import CharSpan, align_words, segment
+from fairseq_coref.documents.text import NO_TURNS, CharSpan, align_words, segment_input
 from fairseq_coref.languages import language_code
 
 NAME_FIELDS = ("doc_key", "document_id", "doc_id", "id")
@@ -44,13 +44,17 @@ class RecordParser:
         text, language = self._string("text"), self._string("language")
         cluster_field, clusters = self._clusters(has_text=text is not None)
         word_field = self.word_field = self._find_words(text, cluster_field if any(clusters) else None)
+        turn_speakers = None
         if word_field is not None:
             words, starts = self._words(self._take(word_field)[1])
             char_spans = None if text is None else align_words(text, words)
         else:
             assert text is not None
             cuts = {cut for each in clusters for span in each for cut in offsets(cluster_field, span, len(text) + 1)}
-            char_spans, starts = segment(text, language_code(language or "") or self._options.language, cuts)
+            code = language_code(language or "") or self._options.language
+            char_spans, starts, turn_speakers = segment_input(text, code, self._options.transcript, cuts)
+            if self._options.transcript and char_spans and not turn_speakers:
+                raise RecordError(NO_TURNS)
             words = [text[start:end] for start, end in char_spans]
         if char_spans is None and text is not None:
             text = None
@@ -68,7 +72,7 @@ class RecordParser:
             "words": words,
             "sentence_starts": sorted(set(starts) - {len(words)}),
             "entities": entities,
-            "speakers": self._speakers(starts, len(words)),
+            "speakers": turn_speakers or self._speakers(starts, len(words)),
             "genre": self._genre(),
             "language": language,
             "text": text,
@@ -204,9 +208,11 @@ def _is_sentences(value: Any) -> bool:
 
 
 def _is_whole_text(words: list[Any], text: str) -> bool:
-    """A tokenizer may respell a text, but it keeps most of its letters."""
+    """A tokenizer may respell a text, but it keeps most of its letters. A transcript's labels may be many."""
     letters = sum(map(str.isalnum, "".join(map("".join, words))))
-    return letters >= _WHOLE_TEXT * sum(map(str.isalnum, text))
+    if letters >= _WHOLE_TEXT * sum(map(str.isalnum, text)):
+        return True
+    return letters > 0 and _is_sentences(words) and align_words(text, [*chain(*words)]) is not None
 
 
 def _entities(clusters: list[list[Any]], to_mention: ToMention) -> list[Entity]:

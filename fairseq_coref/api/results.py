@@ -13,6 +13,7 @@ from fairseq_coref.api.inputs import with_text
 from fairseq_coref.api.main_mentions import main_mentions
 from fairseq_coref.api.pronouns import pronoun_words
 from fairseq_coref.documents import Document, Mention
+from fairseq_coref.documents.document import NO_SPEAKER
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class FoundMention:
     sentence: int
     entity: int  # its place in `result.entities`
     score: float | None  # the probability that it corefers with its main mention; None where no model gave one
+    speaker: str | None = None
 
 
 @dataclass(frozen=True)
@@ -183,4 +185,6 @@ class Result:
         start, end = self._spelled.char_span(mention)
         sentence = bisect_right(self.document.sentence_starts, mention.first_word) - 1
         words = mention.first_word, mention.last_word
-        return FoundMention(self.text[start:end], start, end, *words, sentence, entity, self._scores.get(mention))
+        speakers, score = self.document.speakers, self._scores.get(mention)
+        speaker = speakers[mention.first_word] if speakers and speakers[mention.first_word] != NO_SPEAKER else None
+        return FoundMention(self.text[start:end], start, end, *words, sentence, entity, score, speaker)

@@ -55,3 +55,9 @@ def test_a_result_shows_itself(monkeypatch):
     monkeypatch.delenv("NO_COLOR", raising=False)
     monkeypatch.setenv("TERM", "xterm")
     assert "\x1b[" in str(result)
+
+
+def test_a_mention_has_its_speaker():
+    call = make_document("Tom calls\nAna: Hi Tom", transcript=True, mentions=[(0, 3), (18, 21)])
+    assert [(each.text, each.speaker) for each in Result(call).mentions] == [("Tom", None), ("Tom", "Ana")]
+    assert Result(make_document("Tom", mentions=[(0, 3)])).mentions[0].speaker is None

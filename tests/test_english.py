@@ -78,3 +78,11 @@ def test_it_can_be_fine_tuned(stories, tmp_path):
     assert Checkpoint.read(tuned).facts["started_from"] == "en"
     assert Resolver.load(tuned)(TEXT).clusters == CLUSTERS
     tuned.unlink()  # half a gigabyte
+
+
+def test_a_name_is_one_entity_across_windows(resolver):
+    rain = "The rain fell all day on the fields, and nobody went out. " * 60
+    text = f"Mr. Bennet said he would stay. {rain} Mrs. Bennet said she would go. {rain} Nobody asked Mr. Bennet."
+    clusters = resolver(text, window_words=400).clusters
+    assert ["Mr. Bennet", "he", "Mr. Bennet"] in clusters
+    assert ["Mrs. Bennet", "she"] in clusters

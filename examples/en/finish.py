@@ -14,6 +14,7 @@ def main(checkpoint: Path, held_out: Path, folder: Path) -> None:
     export(checkpoint, folder, trained_only=True, languages="en", license="cc-by-sa-4.0", overwrite=True)
     config = json.loads((folder / "config.json").read_bytes())
     config["resolver"]["config"] |= RESOLVING
+    config["resolver"]["regroups"] = True
     (folder / "config.json").write_text(json.dumps(config), encoding="utf-8")
     export(folder, folder, trained_only=True, calibrate_on=held_out, overwrite=True)
 

@@ -20,6 +20,7 @@ from fairseq_coref.errors import FormatError
 
 UNCALIBRATED = {"coreference": [1.0] + [0.0] * 8, "antecedent": [1.0] + [0.0] * 4}
 _SUREST = 9.0  # log odds; beyond them the network's differences mean nothing
+_FARTHEST = 2000  # words; annotated documents are no longer, and a book's scores must not fade with its length
 
 
 class Cues(NamedTuple):
@@ -80,7 +81,7 @@ def cues_of(prediction: Prediction) -> Cues:
                 float(is_third_pronoun and document.words[mention.first_word].lower() in language.gendered),
                 float(is_third_person(mention) is False),
                 float(is_third_person(main) is not None),
-                math.log1p(abs(mention.first_word - main.first_word)),
+                math.log1p(min(_FARTHEST, abs(mention.first_word - main.first_word))),
             ]
     antecedent = {}
     for word, third in is_third.items():

@@ -14,6 +14,7 @@ import torch
 from fairseq_coref.api.confidence import Confidence
 from fairseq_coref.api.dialogue import respect_speakers
 from fairseq_coref.api.inputs import Speakers, Words, is_list, make_document
+from fairseq_coref.api.regrouping import regroup
 from fairseq_coref.api.results import Result
 from fairseq_coref.coref.precision import in_precision
 from fairseq_coref.coref.prediction import Options, Prediction, Predictor
@@ -40,6 +41,7 @@ class Resolver:
         network, featurizer = checkpoint.restore()
         self._predictor = Predictor(in_precision(network, device, precision), featurizer, device)
         self._singletons, self._genres = checkpoint.spec.singletons, checkpoint.spec.genres
+        self._regroups = checkpoint.spec.regroups
         self._confidence = Confidence(checkpoint.spec.calibration, checkpoint.path)
         self.device, self.precision = device, precision
 
@@ -119,6 +121,7 @@ class Resolver:
             link_bias: Added to the score of every link, so that more are made; by default the model's own.
             window_words: A longer document is resolved in windows of about this size.
             link_windows: If false, no entity crosses from one window to another.
+            regroup: Whether to join and cut entities by their names and genders; by default, only for `en`.
             max_tokens: Subwords in a batch; by default, what suits the device.
         """
         return (prediction.document for prediction in self.predict(map(_as_document, documents), options))
@@ -159,8 +162,10 @@ class Resolver:
             raise TypeError(f"{unknown[0]!r} is no option; there are {', '.join(_OPTIONS)}")
         given = {name: value for name, value in options.items() if value is not None}
         given.setdefault("singletons", self._singletons)
+        given.setdefault("regroup", self._regroups and given.get("link_windows", True))
         chosen = Options(**given, **more)
-        return (respect_speakers(each, chosen) for each in self._predictor.predict(documents, chosen))
+        predictions = (respect_speakers(each, chosen) for each in self._predictor.predict(documents, chosen))
+        return (regroup(each, chosen) for each in predictions) if chosen.regroup else predictions
 
     def _results(self, documents: Iterable[Document], options: dict[str, Any]) -> Iterator[Result]:
         return (

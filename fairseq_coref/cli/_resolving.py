@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fairseq_coref.cli._reading import protect_inputs
 from fairseq_coref.devices import PRECISIONS
@@ -49,11 +49,29 @@ def add_resolving_arguments(parser: argparse.ArgumentParser) -> None:
         "--window-words", type=int, metavar="N", help="resolve a longer text in windows of this size (default: 5000)"
     )
     group.add_argument("--no-link-windows", action="store_true", help="let no entity cross from window to window")
+    group.add_argument(
+        "--regroup",
+        action=argparse.BooleanOptionalAction,
+        help="join and cut English entities by their names and genders (default: only for en)",
+    )
     group.add_argument("--layer-cache", metavar="FILE", help="for coref_c2f, the HDF5 file with the input's layers")
     group.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
     group.add_argument("--precision", choices=PRECISIONS, help="default: bf16 on a GPU that has it, else fp32")
     group.add_argument("--max-tokens", type=int, metavar="N", help="subwords in a batch (default: by device)")
     group.add_argument("--no-progress-bar", action="store_true")
+
+
+def resolving_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {
+        "singletons": args.predict_singletons,
+        "given_mentions": args.gold_mentions,
+        "guidelines": args.guidelines,
+        "max_tokens": args.max_tokens,
+        "link_bias": args.link_bias,
+        "window_words": args.window_words,
+        "link_windows": not args.no_link_windows,
+        "regroup": args.regroup,
+    }
 
 
 def load_resolver(args: argparse.Namespace) -> Resolver:
@@ -66,16 +84,7 @@ def resolve(resolver: Resolver, documents: Iterable[Document], args: argparse.Na
     """The resolved documents, with progress on standard error. A failure leaves its message as the only line."""
     from tqdm import tqdm
 
-    options = {
-        "singletons": args.predict_singletons,
-        "given_mentions": args.gold_mentions,
-        "guidelines": args.guidelines,
-        "max_tokens": args.max_tokens,
-        "link_bias": args.link_bias,
-        "window_words": args.window_words,
-        "link_windows": not args.no_link_windows,
-    }
-    resolved = resolver.resolve(documents, **options)
+    resolved = resolver.resolve(documents, **resolving_options(args))
     total = sum(len(document.words) for document in documents) if isinstance(documents, list) else None
     has_mentions = False
     with tqdm(desc="resolving", total=total, unit=" words", disable=args.no_progress_bar, delay=1e-9) as progress:

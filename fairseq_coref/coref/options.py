@@ -17,6 +17,7 @@ class Options:
     link_bias: float | None = None  # by default the model's own
     window_words: int = 5000  # a longer document is resolved in windows of at most this size
     link_windows: bool = True  # if false, no entity crosses from one window to another
+    regroup: bool = False  # mend the entities by names and genders; the caller of `Predictor` does that
     guidelines: str | None = None  # to follow, among those that the model has besides its default ones
     candidates_for: Callable[[Document], Iterable[int]] | None = None  # picks the words whose candidates are given
     least_spans_per_word: float = 0  # keep this many after pruning, if the model keeps fewer

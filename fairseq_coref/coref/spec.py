@@ -25,6 +25,7 @@ class ModelSpec:
     singletons: bool = False  # whether it was trained on entities of one mention
     lexicon: Lexicon | None = None  # of the models that read word vectors
     calibration: dict[str, list[float]] = field(default_factory=dict)  # regression weights, by kind of probability
+    regroups: bool = False  # whether names and genders mend its entities, unless the caller says otherwise
 
     def build_network(self, weights_from: str | None = None, transformer: Any = None) -> SpanRanker:
         """Around a `transformer` that is built already, or one with the weights of the encoder `weights_from`.
@@ -51,7 +52,9 @@ class ModelSpec:
         config = find_architecture(state["arch"]).config(**state["config"])
         encoder = EncoderFiles(**state["encoder"]) if state["encoder"] else None
         lexicon = Lexicon.from_state(state["lexicon"]) if state.get("lexicon") else None
-        if not isinstance(state["singletons"], bool):
-            raise TypeError(f"singletons cannot be {state['singletons']!r}")
+        singletons, regroups = state["singletons"], state.get("regroups", False)
+        for name, value in {"singletons": singletons, "regroups": regroups}.items():
+            if not isinstance(value, bool):
+                raise TypeError(f"{name} cannot be {value!r}")
         calibration = {kind: list(map(float, weights)) for kind, weights in state.get("calibration", {}).items()}
-        return cls(state["arch"], config, encoder, list(state["genres"]), state["singletons"], lexicon, calibration)
+        return cls(state["arch"], config, encoder, list(state["genres"]), singletons, lexicon, calibration, regroups)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from fairseq_coref.languages.agreement import GENDERS, PLURAL, Agreement
 from fairseq_coref.languages.choice import PronounChoice
+from fairseq_coref.languages.naming import Naming
 
 POSSESSIVE_MARKS = ("'s", "’s", "'", "’")
 NAME_PARTICLES = frozenset("of von van de der la da di du al bin and und - . &".split())  # names travel
@@ -100,6 +101,7 @@ class Language:
     forms_of_it: Words = frozenset()
     agreement: Agreement | None = None  # in a language whose nouns have a gender
     pronoun_choice: PronounChoice | None = None  # for translating English into such a language
+    naming: Naming | None = None
 
     pronoun_genders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # for each of `replaceable`
     opener_genders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by a name's article or title

@@ -54,9 +54,12 @@ class Key:
 
 
 def calibrate(resolver: Resolver, documents: Sequence[Document]) -> dict[str, list[float]]:
-    """An entity's mentions are right or wrong together, so n of them count as the root of n."""
+    """An entity's mentions are right or wrong together, so n of them count as the root of n.
+
+    The probabilities are those of the network's links, so it is they that are counted, with no regrouping.
+    """
     cases: dict[str, list[Case]] = {kind: [] for kind in UNCALIBRATED}
-    for key, prediction in zip(map(Key, documents), resolver.predict(documents, {}), strict=True):
+    for key, prediction in zip(map(Key, documents), resolver.predict(documents, {"regroup": False}), strict=True):
         cues = cues_of(prediction)
         sizes = Counter(main for _, main in cues.coreference)
         for (mention, main), values in cues.coreference.items():

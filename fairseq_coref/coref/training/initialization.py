@@ -63,7 +63,8 @@ def from_checkpoint(arch: str, flags: Any, checkpoint: Checkpoint) -> tuple[Span
     for setting in fields(config):
         if setting.metadata["shapes"] and getattr(config, setting.name) != getattr(trained, setting.name):
             raise _cannot_change(checkpoint, setting.name, getattr(trained, setting.name))
-    spec = replace(checkpoint.spec, config=config, calibration={})  # more training would make the calibration wrong
+    # More training would make the calibration wrong, and the new model's scores should be the network's own.
+    spec = replace(checkpoint.spec, config=config, calibration={}, regroups=False)
     return checkpoint.restore(spec)[0], spec
 
 

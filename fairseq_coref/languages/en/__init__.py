@@ -7,6 +7,7 @@ from fairseq_coref.languages.agreement import FEMININE, MASCULINE, NEUTER, PLURA
 from fairseq_coref.languages.base import Language, Name, Spell, Text, Word, word_set
 from fairseq_coref.languages.en.lexicon import PREPOSITIONS
 from fairseq_coref.languages.en.names import names
+from fairseq_coref.languages.en.people import NAMING
 from fairseq_coref.languages.en.places import put
 
 _GENDERS = by_word(
@@ -52,6 +53,7 @@ ENGLISH = English(
     anaphors=word_set("he him his she her it its itself they them their"),
     it="it",
     forms_of_it=word_set("it its itself"),
+    naming=NAMING,
     determiners=_DETERMINERS,
     relatives=word_set("who whom whose which that where"),
     prepositions=PREPOSITIONS,

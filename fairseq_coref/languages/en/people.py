@@ -1,6 +1,8 @@
-"""The English titles and nouns that tell a man from a woman."""
+"""The English titles and nouns that tell a man from a woman, and how English names people."""
 
-from fairseq_coref.languages.agreement import FEMININE, MASCULINE, by_word
+from fairseq_coref.languages.agreement import FEMININE, MASCULINE, NEUTER, by_word
+from fairseq_coref.languages.base import word_set
+from fairseq_coref.languages.naming import Naming
 
 TITLES = by_word(
     {
@@ -20,4 +22,22 @@ NOUNS = by_word(
         grandma granddaughter stepmother widow bride queen princess duchess empress nun maid actress waitress hostess
         mistress goddess heroine businesswoman spokeswoman policewoman chairwoman congresswoman""": (FEMININE,),
     }
+)
+
+_RANKS = """dr doctor prof professor rev reverend captain capt colonel col major general gen lieutenant lt sergeant sgt
+    admiral inspector detective judge president senator governor mayor cousin"""
+_MORE_TITLES = by_word({"master monsieur herr": (MASCULINE,), "mademoiselle frau": (FEMININE,)})
+_ADDRESSES = by_word({"sir": (MASCULINE,), "mamma madam ma'am ladyship": (FEMININE,)})
+_PRONOUNS = by_word(
+    {"he him his himself": (MASCULINE,), "she her hers herself": (FEMININE,), "it its itself": (NEUTER,)}
+)
+
+NAMING = Naming(
+    titles=dict.fromkeys(_RANKS.split()) | {word: gender for word, (gender,) in (TITLES | _MORE_TITLES).items()},
+    vague_titles=word_set("ms uncle aunt father brother sister monsieur herr"),
+    generations=word_set("jr sr junior senior ii iii iv"),
+    pronouns={word: gender for word, (gender,) in _PRONOUNS.items()},
+    nouns={word: gender for word, (gender,) in (NOUNS | _ADDRESSES).items()},
+    before_places=word_set("at in into near"),
+    article="the",
 )

@@ -1,0 +1,149 @@
+"""Entities anew: the network's links stand, the surest first, unless one joins two bearers, genders or speakers.
+
+Then the groups that have the same bearer are joined, however far apart they lie.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+from fairseq_coref.api.pronouns import language_of
+from fairseq_coref.api.regrouping.bearers import Bearer, Links, find_bearers
+from fairseq_coref.api.regrouping.names import Name, NameReader
+from fairseq_coref.api.speakers import self_references
+from fairseq_coref.coref.decoding import Evidence
+from fairseq_coref.coref.prediction import Options, Prediction
+from fairseq_coref.documents import Document, Entity, Mention
+from fairseq_coref.languages import Language
+from fairseq_coref.languages.base import POSSESSIVE_MARKS
+
+_SAME_BEARER = 0.97  # the probability that two mentions corefer, given only that their names have one bearer
+
+
+class _Traits(NamedTuple):
+    """None is unknown."""
+
+    bearer: Bearer | None
+    gender: str | None
+    speaker: str | None  # whose "I" it is
+
+
+class _Groups:
+    """Sets of mentions, in none of which two traits clash."""
+
+    def __init__(self, traits: Mapping[Mention, _Traits]) -> None:
+        from scipy.cluster.hierarchy import DisjointSet  # slow to import
+
+        self.sets, self._traits = DisjointSet(traits), dict(traits)
+
+    def join(self, one: Mention, other: Mention) -> bool:
+        pairs = list(zip(self._traits[self.sets[one]], self._traits[self.sets[other]], strict=True))
+        if any(ours and theirs and ours != theirs for ours, theirs in pairs):
+            return False
+        self.sets.merge(one, other)
+        self._traits[self.sets[one]] = _Traits._make(ours or theirs for ours, theirs in pairs)
+        return True
+
+
+def regroup(prediction: Prediction, options: Options) -> Prediction:
+    """Unchanged for a language whose names we know nothing of."""
+    document, evidence = prediction.document, prediction.evidence
+    language = language_of(document)
+    if language.naming is None or not document.entities:
+        return prediction
+    reader = NameReader(document, language, language.naming)
+    links = {mention: evidence.links[mention] for entity in document.entities for mention in entity.mentions}
+    named = {mention: name for mention in links if (name := reader.name_of(mention))}
+    genders = {mention: gender for mention in links if mention not in named and (gender := reader.gender_of(mention))}
+    is_long = len(document.words) > options.window_words
+    if is_long and not (options.given_mentions or options.vectors):
+        missed = _missed_names(document, language, reader, named)
+        named, links = named | missed, links | {mention: {} for mention in missed}
+    by_speaker = self_references(document, only_known=True)
+    speakers = {mention: speaker for speaker, owns in by_speaker.items() for mention in owns}
+    speakers_names = {speaker: name for speaker in by_speaker if (name := reader.name_of_speaker(speaker))}
+    named |= {own: name for speaker, name in speakers_names.items() for own in by_speaker[speaker]}
+
+    bearers = find_bearers(named, genders, reader.places, set(speakers_names.values()), links, language.naming)
+    bearer_of = {mention: bearers[named[mention]] for mention in sorted(named)}
+    genders |= {mention: bearer.gender for mention, bearer in bearer_of.items() if bearer.gender}
+    groups = _Groups({each: _Traits(bearer_of.get(each), genders.get(each), speakers.get(each)) for each in links})
+    for owns in by_speaker.values():
+        for earlier, later in pairwise(owns):
+            groups.join(earlier, later)
+    _join_by_links(groups, links, document.entities)
+    first_of = _join_by_bearer(groups, bearer_of, is_long)
+
+    keeps_all = options.singletons or options.given_mentions
+    entities = [Entity(sorted(group)) for group in groups.sets.subsets() if len(group) > 1 or keeps_all]
+    logits = {mention: evidence.mention_logits.get(mention, 0.0) for each in entities for mention in each.mentions}
+    resolved = document.with_entities(sorted(entities, key=lambda entity: entity.mentions[0]))
+    mended = Evidence(_links_within(groups, links, first_of), logits, evidence.anaphor_logits)
+    return prediction._replace(document=resolved, evidence=mended)
+
+
+def _missed_names(
+    document: Document, language: Language, reader: NameReader, named: Mapping[Mention, Name]
+) -> dict[Mention, Name]:
+    """Where a sure name stands in no mention: in its window, the network may have seen nothing to link it to."""
+    words, known = document.words, {*named.values(), *reader.places}
+    taken = {word for mention in named for word in (mention.first_word, mention.last_word)}
+    for mention in (mention for entity in document.entities for mention in entity.mentions):
+        taken.add(mention.last_word - (words[mention.last_word] in POSSESSIVE_MARKS))
+    return {
+        run: name
+        for run, name in reader.runs.items()
+        if (name in known or name.title)
+        and taken.isdisjoint((run.first_word, run.last_word))
+        and not (run.first_word and words[run.first_word - 1].lower() in language.determiners)
+    }
+
+
+def _join_by_links(groups: _Groups, links: Links, entities: list[Entity]) -> None:
+    """A mention's link is as sure as all its links within its entity together."""
+    for mention in sorted(links, key=lambda mention: -sum(links[mention].values())):
+        if best := next((other for other in links[mention] if other in links), None):
+            groups.join(mention, best)
+    for entity in entities:  # a speaker's "I" may hold two parts together with no link
+        for mention in entity.mentions:
+            if not links[mention]:
+                groups.join(mention, entity.mentions[0])
+
+
+def _join_by_bearer(groups: _Groups, bearer_of: Mapping[Mention, Bearer], is_long: bool) -> dict[Mention, Mention]:
+    """The links to add: from a name to the first of its bearer that it can join, as "Alex" may be a he and a she.
+
+    In a long text all names get one, or their scores would fade with each link on the way back.
+    """
+    firsts: dict[Bearer, list[Mention]] = defaultdict(list)
+    first_of = {}
+    for mention, bearer in bearer_of.items():
+        for first in firsts[bearer]:
+            needs_link = is_long or not groups.sets.connected(mention, first)
+            if groups.join(mention, first):
+                if needs_link:
+                    first_of[mention] = first
+                break
+        else:
+            firsts[bearer].append(mention)
+    return first_of
+
+
+def _links_within(
+    groups: _Groups, links: Links, first_of: Mapping[Mention, Mention]
+) -> dict[Mention, dict[Mention, float]]:
+    """A link that was cut becomes doubt. A name gives most of its doubt to its bearer's first name."""
+    kept = {
+        mention: {
+            other: share for other, share in own.items() if other in links and groups.sets.connected(mention, other)
+        }
+        for mention, own in links.items()
+    }
+    for mention, first in first_of.items():
+        own = kept[mention]
+        own[first] = own.get(first, 0.0) + _SAME_BEARER * max(0.0, 1 - sum(own.values()))
+        kept[mention] = dict(sorted(own.items(), key=lambda link: -link[1]))
+    return kept

@@ -1,0 +1,103 @@
+"""What is said of each entity."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from fairseq_coref.api.inputs import with_text
+from fairseq_coref.api.pronouns import language_of
+from fairseq_coref.api.results import FoundEntity, FoundMention, Result
+from fairseq_coref.api.speakers import self_references
+from fairseq_coref.documents import Document
+from fairseq_coref.documents.builder import compose, shorten
+from fairseq_coref.documents.places import Place, Places
+from fairseq_coref.errors import InputError
+from fairseq_coref.languages import Word
+from fairseq_coref.languages.base import NAME_PARTICLES
+
+_READ_WORDS = 40  # of a mention; a longer one is cut short
+
+
+@dataclass(frozen=True)
+class EntityRow:
+    document: str
+    entity: int  # its place in `result.entities`
+    name: str
+    other_names: dict[str, int]  # with their counts: proper names and then descriptions, the commonest first
+    mentions: int
+    pronouns: dict[str, int]  # with their counts, the commonest first
+    first: Place
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, ready for `json.dumps` or a data frame."""
+        fields = asdict(self)
+        place = fields.pop("first")
+        return fields | place
+
+
+def list_entities(annotated: Result | Document | Iterable[Result | Document]) -> list[EntityRow]:
+    """A row for each entity. The documents keep their order, and in each the most mentioned entity comes first."""
+    rows = []
+    for each in [annotated] if isinstance(annotated, Result | Document | str) else annotated:
+        if not isinstance(each, Result | Document):
+            raise InputError(f"expected a resolver's results or annotated documents, not {shorten(each)}")
+        rows += sorted(_Lister(each if isinstance(each, Result) else Result(each)).rows(), key=lambda r: -r.mentions)
+    return rows
+
+
+class _Lister:
+    def __init__(self, result: Result) -> None:
+        self._result, self._language = result, language_of(result.document)
+        self._char_spans = with_text(result.document).char_spans or []
+        self._places = Places(result.document)
+        by_speaker = self_references(result.document, only_known=True)
+        self._speaker_of = {own.first_word: speaker for speaker, owns in by_speaker.items() for own in owns}
+
+    def rows(self) -> Iterator[EntityRow]:
+        for number, entity in enumerate(self._result.entities):
+            calls, pronouns = self._count(entity)
+            name = self._name(entity)
+            others = {text: count for text, count in calls.items() if text.casefold() != name.casefold()}
+            first = self._places[entity.mentions[0].first_word]
+            yield EntityRow(self._result.document.name, number, name, others, len(entity.mentions), pronouns, first)
+
+    def _name(self, entity: FoundEntity) -> str:
+        """Its main mention. If that is no proper name and the entity is a speaker's "I", that speaker."""
+        main = self._text(self._core(entity.main))
+        if _is_proper(main) and not self._language.is_pronominal(self._core(entity.main)):
+            return main
+        words = (mention.first_word for mention in entity.mentions if mention.first_word == mention.last_word)
+        speakers = {self._speaker_of[word] for word in words if word in self._speaker_of}
+        return speakers.pop() if len(speakers) == 1 else main
+
+    def _count(self, entity: FoundEntity) -> tuple[dict[str, int], dict[str, int]]:
+        """Its names and descriptions, each in its first spelling, and its pronouns."""
+        calls, pronouns, spellings = Counter[str](), Counter[str](), dict[str, str]()
+        for core in filter(None, map(self._core, entity.mentions)):
+            text = self._text(core)
+            if self._language.is_pronominal(core):
+                pronouns[text if text == "I" else text.lower()] += 1
+            else:
+                calls[spellings.setdefault(text.casefold(), text)] += 1
+        ordered = sorted(calls.most_common(), key=lambda call: not _is_proper(call[0]))
+        return dict(ordered), dict(pronouns.most_common())
+
+    def _core(self, mention: FoundMention) -> list[Word]:
+        document = self._result.document
+        indices = range(mention.first_word, mention.last_word + 1)[:_READ_WORDS]
+        spoken = [Word(document.words[index], index=index) for index in indices if index not in document.empty_words]
+        return self._language.core(spoken)
+
+    def _text(self, phrase: list[Word]) -> str:
+        """As in the text, on one line. A mention that has no words, as a dropped subject, is "_"."""
+        if not phrase:
+            return "_"
+        text = self._result.text[self._char_spans[phrase[0].index][0] : self._char_spans[phrase[-1].index][1]]
+        return compose(" ".join(text.split()))
+
+
+def _is_proper(text: str) -> bool:
+    return all(word[:1].isupper() or word in NAME_PARTICLES for word in text.split())

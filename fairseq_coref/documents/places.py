@@ -1,0 +1,39 @@
+"""Where a word stands in the files that were read."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from itertools import accumulate
+
+from fairseq_coref.documents.document import Document
+from fairseq_coref.documents.joining import JoinedDocument
+
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+@dataclass(frozen=True)
+class Place:
+    """Lines and sentences count from 1."""
+
+    file: str | None  # None if the text came from no file
+    line: int | None  # the word's own in raw text; in a corpus or in JSON lines, the first of its document
+    sentence: int | None  # within that document; None where the line is the word's own
+
+    def __str__(self) -> str:
+        line = "" if self.line is None else f"{self.file}:{self.line}" if self.file else f"line {self.line}"
+        return ", ".join(filter(None, [line, f"sentence {self.sentence}" if self.sentence else ""]))
+
+
+class Places:
+    def __init__(self, document: Document) -> None:
+        self._parts = document.parts if isinstance(document, JoinedDocument) else [document]
+        self._first_words = list(accumulate((len(part.words) for part in self._parts), initial=0))
+        self._line_starts = [[end.end() for end in _LINE_END.finditer(part.text or "")] for part in self._parts]
+
+    def __getitem__(self, word: int) -> Place:
+        number = bisect_right(self._first_words, word) - 1
+        part, word = self._parts[number], word - self._first_words[number]
+        file, line = (part.source.path, part.source.line) if part.source else (None, None)
+        if part.char_spans is not None and (part.source is None or part.source.format == "text"):
+            return Place(file, 1 + bisect_right(self._line_starts[number], part.char_spans[word][0]), None)
+        return Place(file, line, bisect_right(part.sentence_starts, word))

@@ -1,0 +1,75 @@
+import csv
+import json
+
+import pytest
+
+from fairseq_coref import Resolver, join_documents, list_entities, read
+from tests.launch import run
+
+CHAPTERS = {
+    "ch1.txt": "Ana saw Tom. She saw a fox. He left.\n",
+    "ch2.txt": "",
+    "ch10.txt": "\n\nTom saw Ana. He saw a fox. She left.\nEva saw Tom.",
+}
+
+
+@pytest.fixture
+def entities(trained, tmp_path):
+    (tmp_path / "book").mkdir()
+    for name, text in CHAPTERS.items():
+        (tmp_path / "book" / name).write_text(text)
+    return lambda *arguments, **more: run("fairseq-coref", "entities", trained[0], *arguments, cwd=tmp_path, **more)
+
+
+def test_each_file_gets_a_table(entities):
+    rows = [line.split() for line in entities("book").stdout.splitlines() if line]
+    assert [row[0] for row in rows if len(row) == 1] == ["ch1", "ch10"]
+    assert ["Ana", "2", "she", "(1)", "book/ch1.txt:1"] in rows
+    assert ["book/ch10.txt:3"] in [row[-1:] for row in rows]
+
+
+def test_one_document_is_the_same_as_json_as_csv_and_from_python(entities, trained, tmp_path, monkeypatch):
+    flags = ["book", "--one-document", "--regroup", "--language", "en"]
+    rows = json.loads(entities(*flags, "--format", "json").stdout)
+    assert [(row["file"], row["line"]) for row in rows if row["name"] == "Tom"] == [("book/ch1.txt", 1)]
+    assert [row["mentions"] for row in rows] == sorted((row["mentions"] for row in rows), reverse=True)
+    assert rows[0]["mentions"] >= 4
+
+    monkeypatch.chdir(tmp_path)
+    result = Resolver.load(trained[0])(join_documents(read("book", language="en")), regroup=True)
+    assert [row.to_dict() for row in list_entities(result)] == rows
+
+    entities(*flags, "-o", "who.csv")
+    with (tmp_path / "who.csv").open(encoding="utf-8-sig", newline="") as file:
+        saved = [(row["document"], row["name"], int(row["mentions"])) for row in csv.DictReader(file)]
+    assert saved == [(row["document"], row["name"], row["mentions"]) for row in rows]
+
+
+def test_a_transcript_lists_its_speakers(entities):
+    call = "Zoe: I saw my fox.\nMax: I saw my fox. I left."
+    output = entities("-", "--transcript", "--link-bias", "-100", "--format", "json", "--language", "en", stdin=call)
+    assert [(row["name"], row["mentions"], row["line"]) for row in json.loads(output.stdout)] == [
+        ("Max", 3, 2),
+        ("Zoe", 2, 1),
+    ]
+
+
+def test_finding_none_is_said(entities):
+    result = entities("book", "--min-mentions", 99, "--format", "json")
+    assert json.loads(result.stdout) == []
+    assert "found no entities" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("book -o who.xlsx", "who.xlsx: the name tells no format"),
+        ("book/ch1.txt -o book/ch1.txt", "is also an input"),
+        ("book gone.txt -o who.csv", "gone.txt"),
+    ],
+)
+def test_a_refusal_writes_nothing(entities, arguments, cause, tmp_path):
+    result = entities(*arguments.split(), check=False)
+    assert (result.returncode, len(result.stderr.splitlines())) == (1, 1)
+    assert cause in result.stderr
+    assert {file.name: file.read_text() for file in tmp_path.rglob("*") if file.is_file()} == CHAPTERS

@@ -12,13 +12,14 @@ class Paradigm(NamedTuple):
     english: str  # the word that they translate
     forms: Mapping[str, tuple[str, ...]]  # each with its genders
     never_put: tuple[str, ...] = ()  # forms that may be replaced, but replace no other
+    needs_adjective: bool = False  # it holds only for a sentence such as "It is red."
 
 
 class Probe(NamedTuple):
-    """An English sentence about a noun, whose translation tells the noun's gender by its first word."""
+    """An English sentence about a noun, whose translation tells the noun's gender by how it starts."""
 
     sentence: str  # `{}` stands for the noun
-    first_words: Mapping[str, str]  # each with its gender
+    starts: Mapping[str, str]  # what stands before the noun, for each gender
 
 
 class Form(NamedTuple):
@@ -34,6 +35,7 @@ class PronounChoice:
     paradigms: Sequence[Paradigm]
     rivals: Mapping[str, frozenset[str]]  # other English words, and the forms that they account for
     pattern: re.Pattern[str]  # any form of those two
+    noun: re.Pattern[str]  # its one group may be a noun
     singular_probe: Probe
     plural_probe: Probe | None = None
     later_words_agree: bool  # so that the rest of the sentence is translated again after a change
@@ -45,8 +47,9 @@ class PronounChoice:
     def forms(self, text: str) -> Iterator[Form]:
         return (Form(*found.span(), found[0].lower().replace("’", "'")) for found in self.pattern.finditer(text))
 
-    def paradigm(self, english: str, word: str) -> Paradigm | None:
-        return next((each for each in self.paradigms if each.english == english and word in each.forms), None)
+    def accounts_for(self, english: str, form: Form, text: str) -> bool:
+        """Whether one of the `rivals` may have been translated by a form."""
+        return form.word in self.rivals[english]
 
     def words_ahead(self, text: str, form: Form) -> int:
         """How many words after a form are scored with it. None of them may have to agree with it."""

@@ -232,6 +232,11 @@ class GermanChoice(PronounChoice):
             is_polite = re.match(r"[\w,;] (?:Sie|Ihr)", text[max(0, form.start_char - 2) : form.end_char])
             yield form._replace(word="Sie") if is_polite else form
 
+    def accounts_for(self, english: str, form: Form, text: str) -> bool:
+        """At the start of a sentence, any "Sie" or "Ihr" may be the polite one."""
+        may_be_polite = english in ("you", "your") and text.startswith(("Sie", "Ihr"), form.start_char)
+        return may_be_polite or super().accounts_for(english, form, text)
+
 
 _HIS, _HER = (frozenset(stem + suffix for suffix in _SUFFIXES) for stem in ("sein", "ihr"))
 PRONOUN_CHOICE = GermanChoice(
@@ -254,18 +259,19 @@ PRONOUN_CHOICE = GermanChoice(
         "them": word_set("sie ihnen"),
         "their": _HER,
         "there": word_set("es da dort"),
-        "you": word_set("sie Sie ihr du dich dir euch man ihnen"),
-        "your": _HER | {"Sie"},
+        "you": word_set("Sie ihr du dich dir euch man ihnen"),
+        "your": word_set("Sie"),
     },
     pattern=re.compile(  # "sein" is also a verb, and "das" an article
         r"\b(?ai:er|ihn|ihm|sie|es|ihr(?:e[mnrs]?)?|seine[mnrs]?|sein(?= (?!und|oder)\S)|du|dich|dir|euch|man|ihnen|da"
         r"|dort)\b(?!-)"
         r"|\bD(?:as|ies)(?= (?:ist|war|wird|wurde|hat|hatte|kann|könnte|muss|sollte|würde|wäre|sieht|macht)\b)"
     ),
+    noun=re.compile(r"\b([A-ZÄÖÜ][\w-]+)"),
     singular_probe=Probe("The {} is new.", {"Der": MASCULINE, "Die": FEMININE, "Das": NEUTER}),
     later_words_agree=False,
-    strengths={MASCULINE: 14.0, FEMININE: 10.0},
-    threshold=6.0,
+    strengths={MASCULINE: 10.0, FEMININE: 8.0},
+    threshold=3.25,
 )
 
 GERMAN = German(

@@ -37,6 +37,9 @@ _IMPERSONAL = (  # what follows an "il" that refers to nothing
 _AFTER_SUBJECT = "|".join(
     rf"(?<=(?<![\w-]){word} )" for word in "je tu il elle on nous vous ils elles ne me te".split()
 )
+_BEFORE_INFINITIVE = "|".join(
+    rf"(?<=\b{word} )" for word in "pas peux peut pouvez pouvons veux veut dois doit devez vais va allons faut".split()
+)
 
 AGREEMENT = Agreement(
     pronouns={
@@ -63,15 +66,17 @@ class FrenchChoice(PronounChoice):
         return 0 if text[: form.start_char].endswith("-") else 1
 
     def start_with(self, text: str, form: Form, word: str) -> str:
-        """ "Si" loses its vowel before "il" alone."""
-        start = super().start_with(text, form, word)
-        return re.sub(r"(?i)\b(s)(?:i (?=ils?$)|['’](?=elles?$))", r"\1'" if word[0] == "i" else r"\1i ", start)
+        """ "Que" loses its vowel before "il" and "elle", and "si" before "il" alone."""
+        start = re.sub(r"(?i)\b((?:lors|puis)?qu)e (?=(?:il|elle)$)", r"\1'", super().start_with(text, form, word))
+        start = re.sub(r"(?i)\b(s)(?:i (?=ils?$)|['’](?=elles?$))", r"\1'" if word[0] == "i" else r"\1i ", start)
+        return start + " " * form.word.endswith("'")
 
 
 PRONOUN_CHOICE = FrenchChoice(
     paradigms=[
         Paradigm("it", {"il": (MASCULINE, NEUTER), "elle": (FEMININE,)}),
-        Paradigm("it", by_word({"c' ce ça cela": (NEUTER,)})),  # never changed, but they account for an "it"
+        Paradigm("it", {"c'": (NEUTER,), "il": (MASCULINE,), "elle": (FEMININE,)}, ("c'",), needs_adjective=True),
+        Paradigm("it", by_word({"c' ce ça cela": (NEUTER,)})),  # these stay, but account for an "it"
         Paradigm("it", {"le": (MASCULINE, NEUTER), "la": (FEMININE,)}),
         Paradigm("they", {"ils": (MASCULINE, NEUTER), "elles": (FEMININE,)}),
     ],
@@ -85,11 +90,13 @@ PRONOUN_CHOICE = FrenchChoice(
     },
     pattern=re.compile(
         r"\b(?:ils?|elles?|ça|cela)\b(?!-m| (?:n['’])?y a| (?:ne )?faut)|\bc['’]|(?<!-)\bce(?= (?:n['’]|sera|fut))"
-        rf"|(?:{_AFTER_SUBJECT}|(?<=\w-))l[ea]\b(?!-)",
+        rf"|(?:{_AFTER_SUBJECT}|(?<=\w-))l[ea]\b(?!-)|(?:(?<=\bde )|(?<=\bà ))le\b"
+        rf"|(?:{_BEFORE_INFINITIVE})l[ea](?= \w+(?:er|ir|dre|[ai]ire|ttre)\b)",
         re.IGNORECASE,
     ),
+    noun=AGREEMENT.noun,
     singular_probe=Probe("This {} is good.", {"Ce": MASCULINE, "Cet": MASCULINE, "Cette": FEMININE}),
-    plural_probe=Probe("All the {} are good.", {"Tous": MASCULINE, "Toutes": FEMININE}),
+    plural_probe=Probe("All the {} are good.", {"Tous les": MASCULINE, "Toutes les": FEMININE}),
     later_words_agree=True,
     strengths={MASCULINE: 9.5, FEMININE: 9.5},
     threshold=3.0,

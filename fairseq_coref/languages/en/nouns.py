@@ -1,8 +1,10 @@
 """The English nouns that "it" and "they" stand for, found without a parser."""
 
 import re
+from itertools import dropwhile
 
 from fairseq_coref.languages.base import word_set
+from fairseq_coref.languages.en.lexicon import common_tag, lexicon
 
 SINGULAR, PLURAL = word_set("it its itself"), word_set("they them their theirs themselves")
 
@@ -22,18 +24,21 @@ _UP_TO_DETERMINER = re.compile(
 _BEFORE_VERB = re.compile(
     r"(?:\b(?:I|we|you|they|he|she|it|can|could|will|would|should|not)|n['’]t|['’](?:m|re|ve|ll|d)) ?$", re.IGNORECASE
 )
-_PLURAL_ENDING = re.compile(r"(?:s|people|men|children|feet|teeth|mice)$", re.IGNORECASE)
+_IT_IS = (
+    r"it(?: ?['’]s| is| was|['’]ll be| will be| would be)(?:n['’]t)?"
+    r"(?: (?:not|just|also|really|actually|still|only|all|like|kind of|sort of|very|too|so|quite))*"
+)
 _IDENTIFYING = re.compile(
-    r"it(?: ?['’]s| is| was|['’]ll be| will be| would be)(?:n['’]t| not| just| also| really| actually| still| only)*"
-    r" (?:an?|the|my|your|our|his|her|their|this|that|one|what|when|where|because|something|\d+)\b"
+    rf"{_IT_IS} (?:an?|the|my|your|our|his|her|their|this|that|one|about|what|when|where|because|something|\d+)\b"
     r"|(?:(?<=\bis )|(?<=\bwas ))it (?:an?|the|something)\b",
     re.IGNORECASE,
 )
+_DESCRIBING = re.compile(rf"{_IT_IS} (\w+)(?: ?[.!]|,? (?:and|but)\b|$)", re.IGNORECASE)
 _KEPT_WORDS = 3
 
 
 def noun_for(pronoun: str, sentence: str, start_char: int, end_char: int) -> str | None:
-    """A mention's head with the words before it: "his old coffee machine in the hall" gives "old coffee machine".
+    """A mention's head with the nouns before it: "his old coffee machine in the hall" gives "coffee machine".
 
     None if the mention is no noun phrase that the pronoun can stand for.
     """
@@ -42,12 +47,27 @@ def noun_for(pronoun: str, sentence: str, start_char: int, end_char: int) -> str
         return None
     core = re.sub(r"['’]s$", "", _AFTER_HEAD.split(text, maxsplit=1)[0])
     words = re.findall(r"\w[\w'’-]*", _UP_TO_DETERMINER.sub("", core))
-    if not words or words[-1].lower() in _NO_NOUN or (pronoun in PLURAL and not _PLURAL_ENDING.search(words[-1])):
+    if not words or words[-1].lower() in _NO_NOUN or not _has_number(words[-1], is_plural=pronoun in PLURAL):
         return None
-    noun = " ".join(words[-_KEPT_WORDS:])
+    words = words[-_KEPT_WORDS:]
+    noun = " ".join([*dropwhile(lambda word: not lexicon().get(word, "NN").startswith("NN"), words[:-1]), words[-1]])
     return noun.lower() if sentence.startswith(noun) and noun[1:].islower() else noun
 
 
 def identifies(sentence: str, start_char: int) -> bool:
     """Whether a pronoun is the subject of a sentence like "It is a lamp", where it seldom agrees with a noun."""
     return bool(_IDENTIFYING.match(sentence, start_char))
+
+
+def describes(sentence: str, start_char: int) -> bool:
+    """Whether it is the subject of a clause like "It is red"."""
+    found = _DESCRIBING.match(sentence, start_char)
+    return found is not None and common_tag(found[1].lower()) in ("JJ", "VBN")
+
+
+def _has_number(word: str, is_plural: bool) -> bool:
+    """A word that is mostly a verb, such as "return", is a noun too if its plural is known."""
+    if is_plural:
+        return word.endswith("s") or common_tag(word.lower()) == "NNS"
+    tag = lexicon().get(word, "NN")
+    return tag in ("NN", "NNP") or lexicon().get(f"{word}s") == "NNS"

@@ -8,11 +8,11 @@ from scipy.optimize import linear_sum_assignment
 
 from fairseq_coref.languages.agreement import NEUTER
 from fairseq_coref.languages.choice import Form, Paradigm, PronounChoice
-from fairseq_coref.languages.en.nouns import identifies
+from fairseq_coref.languages.en.nouns import describes, identifies
 from fairseq_coref.translation.pronouns.antecedents import pronouns_in
 
 _LARGEST_PENALTY = 2.0  # nats, for a gender that the pronoun's nouns do not have
-_IDENTIFYING = 2.0  # nats more of threshold
+_IDENTIFYING = 3.0  # nats more of threshold
 _RIVAL_CLAIM = 0.25  # in a tie, a form is rather another word's, and so is left alone
 
 Belief = Mapping[str, float]  # that a pronoun stands for a noun of each gender; what is left is for no noun
@@ -30,18 +30,22 @@ def align(source: str, target: str, choice: PronounChoice) -> list[Aligned]:
     if not pronouns or not forms:
         return []
 
+    def paradigm_of(word: re.Match[str], form: Form) -> Paradigm | None:
+        fitting = (each for each in choice.paradigms if each.english == word[0].lower() and form.word in each.forms)
+        return next((each for each in fitting if not each.needs_adjective or describes(source, word.start())), None)
+
     def worth(word: re.Match[str], form: Form) -> float:
         nearness = 1 - abs(word.start() / len(source) - form.start_char / len(target))
         if word[0].lower() in choice.rivals:
-            return nearness + _RIVAL_CLAIM if form.word in choice.rivals[word[0].lower()] else 0
-        return nearness if choice.paradigm(word[0].lower(), form.word) else 0
+            return nearness + _RIVAL_CLAIM if choice.accounts_for(word[0].lower(), form, target) else 0
+        return nearness if paradigm_of(word, form) else 0
 
     words = pronouns + pronouns_in(source, choice.rivals)
     rows, columns = linear_sum_assignment([[worth(word, form) for form in forms] for word in words], maximize=True)
     return [
         Aligned(words[row], forms[column], paradigm)
         for column, row in sorted(zip(columns, rows, strict=True))
-        if (paradigm := choice.paradigm(words[row][0].lower(), forms[column].word))
+        if (paradigm := paradigm_of(words[row], forms[column]))
     ]
 
 

@@ -99,10 +99,8 @@ class PronounChooser:
         lacking = list(dict.fromkeys(sentence for *_, sentence in nouns if sentence not in translated))
         engine = self.engine.greedy() if known is None else self.engine
         translated |= zip(lacking, (each.text for each in engine.translate_alone(lacking)), strict=True)
-        questions = [
-            Question(noun.text, pronouns[key], sentence, translated[sentence]) for key, noun, sentence in nouns
-        ]
-        genders = genders_of(dict.fromkeys(questions), self.choice, self.engine)
+        questions = [Question(noun.text, pronouns[key], translated[sentence]) for key, noun, sentence in nouns]
+        genders = genders_of(questions, self.choice, self.engine)
 
         beliefs: dict[Place, dict[int, Counter[str]]] = {}
         for place, start_char in pronouns:

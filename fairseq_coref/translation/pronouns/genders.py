@@ -1,48 +1,49 @@
 """Asking the translator which gender it gives a noun."""
 
-from collections import defaultdict
-from collections.abc import Collection
+import math
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
-
-import numpy as np
-from scipy.special import softmax
 
 from fairseq_coref.languages.choice import PronounChoice
 from fairseq_coref.translation.engine import Engine
+
+_LEAST_PROBABILITY = 0.008  # of a word, for it to count as the noun's translation
+_MOST_WORDS = 16  # of one sentence, that are tried as such
 
 
 class Question(NamedTuple):
     noun: str
     is_plural: bool
-    sentence: str  # in which the noun stands
-    translation: str  # of that sentence
+    translation: str  # of the sentence in which the noun stands
 
 
 def genders_of(
-    questions: Collection[Question], choice: PronounChoice, engine: Engine
+    questions: Iterable[Question], choice: PronounChoice, engine: Engine
 ) -> dict[Question, dict[str, float]]:
-    """Each gender's probability, by the first word of a probe's translation.
+    """Each gender's probability, by how the translation of a probe such as "The table is new." would begin.
 
-    The probe is put twice: alone, and after the noun's sentence and its translation, which holds the very word that
-    the translator chose. The answer is the geometric mean.
+    A pronoun must agree with the word that the real translation has. So each of its nouns is tried after each article,
+    and the likeliest noun decides: "Der Tisch", though "Die Tabelle" may be likelier still. If none of them fits, the
+    article alone does.
     """
-    asked: dict[Question, list[tuple[str, tuple[str, ...]]]] = {}
-    probes = {False: choice.singular_probe, True: choice.plural_probe or choice.singular_probe}
-    for question in questions:
-        sentence, words = probes[question.is_plural]
-        source = sentence.format(question.noun)
-        in_context = f"{question.sentence} {source}", tuple(f"{question.translation} {word}" for word in words)
-        asked[question] = [each for each in ((source, tuple(words)), in_context) if engine.fits(each[0])]
-    distinct = list(dict.fromkeys(each for own in asked.values() for each in own))
-    answers = engine.score_starts([source for source, _ in distinct], [starts for _, starts in distinct])
-    log_probabilities = dict(zip(distinct, answers, strict=True))
-
-    genders: dict[Question, dict[str, float]] = {}
-    for question, own in asked.items():
-        by_gender: dict[str, np.ndarray] = defaultdict(lambda: np.array(-np.inf))
-        by_word = zip(*(log_probabilities[each] for each in own), strict=True)
-        for gender, scores in zip(probes[question.is_plural].first_words.values(), by_word, strict=False):
-            by_gender[gender] = np.logaddexp(by_gender[gender], scores)
-        means = [scores.mean() for scores in by_gender.values()]
-        genders[question] = dict(zip(by_gender, softmax(means).tolist(), strict=True)) if means else {}
+    asked = list(dict.fromkeys(questions))
+    probes = [(each.is_plural and choice.plural_probe) or choice.singular_probe for each in asked]
+    words = [["", *list(dict.fromkeys(choice.noun.findall(each.translation)))[:_MOST_WORDS]] for each in asked]
+    scores = engine.score_starts(
+        [probe.sentence.format(each.noun) for each, probe in zip(asked, probes, strict=True)],
+        [
+            [f"{start} {word}".strip() for word in own for start in probe.starts]
+            for probe, own in zip(probes, words, strict=True)
+        ],
+    )
+    genders = {}
+    for question, probe, own, row in zip(asked, probes, words, map(iter, scores), strict=True):
+        alone, *with_nouns = by_word = [Counter[str]() for _ in own]
+        for chances in by_word:
+            for gender in probe.starts.values():
+                chances.update({gender: math.exp(next(row))})
+        best = max(with_nouns, key=Counter.total, default=alone)
+        best = best if best.total() >= _LEAST_PROBABILITY else alone
+        genders[question] = {gender: chance / (best.total() or 1) for gender, chance in best.items()}
     return genders

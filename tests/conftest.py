@@ -17,6 +17,7 @@ SLOW_FIXTURES = {"trained", "shared_data"}
 SLOW_PATHS = """
     api/test_mending.py api/test_translator.py api/view/test_browser.py
     cli/test_contrapro.py cli/test_experiment.py cli/test_export.py cli/test_prepare.py cli/test_prepare_selection.py
+    cli/test_pronouns.py
     cli/test_resolve.py cli/test_translate.py cli/test_translation_inputs.py
     examples manual plugin scripts
     test_benchmark_translation.py test_device_placement.py test_english.py test_hub.py test_imports.py

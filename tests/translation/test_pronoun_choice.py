@@ -1,0 +1,158 @@
+"""The choice of pronouns, with a scripted translator and resolver."""
+
+import math
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairseq_coref.augment import Passage, TextMention
+from fairseq_coref.coref.decoding import Candidates
+from fairseq_coref.coref.prediction import Prediction
+from fairseq_coref.documents import Mention
+from fairseq_coref.languages import language
+from fairseq_coref.languages.en.nouns import describes, identifies, noun_for
+from fairseq_coref.translation.mending import Translation
+from fairseq_coref.translation.pronouns.chooser import PronounChooser
+
+KNOWN = {  # how the probes' translations begin; any other start is unlikely
+    "The lamp is new.": {"Die": 0.9, "Die Lampe": 0.8},
+    "The table is new.": {"Die": 0.8, "Der": 0.15, "Der Tisch": 0.1},
+    "You see it.": {"Sie sehen ihn.": 0.1},
+    "This lamp is good.": {"Cette": 0.9},
+    "All the lamps are good.": {"Toutes les": 0.9},
+}
+
+
+class Engine:
+    """It has no preference among pronouns, and goes on from a start with "…"."""
+
+    def fits(self, _):
+        return True
+
+    def greedy(self):
+        return self
+
+    def score_starts(self, texts, starts):
+        return [
+            [math.log(KNOWN.get(t, {}).get(each, 1e-5)) for each in own] for t, own in zip(texts, starts, strict=True)
+        ]
+
+    def translate_alone(self, texts, starts=None):
+        return [Translation(f"{start} rouge…") for start in starts or texts]
+
+
+class Resolver:
+    """Links each pronoun to the latest earlier "it", lamp or table."""
+
+    def __init__(self, belief=1.0):
+        self.belief, self.read = belief, []
+
+    def predict(self, documents, _, candidates_for):
+        for document in documents:
+            self.read += document.text.split("\n")
+            spans = [
+                Mention.span(n, n) for n, word in enumerate(document.words) if re.match("(?i)lamp|table|it$", word)
+            ]
+            earlier = {word: [span for span in spans if span.first_word < word] for word in candidates_for(document)}
+            found = {word: Candidates(dict.fromkeys(own[-1:], self.belief), 0) for word, own in earlier.items()}
+            yield Prediction(document, None, {}, found)
+
+
+def chosen(sources, targets, code="de", resolver=None, clusters=None):
+    chooser = PronounChooser(Engine(), language(code).pronoun_choice, resolver or Resolver())
+    return list(chooser.choose([Passage(sources, clusters)], {(0, n): text for n, text in enumerate(targets)}).values())
+
+
+@pytest.mark.parametrize(
+    "code, source, plain, right",
+    [
+        ("de", "It is red.", "Es ist rot.", "Sie ist rot."),
+        ("de", "It is red, and I like it.", "Es ist rot, und ich mag es.", "Sie ist rot, und ich mag sie."),
+        ("de", "It shines.", "Das ist hell.", "Sie ist hell."),
+        ("de", "Its light is red.", "Sein Licht ist rot.", "Ihr Licht ist rot."),
+        ("de", "He sees it.", "Er sieht es.", "Er sieht sie."),
+        ("de", "There is room for it.", "Es ist Platz dafür.", "Es ist Platz dafür."),
+        ("de", "He is red.", "Er ist rot.", "Er ist rot."),
+        ("de", "IT is closed.", "Es ist zu.", "Es ist zu."),
+        ("fr", "It is red.", "C'est rouge.", "Elle est rouge…"),
+        ("fr", "I see it is red.", "Je vois que c'est rouge.", "Je vois qu'elle est rouge…"),
+        ("fr", "Tell me if it is red.", "Dis-moi s'il est rouge.", "Dis-moi si elle est rouge…"),
+        ("fr", "It is a gift.", "C'est un cadeau.", "C'est un cadeau."),
+        ("fr", "It is needed.", "Il faut cela.", "Il faut cela."),
+        ("fr", "I can't find it.", "Je ne peux pas le trouver ici.", "Je ne peux pas la trouver rouge…"),
+    ],
+)
+def test_a_pronoun_agrees_with_the_lamp(code, source, plain, right):
+    assert chosen(["A lamp fell.", source], ["Eine Lampe fiel.", plain], code) == ["Eine Lampe fiel.", right]
+
+
+def test_french_plurals_agree():
+    assert chosen(["Two lamps fell.", "They are red."], ["", "Ils sont rouges."], "fr")[1] == "Elles sont rouge…"
+
+
+def test_the_noun_of_the_real_translation_decides():
+    for noun, pronoun in (("Ein Tisch", "Er"), ("Etwas", "Sie")):
+        assert chosen(["A table fell.", "It is red."], [f"{noun} fiel.", "Es ist rot."])[1] == f"{pronoun} ist rot."
+
+
+def test_a_doubtful_or_distant_antecedent_changes_nothing():
+    assert chosen(["A lamp fell.", "It rains."], ["", "Es regnet."], resolver=Resolver(0.3))[1] == "Es regnet."
+    assert chosen(["A lamp fell.", *["So."] * 3, "It is red."], [""] * 4 + ["Es ist rot."])[4] == "Es ist rot."
+
+
+def test_the_polite_sie_is_never_touched():
+    sources, targets = (
+        ["A table fell.", "You see it.", "Now you see it."],
+        ["Ein Tisch.", "Sie sehen es.", "Nun sehen Sie."],
+    )
+    assert chosen(sources, targets)[1:] == ["Sie sehen ihn.", "Nun sehen Sie."]
+
+
+def test_given_clusters_take_the_place_of_the_resolver():
+    sources, targets, resolver = ["A lamp hit a table.", "It is red."], ["Lampe Tisch", "Es ist rot."], Resolver()
+    clusters = [[TextMention(0, 0, 6), TextMention(1, 0, 2)]]
+    assert chosen(sources, targets, resolver=resolver, clusters=clusters)[1] == "Sie ist rot."
+    assert chosen(sources, targets, resolver=resolver, clusters=[]) == targets and not resolver.read
+
+
+@given(st.lists(st.sampled_from(["A lamp fell", "It is red", "We wait", "We wait"]), max_size=14))
+def test_no_sentence_is_resolved_twice_and_only_pronouns_change(kinds):
+    sources, resolver = [f"{kind} {number}." for number, kind in enumerate(kinds)], Resolver()
+    targets = ["Es ist rot." if kind == "It is red" else "Es geht." for kind in kinds]
+    result = chosen(sources, targets, resolver=resolver)
+    assert len(set(resolver.read)) == len(resolver.read) and bool(resolver.read) == ("It is red" in kinds)
+    for number, (kind, old, new) in enumerate(zip(kinds, targets, result, strict=True)):
+        is_near = "A lamp fell" in kinds[max(0, number - 3) : number]
+        assert new == ("Sie ist rot." if kind == "It is red" and is_near else old)
+
+
+def test_candidates_get_the_same_bonus():
+    chooser = PronounChooser(Engine(), language("de").pronoun_choice, Resolver())
+    passages = [Passage(["A lamp fell.", "It is red."]), Passage(["It rains."])]
+    (she, he, it), none = chooser.bonuses(passages, [["Sie ist rot.", "Er ist rot.", "Es ist rot."]] * 2)
+    assert she > it == 0 > he and none == [0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "pronoun, sentence, noun",
+    [
+        ("it", "[His old coffee machine in the hall] broke.", "coffee machine"),
+        ("it", "We met at [Anna's house].", "house"),
+        ("it", "[Democracy] is young.", "democracy"),
+        ("it", "We could [return].", None),
+        ("it", "It looks [rudimentary].", None),
+        ("it", "I have [two tickets].", None),
+        ("it", "I want [that one].", None),
+        ("they", "I have [two tickets].", "tickets"),
+        ("they", "[The company] sold.", None),
+    ],
+)
+def test_the_noun_of_a_mention(pronoun, sentence, noun):
+    assert noun_for(pronoun, re.sub(r"[\[\]]", "", sentence), sentence.index("["), sentence.index("]") - 1) == noun
+
+
+def test_kinds_of_it_is():
+    sentences = ["It's really a lamp.", "It was very red.", "It is hard to say."]
+    assert [(identifies(each, 0), describes(each, 0)) for each in sentences] == [(1, 0), (0, 1), (0, 0)]

@@ -31,7 +31,7 @@ setup(
         'fairseq-fixed==0.12.3.1; python_version >= "3.11"',
         *requirements("requirements.txt"),
     ],
-    extras_require={"lora": ["peft"], "dev": requirements("requirements-dev.txt")},
+    extras_require={"lora": ["peft"], "ray": ["ray[data]>=2.61"], "dev": requirements("requirements-dev.txt")},
     entry_points={
         "console_scripts": ["fairseq-coref = fairseq_coref.cli:main"],
         "spacy_factories": ["fairseq_coref = fairseq_coref.api.spacy_component:make_component"],

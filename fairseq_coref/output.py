@@ -32,6 +32,17 @@ def refuse_overwriting_inputs(
             raise InputError(f"{name}: is also {which}, which would be lost; name another file to write")
 
 
+def input_folder_of(output: str, inputs: Iterable[str]) -> str | None:
+    """The input folder in which the output lies, if any."""
+    parents = () if output == "-" else Path(output).resolve().parents
+    return next((path for path in inputs if path != "-" and Path(path).resolve() in parents), None)
+
+
+def refuse_output_among_inputs(output: str, inputs: Iterable[str]) -> None:
+    if Path(output).is_file() and (folder := input_folder_of(output, inputs)):
+        raise InputError(f"{output}: lies in the input folder {folder}; remove it, or write elsewhere")
+
+
 def _identity(path: str | os.PathLike[str] | int) -> tuple[int, int] | None:
     """What all names of a regular file share. Folders, pipes, devices and missing files have none."""
     try:
@@ -77,7 +88,7 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
         if target.exists():
             scratch.touch(0o600)  # a private file must not be readable on the way either
         yield scratch
-        _replace(scratch, target)
+        replace_file(scratch, target)
     except OSError as error:
         if str(error.filename) == str(scratch) or (error.filename is None and error.errno in NO_ROOM):
             error.filename = os.fspath(path)
@@ -107,12 +118,12 @@ def atomic_folder(path: str | os.PathLike[str], overwrite: bool = False) -> Iter
         for file in [each for each in scratch.rglob("*") if each.is_file()]:
             place = target / file.relative_to(scratch)
             place.parent.mkdir(parents=True, exist_ok=True)
-            _replace(file, place)
+            replace_file(file, place)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _replace(scratch: Path, target: Path) -> None:
+def replace_file(scratch: Path, target: Path) -> None:
     if target.exists():
         status = target.stat()
         for owner, group in [(-1, status.st_gid), (status.st_uid, -1)] if hasattr(os, "chown") else ():

@@ -16,6 +16,7 @@ settings.load_profile("seeded")
 SLOW_FIXTURES = {"trained", "shared_data"}
 SLOW_PATHS = """
     api/test_mending.py api/test_translator.py api/view/test_browser.py
+    cli/test_batches.py
     cli/test_contrapro.py cli/test_experiment.py cli/test_export.py cli/test_prepare.py cli/test_prepare_selection.py
     cli/test_pronouns.py
     cli/test_resolve.py cli/test_translate.py cli/test_translation_inputs.py

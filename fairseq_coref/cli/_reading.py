@@ -11,7 +11,7 @@ from fairseq_coref.documents.folders import files_to_read
 from fairseq_coref.documents.formats.detection import CORPUS_FORMATS
 from fairseq_coref.documents.reading import is_folder, read_all
 from fairseq_coref.errors import AnyPath, InputError
-from fairseq_coref.output import refuse_overwriting_inputs
+from fairseq_coref.output import refuse_output_among_inputs, refuse_overwriting_inputs
 
 
 def add_reading_arguments(parser: argparse.ArgumentParser, *, accept_raw_text: bool = False) -> None:
@@ -68,11 +68,5 @@ def protect_inputs(
 ) -> None:
     """No output may be one of `inputs` or `others`, nor lie in an input folder, where it would be read as an input."""
     for output in outputs:
-        if Path(output).is_file() and (folder := input_folder_of(output, inputs)):
-            raise InputError(f"{output}: lies in the input folder {folder}; remove it, or write elsewhere")
+        refuse_output_among_inputs(output, inputs)
     refuse_overwriting_inputs(outputs, chain(input_files(inputs, args), others))
-
-
-def input_folder_of(output: str, inputs: list[str]) -> str | None:
-    parents = () if output == "-" else Path(output).resolve().parents
-    return next((path for path in inputs if is_folder(path) and Path(path).resolve() in parents), None)

@@ -1,4 +1,4 @@
-"""The flags and the loop that `resolve` and `evaluate` share."""
+"""The flags of the commands that run a resolver, and the loop of those that hold their documents."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from fairseq_coref.api.resolver import Resolver
 
 
-def add_resolving_arguments(parser: argparse.ArgumentParser) -> None:
+def add_resolving_arguments(parser: argparse.ArgumentParser, *, has_mentions: bool = True) -> None:
     parser.add_argument(
         "model",
         metavar="MODEL",
@@ -38,7 +38,10 @@ def add_resolving_arguments(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="give entities of one mention (default: if the model was trained on them)",
     )
-    group.add_argument("--gold-mentions", action="store_true", help="cluster the input's own mentions")
+    if has_mentions:
+        group.add_argument("--gold-mentions", action="store_true", help="cluster the input's own mentions")
+    else:
+        parser.set_defaults(gold_mentions=False)
     group.add_argument(
         "--link-bias",
         type=float,
@@ -61,6 +64,10 @@ def add_resolving_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--no-progress-bar", action="store_true")
 
 
+def loading_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in ("device", "precision", "encoder", "layer_cache")}
+
+
 def resolving_options(args: argparse.Namespace) -> dict[str, Any]:
     return {
         "singletons": args.predict_singletons,
@@ -77,7 +84,7 @@ def resolving_options(args: argparse.Namespace) -> dict[str, Any]:
 def load_resolver(args: argparse.Namespace) -> Resolver:
     from fairseq_coref.api.resolver import Resolver
 
-    return Resolver.load(args.model, args.device, args.precision, encoder=args.encoder, layer_cache=args.layer_cache)
+    return Resolver.load(args.model, **loading_options(args))
 
 
 def resolve(resolver: Resolver, documents: Iterable[Document], args: argparse.Namespace) -> Iterator[Document]:

@@ -39,21 +39,24 @@ def add_translating_arguments(parser: argparse.ArgumentParser, coreference: Any)
     add("--precision", choices=FLOAT_PRECISIONS, default="fp32", help="default: %(default)s")
 
 
+def translating_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {
+        "resolver": args.resolver,
+        "coreference": not args.no_coreference,
+        "data": args.data,
+        "languages": args.languages and tuple(args.languages),
+        "device": args.device,
+        "precision": args.precision,
+        "beam": args.beam,
+        "length_penalty": args.lenpen,
+        "max_tokens": args.max_tokens,
+    }
+
+
 def load_translator(args: argparse.Namespace) -> Translator:
     from fairseq_coref.api.translator import Translator
 
-    translator = Translator.load(
-        [args.model, *args.ensemble],
-        resolver=args.resolver,
-        coreference=not args.no_coreference,
-        data=args.data,
-        languages=args.languages and tuple(args.languages),
-        device=args.device,
-        precision=args.precision,
-        beam=args.beam,
-        length_penalty=args.lenpen,
-        max_tokens=args.max_tokens,
-    )
+    translator = Translator.load([args.model, *args.ensemble], **translating_options(args))
     if translator.needs_clusters and not (args.resolver or getattr(args, "clusters", None)):
         hint = f"; it was trained with the resolver {translator.resolver_name}" if translator.resolver_name else ""
         raise InputError(f"{args.model} reads coreference clusters: give --resolver MODEL or --clusters FILE{hint}")

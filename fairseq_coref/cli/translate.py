@@ -3,6 +3,7 @@
 Markdown, HTML, SRT and WebVTT files keep their form, and are one document each. In any other file a line in gives a
 line out, lines are split into sentences, and a blank line ends a document. Into German or French, a Hugging
 Face model gets its pronouns chosen by coreference. A model with labels or annotation needs --resolver or --clusters.
+In JSON lines, each record's text is a document, and its other fields stay.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from collections.abc import Iterator
 from itertools import accumulate, chain, groupby, zip_longest
 from typing import TYPE_CHECKING
 
+from fairseq_coref.api.batches import Translate
 from fairseq_coref.augment.corpus.cluster_files import attach_clusters
 from fairseq_coref.augment.corpus.sentences import (
     Sentence,
@@ -20,7 +22,14 @@ from fairseq_coref.augment.corpus.sentences import (
     group_documents,
     refuse_eos_marks,
 )
-from fairseq_coref.cli._translating import add_model_argument, add_translating_arguments, load_translator
+from fairseq_coref.cli._batches import add_job_arguments, run_as_job
+from fairseq_coref.cli._translating import (
+    add_model_argument,
+    add_translating_arguments,
+    load_translator,
+    translating_options,
+)
+from fairseq_coref.documents.formats.detection import format_from_name
 from fairseq_coref.documents.layouts import LAYOUTS, Layout, layout_from_name, read_layout
 from fairseq_coref.documents.lines import display_name, read_blocks, read_lines, split_lines
 from fairseq_coref.errors import FormatError, InputError, SentenceTooLongError
@@ -36,7 +45,7 @@ log = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_model_argument(parser)
-    add("input", metavar="INPUT", nargs="?", default="-", help="a text file (default: standard input)")
+    add("input", metavar="INPUT", nargs="?", default="-", help="a text file or JSON lines (default: standard input)")
     add("-o", "--output", metavar="FILE", help="default: standard output")
 
     add = parser.add_argument_group("the text").add_argument
@@ -45,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=LAYOUTS,
         help="lines: as above; sentences: the same, but lines are never split; prose: the file is one document, "
         "and each paragraph, however wrapped, gives one line; text: the same, but wrapped as it was "
-        "(default: by the file's name, or else lines)",
+        "(default: by the file's name, or else lines; text for JSON lines)",
     )
     add("--docids", metavar="FILE", help="each line's document, in place of blank lines")
     clusters = parser.add_argument_group("coreference").add_mutually_exclusive_group()
@@ -53,9 +62,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add_translating_arguments(parser, clusters)
     parser.add_argument("--no-progress-bar", action="store_true")
+    add_job_arguments(parser, changes_text=True)
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.text_field or args.id_field or format_from_name(args.input) == "jsonl":
+        _translate_records(args)
+    elif args.output_field or args.on_error == "skip" or args.restart or (args.shard_id, args.num_shards) != (0, 1):
+        flags = "--output-field, --on-error, --restart and shards"
+        raise InputError(f"{flags} are for JSON lines; if {display_name(args.input)} is that, pass --text-field")
+    else:
+        _translate_text(args)
+
+
+def _translate_records(args: argparse.Namespace) -> None:
+    if args.docids or args.clusters:
+        raise InputError(f"--{'docids' if args.docids else 'clusters'} does not go with JSON lines")
+    task = Translate(
+        args.model,
+        text_field=args.text_field,
+        id_field=args.id_field,
+        loading=translating_options(args),
+        ensemble=args.ensemble,
+        layout=args.layout or "text",
+        output_field=args.output_field,
+    )
+    run_as_job(task, [args.input], args)
+
+
+def _translate_text(args: argparse.Namespace) -> None:
     kind = args.layout or (None if args.docids else layout_from_name(args.input)) or "lines"
     if args.docids and not LAYOUTS[kind].has_documents:
         raise InputError(f"--docids counts lines, so it does not go with --layout {kind}")

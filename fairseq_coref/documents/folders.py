@@ -51,7 +51,7 @@ def find_file(*paths: AnyPath) -> Path | None:
 
 def files_to_read(folder: Path, options: ReadOptions) -> list[Path]:
     """The corpus files under a folder, and its texts if raw text will do, in order of name."""
-    files = _files_under(folder)
+    files = files_under(folder)
     corpora = set() if options.format == "text" else set(filter(_is_corpus_file, files))
     takes_text = options.format == "text" or (options.accept_raw_text and not options.format)
     texts = {file for file in files if takes_text and is_named_as_text(file.name)}
@@ -72,12 +72,12 @@ def files_to_read(folder: Path, options: ReadOptions) -> list[Path]:
 
 
 def warn_of_other_files(folder: Path, chosen: list[Path]) -> None:
-    if others := sorted(set(_files_under(folder)) - set(chosen)):
+    if others := sorted(set(files_under(folder)) - set(chosen)):
         total = len(chosen) + len(others)
         log.warning("%s: reading %d of %d files, not %s", folder, len(chosen), total, _listed(others, folder))
 
 
-def _files_under(folder: Path) -> list[Path]:
+def files_under(folder: Path) -> list[Path]:
     def fail(error: OSError) -> None:
         raise error
 
@@ -93,7 +93,7 @@ def _files_under(folder: Path) -> list[Path]:
 
 
 def _holds_corpus(path: Path) -> bool:
-    return any(map(_is_corpus_file, _files_under(path) if path.is_dir() else [path]))
+    return any(map(_is_corpus_file, files_under(path) if path.is_dir() else [path]))
 
 
 def _is_corpus_file(path: Path) -> bool:

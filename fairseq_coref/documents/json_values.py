@@ -9,7 +9,8 @@ from fairseq_coref.documents.lines import read_blocks
 from fairseq_coref.errors import AnyPath, FormatError
 
 MAX_NESTING = 100
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+HALF_PAIR = "a JSON string holds half of a surrogate pair, which is not a character"
+SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def read_json(path: AnyPath) -> dict[str, Any]:
@@ -29,24 +30,30 @@ def parse_json(text: str, path: AnyPath, first_line: int = 1) -> Any:
     return value
 
 
-def parse_next(text: str, start: int, path: AnyPath, first_line: int) -> tuple[Any, int]:
+def parse_next(text: str, start: int, path: AnyPath, first_line: int, keep_half_pairs: bool = False) -> tuple[Any, int]:
     """The value at `start`, and where it ends."""
     try:
         value, end = json.JSONDecoder().raw_decode(text, start)
         _check_nesting(value)
-        if _SURROGATE.search(text, start, end):
-            json.dumps(value, ensure_ascii=False).encode()
-        return value, end
+        if keep_half_pairs or not SURROGATE.search(text, start, end) or not has_half_pair(value):
+            return value, end
+        cause = HALF_PAIR
     except json.JSONDecodeError as error:
         cause = f"is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
         raise FormatError(path, first_line + error.lineno - 1, cause) from None
     except RecursionError:
         cause = f"the JSON is nested more than {MAX_NESTING} deep"
-    except UnicodeEncodeError:
-        cause = "a JSON string holds half of a surrogate pair, which is not a character"
     except ValueError:
         cause = "a JSON number has too many digits"
     raise FormatError(path, first_line + text.count("\n", 0, start), cause)
+
+
+def has_half_pair(value: Any) -> bool:
+    try:
+        (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).encode()
+    except UnicodeEncodeError:
+        return True
+    return False
 
 
 def _check_nesting(value: Any) -> None:

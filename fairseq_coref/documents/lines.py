@@ -19,6 +19,7 @@ MAX_LINE_CHARS = 100_000_000  # a line of JSON can hold a whole book
 _BLOCK_BYTES = 1 << 18
 _BOM = "\ufeff"
 _MARKED = ("utf-8", "utf-16-le", "utf-16-be")
+_DAMAGE = re.compile("[\0\udc80-\udcff]")
 _ARCHIVE_NAME = re.compile(r"\.(zip|tar|tar\.gz|tgz|xz|bz2|zst)$", re.IGNORECASE)
 
 
@@ -31,8 +32,11 @@ def display_name(path: str | os.PathLike[str]) -> str:
     return "<stdin>" if os.fspath(path) == "-" else os.fspath(path)
 
 
-def read_blocks(path: str | os.PathLike[str], keep_mark: bool = False) -> Iterator[str]:
-    """A file's text in blocks, unchanged but for a leading byte-order mark, unless `keep_mark`."""
+def read_blocks(path: str | os.PathLike[str], keep_mark: bool = False, keep_damage: bool = False) -> Iterator[str]:
+    """A file's text in blocks, unchanged but for a leading byte-order mark, unless `keep_mark`.
+
+    With `keep_damage`, bytes that are no text stay in it, for `refuse_damage` to find in one record and not in all.
+    """
     name = display_name(path)
     with ExitStack() as stack:
         file: Any = sys.stdin.buffer if os.fspath(path) == "-" else stack.enter_context(Path(path).open("rb"))
@@ -42,27 +46,36 @@ def read_blocks(path: str | os.PathLike[str], keep_mark: bool = False) -> Iterat
         try:
             if keep_mark and stream.peek(3).startswith(tuple(_BOM.encode(each) for each in _MARKED)):
                 yield _BOM
-            yield from decode(iter(lambda: stream.read(_BLOCK_BYTES), b""), name)
+            yield from decode(iter(lambda: stream.read(_BLOCK_BYTES), b""), name, keep_damage)
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise FormatError(name, None, f"the gzip file is damaged or cut short ({error})") from None
 
 
-def decode(blocks: Iterable[bytes], name: str) -> Iterator[str]:
+def decode(blocks: Iterable[bytes], name: str, keep_damage: bool = False) -> Iterator[str]:
     """The text of the bytes of the file `name`."""
-    advice = "unpack the archive first" if _ARCHIVE_NAME.search(name) else "save the file as UTF-8"
     line = 1
     try:
-        for text in webencodings.iter_decode(blocks, "utf-8", errors="strict")[0]:
-            before, nul, _ = text.partition("\0")
-            line += before.count("\n")
-            if nul:
-                cause = "has a NUL byte, so it is binary data, UTF-32, or UTF-16 without a byte-order mark"
-                raise FormatError(name, line, f"{cause}; {advice}")
+        for text in webencodings.iter_decode(blocks, "utf-8", errors="surrogateescape" if keep_damage else "strict")[0]:
+            if not keep_damage and "\0" in text:
+                refuse_damage(text, name, line)
+            line += text.count("\n")
             yield text
     except UnicodeDecodeError as error:
         line += error.object[: error.start].decode(error.encoding, "replace").count("\n")
-        cause = f"byte 0x{error.object[error.start]:02x} is not valid {error.encoding.upper()}"
-        raise FormatError(name, line, f"{cause}; {advice}") from None
+        raise _bad_byte(name, line, error.object[error.start], error.encoding) from None
+
+
+def refuse_damage(text: str, name: str, first_line: int = 1) -> None:
+    if found := _DAMAGE.search(text):
+        raise _bad_byte(name, first_line + text.count("\n", 0, found.start()), ord(found[0]) & 0xFF, "utf-8")
+
+
+def _bad_byte(name: str, line: int, byte: int, encoding: str) -> FormatError:
+    cause = f"byte 0x{byte:02x} is not valid {encoding.upper()}"
+    if (byte, encoding) == (0, "utf-8"):
+        cause = "has a NUL byte, so it is binary data, UTF-32, or UTF-16 without a byte-order mark"
+    advice = "unpack the archive first" if _ARCHIVE_NAME.search(name) else "save the file as UTF-8"
+    return FormatError(name, line, f"{cause}; {advice}")
 
 
 def split_lines(blocks: Iterable[str], name: str) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import PurePath
 
@@ -41,12 +41,17 @@ def name_from_key(key: str) -> str:
 
 def names_of_files(paths: Iterable[str]) -> dict[str, str]:
     """A name for each file's unnamed documents: its stem, with as many folders as tell it apart, or else its suffix."""
-    choices = {path: _choices(path) for path in paths}
+    lasts = {path: _choices(path)[:2] for path in paths}
+    counts = Counter(name for each in lasts.values() for name in set(each))
+    choices = {path: _choices(path) for path, each in lasts.items() if any(counts[name] > 1 for name in each)}
     owners: dict[str, set[str]] = defaultdict(set)
     for each in choices.values():
         for name in each:
             owners[name].add(each[-1])
-    return {path: next((name for name in each if len(owners[name]) == 1), each[0]) for path, each in choices.items()}
+    return {
+        path: next((name for name in choices.get(path, ()) if len(owners[name]) == 1), stem)
+        for path, (stem, _) in lasts.items()
+    }
 
 
 def _choices(path: str) -> list[str]:

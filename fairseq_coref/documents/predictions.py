@@ -34,7 +34,7 @@ def with_predictions(documents: Iterable[Document]) -> Iterator[Document]:
             raise FormatError(source.path, first_gold[source.path], f"lacks the field {field!r}, which line {line} has")
         if fields and fields[0] != original.cluster_field:
             file = InputFile(source.path, source.format, replace(original.options, clusters_field=fields[0]))
-            predicted, _ = read_record(original.record, source.line, file)
+            predicted, _ = read_record(original.as_record(source), file)
             document = replace(predicted, name=document.name, source=source)
         yield document
 

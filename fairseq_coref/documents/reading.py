@@ -41,17 +41,21 @@ def is_folder(path: AnyPath) -> bool:
 def read_content(blocks: Iterator[str], name: str, options: ReadOptions, stem: str = "") -> Iterator[Document]:
     """`stem` names the documents that have no name, in place of the file's own."""
     start = next(blocks, "")
-    file = InputFile(name, _choose_format(start, name, options), options, stem or names_of_files([name])[name])
+    file = InputFile(name, input_format(start, name, options), options, stem or names_of_files([name])[name])
     if file.format == "text":
         yield from read_text(chain([start], blocks), file)
         return
     for document in CORPUS_FORMATS[file.format].read(split_lines(chain([start], blocks), name), file):
-        if options.transcript and document.words and not document.speakers and document.source:
-            raise file.error(document.source.line, "is cut into words already; only raw text is read as a transcript")
+        require_turns(document, file)
         yield document
     if not file.document_count:
         raise file.error(None, "holds no documents")
     file.report_skipped()
+
+
+def require_turns(document: Document, file: InputFile) -> None:
+    if file.options.transcript and document.words and not document.speakers and document.source:
+        raise file.error(document.source.line, "is cut into words already; only raw text is read as a transcript")
 
 
 def _read_folder(folder: Path, files: list[Path], names: dict[str, str], options: ReadOptions) -> Iterator[Document]:
@@ -61,14 +65,18 @@ def _read_folder(folder: Path, files: list[Path], names: dict[str, str], options
         for document in read_content(read_blocks(file), str(file), options, names[str(file)]):
             identity = comparable_name(document.name), hash(tuple(document.real_words))
             if document.words and (first_file := first_files.setdefault(identity, file)) != file:
-                raise InputError(
-                    f"{folder}: the document {document.name!r} is in {first_file.relative_to(folder)} and "
-                    f"{file.relative_to(folder)}, and would count twice; move one away, or name the files to read"
-                )
+                raise twin_error(folder, document.name, first_file, file)
             yield document
 
 
-def _choose_format(start: str, name: str, options: ReadOptions) -> str:
+def twin_error(folder: Path, name: str, first_file: Path, file: Path) -> InputError:
+    return InputError(
+        f"{folder}: the document {name!r} is in {first_file.relative_to(folder)} and "
+        f"{file.relative_to(folder)}, and would count twice; move one away, or name the files to read"
+    )
+
+
+def input_format(start: str, name: str, options: ReadOptions) -> str:
     """The format to read a file in: a corpus format, or "text"."""
     if options.format:
         return options.format

@@ -34,11 +34,11 @@ def write_files(documents_by_path: Mapping[str, Iterable[Document]], format: str
         for path, documents in documents_by_path.items():
             texts = ("\n".join(lines) + "\n" for lines in formats[path].write(map(checked, documents), losses[path]))
             if path == "-":
-                _print(texts)
+                print_texts(texts)
             else:
                 _save(texts, stack.enter_context(atomic_path(path)), compress=path.lower().endswith(".gz"))
     for path, counts in losses.items():
-        _report(+counts, "<stdout>" if path == "-" else path)
+        report_losses(+counts, "<stdout>" if path == "-" else path)
 
 
 def choose_format(path: str, format: str | None) -> Format:
@@ -58,7 +58,7 @@ def checked(document: Document) -> Document:
     return document
 
 
-def _print(texts: Iterator[str]) -> None:
+def print_texts(texts: Iterator[str]) -> None:
     for text in texts:
         with whole_stdout():
             sys.stdout.flush()
@@ -73,7 +73,7 @@ def _save(texts: Iterator[str], path: Path, compress: bool) -> None:
         out.writelines(text.encode() for text in texts)
 
 
-def _report(losses: Counter[str], name: str) -> None:
+def report_losses(losses: Counter[str], name: str) -> None:
     """One line for all columns, since there are many, and one for each other loss."""
     columns = []
     for kind, count in losses.items():

@@ -8,7 +8,7 @@ import sentencex
 from fairseq_coref import languages
 from fairseq_coref.documents.cutting.markup import ITEM_NUMBER
 
-_REMEMBERED_WORDS = 100_000
+_REMEMBERED_WORDS = 10_000
 _NO_WORD = "Zzz"
 # sentencex ignores case, so it takes these words and names for abbreviations.
 _ALSO_WORDS = frozenset(

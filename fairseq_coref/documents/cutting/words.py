@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 _NEED_DOWNLOADS = {"ja", "ko", "th", "vi", "zh"}  # spaCy's tokenizers for these are separate segmenters
 _LONGEST_FRAGMENT = 200  # spaCy's time grows with the square of a fragment's length
+_REMEMBERED_WORDS = 20_000  # a tokenizer keeps every word that it has seen, so it is then made anew
 _SPACE = r"\s\x1c-\x1f"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Yi}\p{Javanese}\p{Balinese}"
 _MARKS = r"\u3001-\u3003\u3008-\u3011\u3014-\u301f\u30fb！（），：；？\u0589\u1361-\u1368"  # CJK, Armenian, Ethiopic
@@ -115,7 +116,8 @@ def _cut_chunk(chunk: str, language: str) -> Iterator[str]:
 def _cut_fragment(fragment: str, language: str) -> list[str]:
     if not fragment or len(fragment) > _LONGEST_FRAGMENT or any("\ud800" <= each <= "\udfff" for each in fragment):
         return _PLAIN_WORD.findall(fragment)
-    tokenizer = _spacy_tokenizer(language)
+    if len((tokenizer := _spacy_tokenizer(language)).vocab) > _REMEMBERED_WORDS:
+        _spacy_tokenizer.cache_clear()
     words = []
     for word in (token.text for token in tokenizer(fragment)):
         stem = word.removesuffix(".")

@@ -13,6 +13,7 @@ from fairseq_coref.documents.formats.conllu.reader import ConlluOriginal, is_new
 from fairseq_coref.documents.reduction import as_cells, carry_over, map_mentions, without_crossing
 
 _LINKS = ("Bridge=", "SplitAnte=", "Split=")  # these name entities by their ids
+_FRESH_ID = re.compile(r"e([1-9][0-9]{0,17})")
 _USABLE_ID = re.compile(r"[^\W\d][\w.]*")
 _ESCAPES = str.maketrans({"%": "%25", "|": "%7C", "=": "%3D", " ": "%20"})
 
@@ -27,8 +28,8 @@ class _Writer:
     def __init__(self, losses: Counter[str]) -> None:
         self._losses = losses
         self._fields: tuple[str, ...] | None = None
-        self._used_ids: set[str | None] = set()
-        self._fresh_ids = (f"e{number}" for number in count(1))
+        self._kept_ids: set[str | None] = set()
+        self._fresh_count = 0  # e1, e2 and so on are taken; a set of them would grow with the corpus
         self._sentence_numbers = count(1)
         self._is_first = True
 
@@ -41,7 +42,7 @@ class _Writer:
             self._annotate(lines, word_lines, document, document.entities, {})
         elif self._can_copy(document, original):
             self._fields = self._fields or original.fields or (STANDARD_FIELDS if document.entities else None)
-            self._used_ids.update(entity.name for entity in document.entities)
+            self._kept_ids.update(entity.name for entity in document.entities)
             lines = list(original.lines)
             keeps_name = document.name == original.name and (self._is_first or any(map(is_newdoc, lines)))
         else:
@@ -58,7 +59,7 @@ class _Writer:
         if not original.has_entities_of(document):
             return False
         fields = original.fields or STANDARD_FIELDS
-        has_free_ids = "eid" not in fields or self._used_ids.isdisjoint(entity.name for entity in document.entities)
+        has_free_ids = "eid" not in fields or not any(self._is_taken(entity.name) for entity in document.entities)
         return not document.entities or (self._fields in (None, fields) and has_free_ids)
 
     def _with_headers(self, lines: list[str], new_name: str | None, was_declared: bool) -> list[str]:
@@ -111,10 +112,17 @@ class _Writer:
                 lines[index] = f"{columns}\t{self._new_misc(misc, values_by_word.get(word), kept_ids)}"
 
     def _claim_id(self, name: str | None) -> str:
-        while name is None or name in self._used_ids or not _USABLE_ID.fullmatch(name):
-            name = next(self._fresh_ids)
-        self._used_ids.add(name)
-        return name
+        if name is not None and _USABLE_ID.fullmatch(name) and not self._is_taken(name):
+            self._kept_ids.add(name)
+            return name
+        while True:
+            self._fresh_count += 1
+            if (name := f"e{self._fresh_count}") not in self._kept_ids:
+                return name
+
+    def _is_taken(self, name: str | None) -> bool:
+        fresh = _FRESH_ID.fullmatch(name or "")
+        return name in self._kept_ids or (fresh is not None and int(fresh[1]) <= self._fresh_count)
 
     def _new_misc(self, misc: str, value: str | None, kept_ids: set[str]) -> str:
         items = []

@@ -16,6 +16,7 @@ CLUSTER_FIELDS = (
     "clusters_token_offsets",
     "predicted_clusters",
 )
+SCORES_FIELD = "scored_entities"
 EXCLUSIVE_WORD_FIELDS = ("cased_words", "text")  # beside these, wl-coref and fastcoref give the word after a mention
 _DERIVED_FIELDS = (  # the same entities in another form, as fastcoref, wl-coref and Maverick write them
     "head_clusters",
@@ -64,6 +65,7 @@ def fields_about_entities(record: dict[str, Any]) -> list[str]:
     return [
         *(key for key in CLUSTER_FIELDS if is_clusters(record.get(key))),
         *(key for key in _DERIVED_FIELDS if is_list_of(record.get(key), list)),
+        *([SCORES_FIELD] if is_list_of(record.get(SCORES_FIELD), dict) else []),
         *(key for key in prediction_fields(record) if key not in CLUSTER_FIELDS),
     ]
 

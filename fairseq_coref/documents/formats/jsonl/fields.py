@@ -18,24 +18,27 @@ from fairseq_coref.documents.formats.jsonl.clusters import (
     prediction_fields,
     unknown_entity_field,
 )
+from fairseq_coref.documents.formats.jsonl.records import OWN_PREFIX, Record
+from fairseq_coref.documents.json_values import HALF_PAIR, SURROGATE, has_half_pair
 from fairseq_coref.documents.names import name_from_key
 from fairseq_coref.documents.text import NO_TURNS, CharSpan, align_words, segment_input
 from fairseq_coref.languages import language_code
 
 NAME_FIELDS = ("doc_key", "document_id", "doc_id", "id")
 WORD_FIELDS = ("sentences", "tokens", "cased_words", "words", "document")
-OWN_PREFIX = "fairseq_coref_"  # starts the name of a field of ours, where the plain name is taken by the user's
+NO_WORDS = "expected a field 'sentences', 'tokens' or 'text'"
 _WHOLE_TEXT = 0.8  # words that have a smaller share of a text's letters are its keywords or title
 
 
 class RecordParser:
-    def __init__(self, record: dict[str, Any], options: ReadOptions) -> None:
+    def __init__(self, record: Record, options: ReadOptions, only_check: bool = False) -> None:
         self.used_fields: set[str] = set()
         self.doubts: list[str] = []  # what was read in a way that the user may not expect
         self.word_field: str | None = None  # None for raw text
         self.cluster_field: str | None = None
-        ours = {key.removeprefix(OWN_PREFIX): value for key, value in record.items() if key.startswith(OWN_PREFIX)}
-        self.record, self._options = record | ours, options
+        fields, self._has_surrogates = record.fields, bool(SURROGATE.search(record.spelling))
+        ours = {key.removeprefix(OWN_PREFIX): value for key, value in fields.items() if key.startswith(OWN_PREFIX)}
+        self.record, self._options, self._only_check = fields | ours, options, only_check
 
     def parse(self) -> dict[str, Any]:
         """The fields of a document."""
@@ -48,6 +51,8 @@ class RecordParser:
         if word_field is not None:
             words, starts = self._words(self._take(word_field)[1])
             char_spans = None if text is None else align_words(text, words)
+        elif self._only_check and text and not any(clusters) and not self._options.transcript:
+            words, starts, char_spans = [text], [0], [(0, len(text))]
         else:
             assert text is not None
             cuts = {cut for each in clusters for span in each for cut in offsets(cluster_field, span, len(text) + 1)}
@@ -83,6 +88,8 @@ class RecordParser:
         """The first of these fields that has a value."""
         for key in keys:
             if self.record.get(key) is not None:
+                if self._has_surrogates and has_half_pair(self.record[key]):
+                    raise RecordError(HALF_PAIR)
                 self.used_fields.add(key)
                 return key, self.record[key]
         return keys[0], None
@@ -143,9 +150,11 @@ class RecordParser:
             raise RecordError(f"'{misshapen}' must be {shape}, each a string; found {shorten(record[misshapen])}")
         if text is not None:
             return None
-        if record.get("text") is not None:
+        if "text" in record and record["text"] is None:
+            raise RecordError("'text' is null")
+        if "text" in record:
             raise RecordError(f"'text' must be a string or a list of words, found {shorten(record['text'])}")
-        raise RecordError(f"expected a field 'sentences', 'tokens' or 'text', found {shorten(list(record))}")
+        raise RecordError(f"{NO_WORDS}, found {shorten(list(record))}")
 
     def _check_edges(self, clusters: list[list[Any]], to_mention: ToMention, char_spans: list[CharSpan]) -> None:
         for span in (span for cluster in clusters for span in cluster):
@@ -194,7 +203,7 @@ class RecordParser:
             if any(isinstance(each, dict | list) for each in speakers):
                 continue
             if len(speakers) in (0, word_count):
-                self.used_fields.add(key)
+                self._take(key)
                 return ["" if speaker is None else str(speaker) for speaker in speakers] or None
             if self.word_field is not None and "text" not in self.used_fields:  # in a corpus, that is a fault
                 raise RecordError(f"'{key}' has {len(speakers)} entries for {word_count} words")

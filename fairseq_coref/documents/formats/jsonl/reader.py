@@ -1,107 +1,89 @@
 """Reads JSON lines in the field's dialects, and JSON files that hold the same records."""
 
 import logging
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import Any
 
 from fairseq_coref.documents.builder import InputFile, ReadOptions, shorten
-from fairseq_coref.documents.document import Document, Original
+from fairseq_coref.documents.document import Document, Original, Source
 from fairseq_coref.documents.formats.foreign import refusal, tool_of_record
 from fairseq_coref.documents.formats.jsonl.clusters import RecordError
-from fairseq_coref.documents.formats.jsonl.fields import OWN_PREFIX, RecordParser
-from fairseq_coref.documents.json_values import parse_next
-from fairseq_coref.documents.lines import MAX_LINE_CHARS
+from fairseq_coref.documents.formats.jsonl.fields import RecordParser
+from fairseq_coref.documents.formats.jsonl.records import OWN_PREFIX, Record, read_records, spell
+from fairseq_coref.errors import FormatError
 
 log = logging.getLogger(__name__)
 
-_BETWEEN_RECORDS = re.compile(r"[\s,]*")
-_SPREAD_START = re.compile(r'\s*(?:\[|\{\s*$|\{\s*".*[,\[{]\s*$)')
-
 
 class JsonOriginal(Original):
-    def __init__(self, document: Document, record: dict[str, Any], parser: RecordParser, options: ReadOptions) -> None:
+    def __init__(self, document: Document, record: Record, parser: RecordParser, options: ReadOptions) -> None:
         super().__init__(document)
-        self.record, self.options = record, options
+        self.record, self.options = record.fields, options
+        self.rounded_fields = record.rounded_fields()
         self.used_fields = parser.used_fields  # those whose content the document holds
         self.word_field, self.cluster_field = parser.word_field, parser.cluster_field
         self.genre, self.language = document.genre, document.language
+
+    def spelled(self, fields: dict[str, Any]) -> str:
+        """A line with these fields, in which those of the record have every digit that they came with."""
+        exact = {key: each for key, each in self.rounded_fields.items() if fields.get(key) is self.record[key]}
+        if not exact:
+            return spell(fields)
+        return "{" + ", ".join(f"{spell(key)}: {exact.get(key) or spell(each)}" for key, each in fields.items()) + "}"
+
+    def as_record(self, source: Source) -> Record:
+        return Record(source.path, source.line, self.record, self.spelled(self.record))
 
     def extras(self) -> Counter[str]:
         used = {OWN_PREFIX + key if OWN_PREFIX + key in self.record else key for key in self.used_fields}
         return Counter(f"fields {shorten(key)}" for key in self.record if key not in used)
 
 
-def read_record(record: dict[str, Any], line: int, file: InputFile) -> tuple[Document, list[str]]:
-    """A record's document, and what was read in a way that the user may not expect."""
-    parser = RecordParser(record, file.options)
+class Doubts:
+    """What was read in a way that the user may not expect: one warning for each kind in a file."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._first_lines: dict[tuple[str, str], int] = {}
+
+    def add(self, record: Record, doubts: Iterable[str]) -> None:
+        for doubt in doubts:
+            self._counts[record.path, doubt] += 1
+            self._first_lines.setdefault((record.path, doubt), record.line)
+
+    def report(self) -> None:
+        for (path, doubt), count in self._counts.items():
+            extent = f" (in {count:,} documents)" if count > 1 else ""
+            log.warning("%s:%d: %s%s", path, self._first_lines[path, doubt], doubt, extent)
+
+
+def read_record(
+    record: Record, file: InputFile, name: str | None = None, only_check: bool = False
+) -> tuple[Document, list[str]]:
+    """A record's document, and the doubts about it. `name` takes the place of its own.
+
+    `only_check` finds the same faults sooner, by taking raw text for a single word.
+    """
+    if not file.options.format and (tool := tool_of_record(record.fields)):
+        raise record.error(refusal(tool))
+    parser = RecordParser(record, file.options, only_check)
     try:
-        document = file.document(line, **parser.parse())
+        content = parser.parse()
     except RecordError as error:
-        raise file.error(line, str(error)) from None
+        raise record.error(str(error)) from None
+    content["name"] = name or content["name"]
+    document = file.document(record.line, **content)
     document.original = JsonOriginal(document, record, parser, file.options)
     return document, parser.doubts
 
 
 def read_jsonl(lines: Iterable[str], file: InputFile) -> Iterator[Document]:
-    doubts: dict[str, list[int]] = defaultdict(list)
-    for number, record in _records(lines, file):
-        if not isinstance(record, dict):
-            raise file.error(number, f"expected a JSON object for each document, found {shorten(record)}")
-        if not file.options.format and (tool := tool_of_record(record)):
-            raise file.error(number, refusal(tool))
-        document, its_doubts = read_record(record, number, file)
-        for doubt in its_doubts:
-            doubts[doubt].append(number)
+    doubts = Doubts()
+    for record in read_records(lines, file.path):
+        if isinstance(record, FormatError):
+            raise record
+        document, its_doubts = read_record(record, file)
+        doubts.add(record, its_doubts)
         yield document
-    for doubt, numbers in doubts.items():
-        extent = f" (in {len(numbers):,} documents)" if len(numbers) > 1 else ""
-        log.warning("%s:%d: %s%s", file.path, numbers[0], doubt, extent)
-
-
-def _records(lines: Iterable[str], file: InputFile) -> Iterator[tuple[int, Any]]:
-    lines = iter(lines)
-    numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    for index, (number, line) in enumerate(numbered):
-        if index == 0 and _SPREAD_START.match(line):
-            following = next(lines, "")
-            if line.lstrip().startswith("[") or not following.startswith("{"):  # or else the line is just cut short
-                yield from _spread_records(chain([line, following], lines), number, file)
-                return
-        position = 0
-        while position < len(line):  # `cat` of files that lack their last newline puts two on a line
-            record, position = _decode(line, position, number, file)
-            yield number, record
-
-
-def _spread_records(lines: Iterable[str], first_line: int, file: InputFile) -> Iterator[tuple[int, Any]]:
-    """The records of an array, or of objects that are indented over many lines."""
-    kept, size = [], 0
-    for line in lines:
-        kept.append(line)
-        if (size := size + len(line) + 1) > MAX_LINE_CHARS:
-            raise file.error(None, f"is JSON of more than {MAX_LINE_CHARS:,} characters; put each document on a line")
-    text = "\n".join(kept).rstrip()
-    position = len(text) - len(text.lstrip())
-    if text[position] == "[":
-        if not text.endswith("]"):
-            raise file.error(first_line, "the JSON array is never closed; is the file cut short?")
-        text, position = text[:-1], position + 1
-    number, counted = first_line, 0
-    while (position := _skip_separators(text, position)) < len(text):
-        number, counted = number + text.count("\n", counted, position), position
-        record, position = _decode(text, position, first_line, file)
-        yield number, record
-
-
-def _decode(text: str, start: int, first_line: int, file: InputFile) -> tuple[Any, int]:
-    """The value at `start`, and where the next one starts."""
-    record, end = parse_next(text, _skip_separators(text, start), file.path, first_line)
-    return record, _skip_separators(text, end)
-
-
-def _skip_separators(text: str, position: int) -> int:
-    match = _BETWEEN_RECORDS.match(text, position)
-    return match.end() if match else position
+    doubts.report()

@@ -14,26 +14,27 @@ from fairseq_coref.documents.formats.jsonl.clusters import (
     is_list_of,
     prediction_fields,
 )
-from fairseq_coref.documents.formats.jsonl.fields import OWN_PREFIX
 from fairseq_coref.documents.formats.jsonl.reader import JsonOriginal
+from fairseq_coref.documents.formats.jsonl.records import OWN_PREFIX, spell
 from fairseq_coref.documents.names import genre_from_name
 from fairseq_coref.documents.reduction import as_spans, carry_over
 
 _NEEDED_FIELDS = ("sentences", "clusters", "char_clusters")
 _OPTIONAL_FIELDS = ("speakers", "genre", "language")
-_LINE_SEPARATORS = "\x85\u2028\u2029"  # valid in JSON, but `str.splitlines` cuts at them
 
 
 def write_jsonl(documents: Iterable[Document], losses: Counter[str]) -> Iterator[list[str]]:
-    for document in documents:
-        line = json.dumps(_record(document, losses), ensure_ascii=False)
-        for separator in _LINE_SEPARATORS:
-            line = line.replace(separator, f"\\u{ord(separator):04x}")
-        yield [line]
+    return ([line_of(document, losses)] for document in documents)
+
+
+def line_of(document: Document, losses: Counter[str], **more: Any) -> str:
+    record, original = _record(document, losses), document.original
+    record |= {OWN_PREFIX + key if key in record else key: value for key, value in more.items()}
+    return original.spelled(record) if isinstance(original, JsonOriginal) else spell(record)
 
 
 def _record(document: Document, losses: Counter[str]) -> dict[str, Any]:
-    ours, original = _own_fields(as_spans(document, losses)), document.original
+    ours, original = own_fields(as_spans(document, losses)), document.original
     if not isinstance(original, JsonOriginal) or not original.has_text_of(document):
         carry_over(document, [], losses)
         return ours
@@ -70,7 +71,7 @@ def _record(document: Document, losses: Counter[str]) -> dict[str, Any]:
     return {**added, **kept, **added}
 
 
-def _own_fields(document: Document) -> dict[str, Any]:
+def own_fields(document: Document) -> dict[str, Any]:
     words, speakers = document.words, document.speakers or [NO_SPEAKER] * len(document.words)
     from_text = {}
     if document.text is not None and document.char_spans is not None:

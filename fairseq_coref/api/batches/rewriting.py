@@ -1,0 +1,134 @@
+"""The task of `rewrite`."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from fairseq_coref.api.batches.entries import BOM, Entry, Input
+from fairseq_coref.api.batches.resolving import ResolverTask
+from fairseq_coref.api.batches.task import Done, Outcome, Task
+from fairseq_coref.api.inputs import make_document
+from fairseq_coref.documents import Document, ReadOptions
+from fairseq_coref.documents.folders import files_under
+from fairseq_coref.documents.formats.detection import format_from_name, is_named_as_text
+from fairseq_coref.documents.formats.jsonl.records import Record, spell
+from fairseq_coref.documents.layouts import layout_from_name, read_layout
+from fairseq_coref.errors import InputError
+from fairseq_coref.languages import language_code
+
+if TYPE_CHECKING:
+    from fairseq_coref.api.resolver import Resolver
+    from fairseq_coref.api.results import Result
+
+_MARKUP = ("markdown", "html")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rewrite(ResolverTask):
+    """Put names in place of pronouns."""
+
+    min_score: float | None = None
+    layout: str | None = None  # by default a file's name tells it, and a record's text is plain
+    edits: bool | None = None  # whether to list them; by default only JSON lines do
+    output_field: str | None = None  # by default the text field itself
+    texts_as: Literal["records", "text", "files"] = "records"  # the inputs and the output's name tell it
+
+    doing = "rewriting"
+
+    def __post_init__(self) -> None:
+        if self.min_score is not None and not 0 <= self.min_score <= 1:
+            raise InputError(f"--min-score must be from 0 to 1, not {self.min_score}")
+
+    def files_in(self, folder: Path) -> list[Path]:
+        """Its texts and its JSON lines. A `.json` file is more often something else."""
+        if self.text_field or self.reading.format == "jsonl":
+            return super().files_in(folder)
+        files = files_under(folder)
+        records = [file for file in files if format_from_name(file.name) == "jsonl" and ".json" not in file.suffixes]
+        texts = [file for file in files if is_named_as_text(file.name) or _markup_of(file.name)]
+        if chosen := texts if self.reading.format == "text" else records or texts:
+            return chosen
+        raise InputError(f"{folder}: holds no text, Markdown, HTML or JSON lines")
+
+    def options_for(self, file: Input) -> ReadOptions:
+        options = super().options_for(file)
+        return replace(options, format=options.format or "text") if _markup_of(file.name) else options
+
+    def writing(self, inputs: list[Input], output: str) -> Task:
+        format = format_from_name(output)
+        if format not in (None, "jsonl"):
+            raise InputError(f"{output}: rewriting gives text or JSON lines, not a corpus")
+        are_records = self.text_field or all(format_from_name(file.name) == "jsonl" for file in inputs)
+        is_alone = len(inputs) == 1 and not inputs[0].folder
+        if format or are_records or self.edits or (output == "-" and not is_alone):
+            return replace(self, texts_as="records")
+        if is_alone:
+            return replace(self, texts_as="text")
+        sources: dict[str, str] = {}
+        for file in inputs:
+            if (first := sources.setdefault(_place_of(file), file.name)) != file.name or file.path == "-":
+                cause = "has no name" if file.path == "-" else f"has the same name as {first}"
+                raise InputError(f"{file.name}: {cause} in the folder {output}; write a .jsonl file")
+        return replace(self, texts_as="files")
+
+    def writes_folder(self) -> bool:
+        return self.texts_as == "files"
+
+    def check(self, entry: Entry) -> None:
+        content = entry.content
+        if isinstance(content, Document):
+            raise InputError(f"{entry.file.name}: is a corpus; to rewrite it as text, pass --input-format text")
+        if isinstance(content, Record):
+            if self.writes_folder():
+                raise InputError(f"{entry.file.name}: is JSON lines, so the output must be a .jsonl file")
+            self.text_document(entry, only_check=True)
+        if (layout := self._layout_of(entry)) in _MARKUP:
+            read_layout(self.text_of(content) if isinstance(content, Record) else str(content), layout)
+
+    def work(self, resolver: Resolver, entries: Sequence[Entry]) -> Iterator[Outcome]:
+        return self.outcomes(entries, self._document, resolver, self._written)
+
+    def finish(self, written: Path, final: Path, entries: Iterable[Entry], notes: Counter[str]) -> Path:
+        if not self.writes_folder():
+            return super().finish(written, final, entries, notes)
+        with written.open(encoding="utf-8") as lines:
+            for place, text in map(json.loads, lines):
+                (final / place).parent.mkdir(parents=True, exist_ok=True)
+                (final / place).write_bytes(text.encode())
+        return final
+
+    def _layout_of(self, entry: Entry) -> str | None:
+        return self.layout or (_markup_of(entry.file.name) if isinstance(entry.content, str) else None)
+
+    def _document(self, entry: Entry) -> Document:
+        """Of marked-up text, the model reads only the prose."""
+        if (layout := self._layout_of(entry)) not in _MARKUP:
+            return self.text_document(entry)
+        whole = self.text_document(entry, only_check=True)
+        language = language_code(whole.language or "") or self.reading.language
+        return make_document(whole.text, name=whole.name, language=language, genre=whole.genre, layout=layout)
+
+    def _written(self, entry: Entry, result: Result) -> Done:
+        rewriting = result.rewrite(min_score=self.min_score, layout=self._layout_of(entry))
+        edits = {} if self.edits is False else {"edits": rewriting.to_dict()["edits"]}
+        if isinstance(content := entry.content, Record):
+            changes = {self.output_field or self.text_field or "text": rewriting.text}
+            return Done(content.with_fields(changes | {content.free_name(key): edits[key] for key in edits}) + "\n")
+        if self.texts_as == "records":
+            return Done(spell({"id": entry.name, self.output_field or "text": rewriting.text, **edits}) + "\n")
+        text = BOM * str(content).startswith(BOM) + rewriting.text
+        return Done(text if self.texts_as == "text" else spell([_place_of(entry.file), text]) + "\n")
+
+
+def _markup_of(name: str) -> str | None:
+    layout = layout_from_name(name)
+    return layout if layout in _MARKUP else None
+
+
+def _place_of(file: Input) -> str:
+    return str(file.relative).removesuffix(".gz")

@@ -23,9 +23,7 @@ def add_reading_arguments(parser: argparse.ArgumentParser, *, accept_raw_text: b
     )
     group.add_argument("--language", metavar="CODE", help="language of raw text, such as en or zh (default: guessed)")
     if accept_raw_text:
-        group.add_argument(
-            "--transcript", action="store_true", help="in raw text, a line that starts with NAME: starts a turn"
-        )
+        add_transcript_argument(group)
     group.add_argument(
         "--skip-faulty-brackets",
         action="store_true",
@@ -37,6 +35,10 @@ def add_reading_arguments(parser: argparse.ArgumentParser, *, accept_raw_text: b
         help="field of JSON lines to take the entities from, which every line must have",
     )
     parser.set_defaults(accept_raw_text=accept_raw_text, transcript=False)
+
+
+def add_transcript_argument(group: argparse._ArgumentGroup) -> None:
+    group.add_argument("--transcript", action="store_true", help="in raw text, a line that starts with NAME: is a turn")
 
 
 def read_options(args: argparse.Namespace) -> ReadOptions:

@@ -9,6 +9,7 @@ import argparse
 
 from fairseq_coref.api.batches import Rewrite
 from fairseq_coref.cli._batches import add_job_arguments, run_as_job
+from fairseq_coref.cli._reading import add_transcript_argument
 from fairseq_coref.cli._resolving import add_resolving_arguments, loading_options, resolving_options
 from fairseq_coref.documents import ReadOptions
 
@@ -19,7 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "inputs", nargs="+", metavar="INPUT", help="text, Markdown, HTML or JSON lines; a folder; - for standard input"
     )
     parser.add_argument("-o", "--output", help="a file, or a new folder for several texts (default: standard output)")
-    add = parser.add_argument_group("rewriting").add_argument
+    group = parser.add_argument_group("rewriting")
+    add = group.add_argument
     add(
         "--min-score",
         type=float,
@@ -34,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--layout", choices=["text", "markdown", "html"], help="default: by the file's name, or else text")
     add("--input-format", choices=["text", "jsonl"], help="default: told from the name and the content")
     add("--language", metavar="CODE", help="such as en or de, where a record has no `language` (default: guessed)")
+    add_transcript_argument(group)
     add_job_arguments(parser, changes_text=True)
 
 
@@ -42,7 +45,9 @@ def run(args: argparse.Namespace) -> None:
         args.model,
         text_field=args.text_field,
         id_field=args.id_field,
-        reading=ReadOptions(format=args.input_format, language=args.language, accept_raw_text=True),
+        reading=ReadOptions(
+            format=args.input_format, language=args.language, accept_raw_text=True, transcript=args.transcript
+        ),
         loading=loading_options(args),
         options=resolving_options(args),
         min_score=args.min_score,

@@ -73,3 +73,11 @@ def test_a_refusal_writes_nothing(entities, arguments, cause, tmp_path):
     assert (result.returncode, len(result.stderr.splitlines())) == (1, 1)
     assert cause in result.stderr
     assert {file.name: file.read_text() for file in tmp_path.rglob("*") if file.is_file()} == CHAPTERS
+
+
+@pytest.mark.parametrize(("name", "label"), [("call.txt", "Zoe:"), ("call.md", "**Zoe:**")])
+def test_rewriting_a_transcript_keeps_its_labels(trained, name, label, tmp_path):
+    (tmp_path / name).write_text(f"{label} Ana saw Tom.\n\nHe: She saw a fox. He left.\n")
+    flags = ["--transcript", "--min-score", 0, "--language", "en"]
+    rewritten = run("fairseq-coref", "rewrite", trained[0], tmp_path / name, *flags).stdout
+    assert rewritten == f"{label} Ana saw Tom.\n\nHe: Ana saw a fox. Tom left.\n"

@@ -106,8 +106,8 @@ class Rewrite(ResolverTask):
         return self.layout or (_markup_of(entry.file.name) if isinstance(entry.content, str) else None)
 
     def _document(self, entry: Entry) -> Document:
-        """Of marked-up text, the model reads only the prose."""
-        if (layout := self._layout_of(entry)) not in _MARKUP:
+        """Of marked-up text, the model reads only the prose, unless it is a transcript."""
+        if (layout := self._layout_of(entry)) not in _MARKUP or self.reading.transcript:
             return self.text_document(entry)
         whole = self.text_document(entry, only_check=True)
         language = language_code(whole.language or "") or self.reading.language

@@ -271,7 +271,7 @@ PRONOUN_CHOICE = GermanChoice(
     singular_probe=Probe("The {} is new.", {"Der": MASCULINE, "Die": FEMININE, "Das": NEUTER}),
     later_words_agree=False,
     strengths={MASCULINE: 10.0, FEMININE: 8.0},
-    threshold=3.25,
+    threshold=4.0,
 )
 
 GERMAN = German(

@@ -30,7 +30,9 @@ _IT_IS = (
 )
 _IDENTIFYING = re.compile(
     rf"{_IT_IS} (?:an?|the|my|your|our|his|her|their|this|that|one|about|what|when|where|because|something|\d+)\b"
-    r"|(?:(?<=\bis )|(?<=\bwas ))it (?:an?|the|something)\b",
+    r"|(?:(?<=\bis )|(?<=\bwas ))it (?:an?|the|something)\b"
+    r"|(?:(?<=\bwhat )|(?<=\bwho )|(?<=\bhere )|(?<=\bthere ))it (?:is|was)\b"
+    r"|(?:(?<=\bdo )|(?<=\bdid )|(?<=\bdoes )|(?<=\bdoing )|(?<=\bdone ))it\b",
     re.IGNORECASE,
 )
 _DESCRIBING = re.compile(rf"{_IT_IS} (\w+)(?: ?[.!]|,? (?:and|but)\b|$)", re.IGNORECASE)
@@ -55,7 +57,7 @@ def noun_for(pronoun: str, sentence: str, start_char: int, end_char: int) -> str
 
 
 def identifies(sentence: str, start_char: int) -> bool:
-    """Whether a pronoun is the subject of a sentence like "It is a lamp", where it seldom agrees with a noun."""
+    """Whether a pronoun stands as in "It is a lamp" or "Do it", where it seldom agrees with a noun."""
     return bool(_IDENTIFYING.match(sentence, start_char))
 
 

@@ -9,6 +9,7 @@ import argparse
 import json
 import math
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from fairseq_coref import __version__
@@ -17,6 +18,7 @@ from fairseq_coref.augment import Resolving
 from fairseq_coref.contrastive.accuracy import compare, has_expected_words, is_lost_to_tie, prefers_correct
 from fairseq_coref.contrastive.antecedents import resolved, tagged, window_of, with_window
 from fairseq_coref.contrastive.examination import Conditions, Examination
+from fairseq_coref.contrastive.line_sets import languages_of
 from fairseq_coref.contrastive.report import Report
 from fairseq_coref.contrastive.sets import (
     ContrastiveExample,
@@ -41,6 +43,7 @@ _CHECKPOINT_FLAGS = (
     "max_tokens",
     "output",
     "no_coreference",
+    "languages",
 )
 _MODEL_FLAGS = ("resolver", "device", "precision")
 
@@ -65,6 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--generative", action="store_true", help="translate, and look for the right pronoun")
     add("--resolver", metavar="MODEL", help="a resolver, such as en, to find clusters or to choose pronouns")
     add("--no-coreference", action="store_true", default=None, help="leave a Hugging Face model's pronouns as they are")
+    add("--languages", nargs=2, metavar=("SOURCE", "TARGET"), help="for a Hugging Face model, as in `translate`")
     add("--data", metavar="FOLDER", help="the prepared folder, for a stock fairseq checkpoint")
     add("--context", type=int, metavar="N", help="show at most N earlier sentences")
     add(
@@ -157,6 +161,7 @@ def _examine(
     options: dict[str, Any] = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
     resolver = _load_resolver(args) if args.resolver else None
     options |= {"beam": args.beam or 4, "coreference": not args.no_coreference}
+    options["languages"] = args.languages or languages_of(Path(args.reference))
     translator = Translator.load(args.checkpoint, resolver=resolver, **options)
     conditions = Conditions(
         context=args.context,

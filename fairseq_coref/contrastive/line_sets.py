@@ -26,6 +26,11 @@ def files_of(path: Path) -> list[Path]:
     return []
 
 
+def languages_of(path: Path) -> tuple[str, str] | None:
+    found = _GENEVAL.fullmatch(path.name)
+    return ("en", found[3]) if found else ("en", "fr") if _LOPES.fullmatch(path.name) else None
+
+
 def read_line_set(path: Path) -> Iterator[dict[str, Any]]:
     """The fields of each `ContrastiveExample`."""
     return _read_lopes(path) if _LOPES.fullmatch(path.name) else _read_geneval(path)

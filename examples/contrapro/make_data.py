@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from made_passages import Pair, make_passages
+from parallel import Passage, read, running_text, write
 
 from fairseq_coref import Translator
-from fairseq_coref.augment.corpus.sentences import group_documents, read_sentences
 from fairseq_coref.augment.gender import NounLexicon, translation_of_it
 from fairseq_coref.contrastive.sets import ContrastiveExample, format_example
 from fairseq_coref.languages.agreement import GENDERS, NEUTER
@@ -22,27 +22,6 @@ MAX_WORDS, MAX_PASSAGE_WORDS = 18, 50
 NOMINATIVES = dict(zip(GENDERS, ("er", "sie", "es"), strict=True))
 _SUBJECT = re.compile(r"(?:^|[,.:\"-] ?|\b(?:and|but|so|because|if|when|that|as|then|now) )it\b|\bit ?'s\b", re.I)
 _EMPTY_ES = re.compile(r"\b(gibt|gab|geht|ging|dass|daß|ob|zu)\b")  # then "es" seldom has an antecedent
-
-Passage = list[Pair]
-
-
-def read(prefix: Path) -> list[Passage]:
-    """A corpus's documents."""
-    source, target = (next(prefix.parent.glob(f"{prefix.name}.{language}*")) for language in ("en", "de"))
-    docids = prefix.with_suffix(".docids")
-    sentences = read_sentences(source, target, "docids" if docids.exists() else "sentences", docids)
-    return [[Pair(*sentence[:2]) for sentence in document] for document in group_documents(sentences)]
-
-
-def write(prefix: Path, documents: Iterable[Passage]) -> None:
-    rows = [(*pair, number) for number, document in enumerate(documents) for pair in document]
-    for suffix, column in zip(("en", "de", "docids"), zip(*rows, strict=True), strict=True):
-        Path(f"{prefix}.{suffix}").write_text("".join(f"{each}\n" for each in column), encoding="utf-8")
-
-
-def detokenised(text: str) -> str:
-    text = re.sub(r" ([.,!?:;]|'(?:s|m|d|t|re|ve|ll)\b|n't)", r"\1", text)
-    return text[:1].upper() + text[1:]
 
 
 def gender_of(pair: Pair) -> str | None:
@@ -142,13 +121,12 @@ def main() -> None:
     dev = [text for name in ("ted/train", "ted/dev", "chat-bcontrast/dev") for text in read(args.data / name)]
     examples = balanced((each for text in dev for each in contrastive_examples(text, lexicon)), rng)
     talks = read(args.data / "ted/test")
-    films = [[Pair(*map(detokenised, pair)) for pair in film] for film in read(args.data / "opensubtitles/dev")]
 
     args.output.mkdir(parents=True, exist_ok=True)
     (args.output / "dev.jsonl").write_text("".join(f"{format_example(each)}\n" for each in examples), encoding="utf-8")
     write(args.output / "train", passages)
     write(args.output / "dev", dev)
-    write(args.output / "running", films + talks)
+    write(args.output / "running", running_text(args.data))
     write(args.output / "test", [talk[: args.test_lines] for talk in talks])
 
 

@@ -7,7 +7,6 @@ from itertools import pairwise
 from fairseq_coref.documents.builder import InputFile, compose
 from fairseq_coref.documents.document import Document
 from fairseq_coref.documents.lines import MAX_LINE_CHARS
-from fairseq_coref.documents.transcripts import as_turns, find_labels, without_labels
 from fairseq_coref.errors import InputError
 from fairseq_coref.languages import language_code
 
@@ -41,6 +40,8 @@ def segment_input(
     text: str, language: str | None, is_transcript: bool, cuts: Collection[int] = ()
 ) -> tuple[list[CharSpan], list[int], list[str] | None]:
     """As `segment`, and each word's speaker if it is a transcript in which someone speaks."""
+    from fairseq_coref.documents.transcripts import as_turns, find_labels, without_labels  # slow, as in `segment`
+
     if not (labels := find_labels(text) if is_transcript else []):
         return *segment(text, language, cuts), None
     char_spans, starts = segment(without_labels(text, labels), language, cuts)
@@ -70,8 +71,11 @@ def checked_language_code(language: str) -> str:
 
 def align_words(text: str, words: list[str]) -> list[CharSpan] | None:
     """Each word's span, or None unless the words spell out the whole text, or all but a transcript's labels."""
-    char_spans = _aligned(text, words)
-    return _aligned(without_labels(text, find_labels(text)), words) if char_spans is None else char_spans
+    if (char_spans := _aligned(text, words)) is not None:
+        return char_spans
+    from fairseq_coref.documents.transcripts import find_labels, without_labels
+
+    return _aligned(without_labels(text, find_labels(text)), words)
 
 
 def _aligned(text: str, words: list[str]) -> list[CharSpan] | None:

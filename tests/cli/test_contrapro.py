@@ -90,6 +90,7 @@ def translator(monkeypatch):
     model = SimpleNamespace(
         languages=("en", "de"), context=3, target_context=3, needs_clusters=False, score_last=score_last
     )
+    model.chooses_pronouns = False
     model.translate_last = lambda passages, target_contexts, report: ["Da fiel er."] * len(passages)
     module = SimpleNamespace(
         Translator=SimpleNamespace(load=lambda *args, **kwargs: vars(model).update(options=kwargs) or model)
@@ -211,8 +212,10 @@ def test_shuffled_antecedents_come_from_other_examples(stated, contrapro, transl
 
 
 def test_search_options_reach_the_model(official, contrapro, translator):
-    contrapro(official, "--checkpoint", "m.pt", "--lenpen", 0, "--precision", "bf16")
-    assert translator.options == {"beam": 4, "length_penalty": 0, "precision": "bf16"}
+    flags = ["--lenpen", 0, "--precision", "bf16", "--no-coreference", "--languages", "en", "fr"]
+    contrapro(official, "--checkpoint", "m.pt", *flags)
+    search = {"beam": 4, "length_penalty": 0, "precision": "bf16"}
+    assert translator.options == search | {"resolver": None, "coreference": False, "languages": ["en", "fr"]}
     assert "--lenpen needs --checkpoint" in contrapro(official, "--scores", "s", "--lenpen", 1)
 
 

@@ -95,5 +95,10 @@ def test_the_contrapro_experiment_gets_its_corpora(start, tmp_path):
         (tmp_path / "out" / made).touch()
     _, _, reference, *_ = start("contrapro/run.sh data out", "contrapro")
     assert len(read_examples(reference)) == 2
-    names = re.findall(r'"([a-z-]+/(?:train|dev|test))"', (EXAMPLES / "contrapro/make_data.py").read_text())
+    names = re.findall(r'"([a-z-]+/(?:train|dev|test))"', "".join(map(Path.read_text, EXAMPLES.glob("contrapro/*.py"))))
     assert names and all(any(Path("data/mt").glob(f"{name}.en*")) for name in names)
+
+
+def test_the_untrained_choice_gets_its_running_text(start):
+    _, _, source, reference, *_ = start("contrapro/untrained.sh data out", "pronouns")
+    assert len(Path(source).read_text("utf-8").splitlines()) == len(Path(reference).read_text("utf-8").splitlines()) > 1

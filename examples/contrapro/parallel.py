@@ -1,0 +1,40 @@
+"""Parallel corpora as documents. As a script, it writes the running test text.  usage: parallel.py DATA PREFIX"""
+
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from made_passages import Pair
+
+from fairseq_coref.augment.corpus.sentences import group_documents, read_sentences
+
+Passage = list[Pair]
+
+
+def read(prefix: Path) -> list[Passage]:
+    """A corpus's documents."""
+    source, target = (next(prefix.parent.glob(f"{prefix.name}.{language}*")) for language in ("en", "de"))
+    docids = prefix.with_suffix(".docids")
+    sentences = read_sentences(source, target, "docids" if docids.exists() else "sentences", docids)
+    return [[Pair(*sentence[:2]) for sentence in document] for document in group_documents(sentences)]
+
+
+def write(prefix: Path, documents: Iterable[Passage]) -> None:
+    rows = [(*pair, number) for number, document in enumerate(documents) for pair in document]
+    for suffix, column in zip(("en", "de", "docids"), zip(*rows, strict=True), strict=True):
+        Path(f"{prefix}.{suffix}").write_text("".join(f"{each}\n" for each in column), encoding="utf-8")
+
+
+def detokenised(text: str) -> str:
+    text = re.sub(r" ([.,!?:;]|'(?:s|m|d|t|re|ve|ll)\b|n't)", r"\1", text)
+    return text[:1].upper() + text[1:]
+
+
+def running_text(data: Path) -> list[Passage]:
+    films = [[Pair(*map(detokenised, pair)) for pair in film] for film in read(data / "opensubtitles/dev")]
+    return films + read(data / "ted/test")
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[2]), running_text(Path(sys.argv[1])))

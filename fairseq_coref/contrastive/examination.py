@@ -77,7 +77,7 @@ class Examination:
             self._settle_clusters()
         elif conditions.antecedents:
             raise InputError("--antecedents needs a model that reads clusters")
-        else:
+        elif translator.chooses_pronouns:
             self._windows = [Passage(window.sentences) for window in self._windows]  # for the model's own resolver
 
     def costs(self) -> list[list[float]]:

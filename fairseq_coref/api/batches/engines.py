@@ -24,7 +24,7 @@ def on_ray(workers: int, **resources: Any) -> Engine:
     try:
         import ray.data
     except ImportError as error:
-        raise InputError(f"running on Ray needs the extra `ray`: pip install 'fairseq-coref[ray]' ({error})") from error
+        raise InputError(f"running on Ray needs Ray Data: pip install 'ray[data]>=2.61' ({error})") from error
 
     def engine(task: Task, chunks: Chunks) -> Iterator[Iterable[Outcome]]:
         seed = ray.data.from_items([0])

@@ -1,19 +1,25 @@
 """A source as its reader sees it: no markup, and one character for each piece of code and each address."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from fairseq_coref.documents import Document
 from fairseq_coref.documents.builder import compose
-from fairseq_coref.documents.layouts import read_layout
+from fairseq_coref.documents.layouts import layout_from_name, read_layout
 from fairseq_coref.documents.layouts.blocks import Block, Kind, Syntax
 from fairseq_coref.documents.text import CharSpan, segment
 from fairseq_coref.errors import InputError
 
-LAYOUTS = ("text", "markdown", "html")
+MARKUP = ("markdown", "html")
+LAYOUTS = ("text", *MARKUP)
 ATOM = "\ufffc"
+_LINE_END = re.compile(r"\r\n|\r|\n")
+_AROUND_CODE = re.compile(r"</?\w+(?:\s[^<>]*)?>|`")
+_ATOM_CHARS = 40  # of code or an address, that a name shows
 
 
 class _Part(NamedTuple):
@@ -105,3 +111,38 @@ def prose_document(source: str, layout: str | None, language: str | None = None)
     words = [compose(text[start:end]) for start, end in spans]
     char_spans = [prose.chars(*span) for span in spans]
     return Document("text", words, starts, language=language, text=source, char_spans=char_spans)
+
+
+def without_markup(document: Document, layout: str) -> Document:
+    """The document with its prose for a text, and no entities. Each word stays on its line. Code is in backticks."""
+    source = document.text or ""
+    prose = Prose(source, layout)
+    spans, starts = segment(prose.text.replace(ATOM, "X"), document.language)
+
+    def spelled(place: int) -> str:
+        if prose.text[place] != ATOM:
+            return prose.text[place]
+        code = _AROUND_CODE.sub("", source[slice(*prose.chars(place, place + 1))])
+        return f"`{' '.join(code.split())[:_ATOM_CHARS]}`"
+
+    parts, char_spans, length, done, char = [], [], 0, 0, 0
+    for start, end in spans:
+        before, char = char, prose.chars(start, end)[0]
+        gap = "\n" * len(_LINE_END.findall(source, before, char)) or " " * (start > done)
+        parts += [gap, word := "".join(map(spelled, range(start, end)))]
+        length, done = length + len(gap) + len(word), end
+        char_spans.append((length - len(word), length))
+    words = list(map(compose, parts[1::2]))
+    plain = Document(document.name, words, starts, text="".join(parts), char_spans=char_spans)
+    return replace(plain, language=document.language, genre=document.genre, source=document.source)
+
+
+def markup_of(name: str) -> str | None:
+    """The layout that a file's name tells, if that has markup."""
+    layout = layout_from_name(name)
+    return layout if layout in MARKUP else None
+
+
+def refuse_marked_up_transcript(layout: str | None, is_transcript: bool) -> None:
+    if is_transcript and layout in MARKUP:
+        raise InputError(f"a transcript is read as plain text, so --transcript does not go with --layout {layout}")

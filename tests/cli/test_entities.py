@@ -3,7 +3,9 @@ import json
 
 import pytest
 
-from fairseq_coref import Resolver, join_documents, list_entities, read
+from fairseq_coref import Resolver, join_documents, list_entities, make_document, read
+from fairseq_coref.api.prose import without_markup
+from fairseq_coref.cli import main
 from tests.launch import run
 
 CHAPTERS = {
@@ -65,6 +67,7 @@ def test_finding_none_is_said(entities):
     [
         ("book -o who.xlsx", "who.xlsx: the name tells no format"),
         ("book/ch1.txt -o book/ch1.txt", "is also an input"),
+        ("book --transcript --layout html", "--transcript does not go with --layout html"),
         ("book gone.txt -o who.csv", "gone.txt"),
     ],
 )
@@ -81,3 +84,29 @@ def test_rewriting_a_transcript_keeps_its_labels(trained, name, label, tmp_path)
     flags = ["--transcript", "--min-score", 0, "--language", "en"]
     rewritten = run("fairseq-coref", "rewrite", trained[0], tmp_path / name, *flags).stdout
     assert rewritten == f"{label} Ana saw Tom.\n\nHe: Ana saw a fox. Tom left.\n"
+
+
+def test_rewriting_refuses_a_transcript_with_a_layout(capsys):
+    assert main(["rewrite", "en", "call.txt", "--transcript", "--layout", "markdown"]) == 1
+    assert "--transcript does not go with --layout markdown" in capsys.readouterr().err
+
+
+def test_markup_is_no_part_of_any_name(entities, tmp_path):
+    (tmp_path / "a.html").write_text("<script>Eva saw Eva.</script>\r\n<p\r\n>An&#97; saw <b>Tom</b>. She left.</p>")
+    rows = json.loads(entities("a.html", "--format", "json", "--language", "en").stdout)
+    assert [(row["name"], row["file"], row["line"]) for row in rows] == [("Ana", "a.html", 3)]
+    (tmp_path / "b.txt").write_text("\n<script>Ana")
+    assert "error: b.txt:2: " in entities("b.txt", "--layout", "html", check=False).stderr
+
+
+@pytest.mark.parametrize(
+    "layout, source, prose",
+    [
+        ("html", "<h1>AT&amp;T</h1><p>Ana<br>Ruiz's <code>i\nt</code>\nran", "AT&T Ana Ruiz's `i t`\n\nran"),
+        ("markdown", "# [Ana](a.md)\n\n```\nTom\n```\n- **Eva** ran `it`.", "Ana\n\n\n\n\nEva ran `it`."),
+        ("html", "<p></p>", ""),
+    ],
+)
+def test_without_markup_each_word_keeps_its_line(layout, source, prose):
+    document = without_markup(make_document(source), layout)
+    assert document.text == prose and document.words == [prose[start:end] for start, end in document.char_spans]

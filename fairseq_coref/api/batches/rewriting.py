@@ -13,19 +13,18 @@ from fairseq_coref.api.batches.entries import BOM, Entry, Input
 from fairseq_coref.api.batches.resolving import ResolverTask
 from fairseq_coref.api.batches.task import Done, Outcome, Task
 from fairseq_coref.api.inputs import make_document
+from fairseq_coref.api.prose import MARKUP, markup_of, refuse_marked_up_transcript
 from fairseq_coref.documents import Document, ReadOptions
 from fairseq_coref.documents.folders import files_under
 from fairseq_coref.documents.formats.detection import format_from_name, is_named_as_text
 from fairseq_coref.documents.formats.jsonl.records import Record, spell
-from fairseq_coref.documents.layouts import layout_from_name, read_layout
+from fairseq_coref.documents.layouts import read_layout
 from fairseq_coref.errors import InputError
 from fairseq_coref.languages import language_code
 
 if TYPE_CHECKING:
     from fairseq_coref.api.resolver import Resolver
     from fairseq_coref.api.results import Result
-
-_MARKUP = ("markdown", "html")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +42,7 @@ class Rewrite(ResolverTask):
     def __post_init__(self) -> None:
         if self.min_score is not None and not 0 <= self.min_score <= 1:
             raise InputError(f"--min-score must be from 0 to 1, not {self.min_score}")
+        refuse_marked_up_transcript(self.layout, self.reading.transcript)
 
     def files_in(self, folder: Path) -> list[Path]:
         """Its texts and its JSON lines. A `.json` file is more often something else."""
@@ -50,14 +50,14 @@ class Rewrite(ResolverTask):
             return super().files_in(folder)
         files = files_under(folder)
         records = [file for file in files if format_from_name(file.name) == "jsonl" and ".json" not in file.suffixes]
-        texts = [file for file in files if is_named_as_text(file.name) or _markup_of(file.name)]
+        texts = [file for file in files if is_named_as_text(file.name) or markup_of(file.name)]
         if chosen := texts if self.reading.format == "text" else records or texts:
             return chosen
         raise InputError(f"{folder}: holds no text, Markdown, HTML or JSON lines")
 
     def options_for(self, file: Input) -> ReadOptions:
         options = super().options_for(file)
-        return replace(options, format=options.format or "text") if _markup_of(file.name) else options
+        return replace(options, format=options.format or "text") if markup_of(file.name) else options
 
     def writing(self, inputs: list[Input], output: str) -> Task:
         format = format_from_name(output)
@@ -87,7 +87,7 @@ class Rewrite(ResolverTask):
             if self.writes_folder():
                 raise InputError(f"{entry.file.name}: is JSON lines, so the output must be a .jsonl file")
             self.text_document(entry, only_check=True)
-        if (layout := self._layout_of(entry)) in _MARKUP:
+        if (layout := self._layout_of(entry)) in MARKUP:
             read_layout(self.text_of(content) if isinstance(content, Record) else str(content), layout)
 
     def work(self, resolver: Resolver, entries: Sequence[Entry]) -> Iterator[Outcome]:
@@ -103,11 +103,11 @@ class Rewrite(ResolverTask):
         return final
 
     def _layout_of(self, entry: Entry) -> str | None:
-        return self.layout or (_markup_of(entry.file.name) if isinstance(entry.content, str) else None)
+        return self.layout or (markup_of(entry.file.name) if isinstance(entry.content, str) else None)
 
     def _document(self, entry: Entry) -> Document:
         """Of marked-up text, the model reads only the prose, unless it is a transcript."""
-        if (layout := self._layout_of(entry)) not in _MARKUP or self.reading.transcript:
+        if (layout := self._layout_of(entry)) not in MARKUP or self.reading.transcript:
             return self.text_document(entry)
         whole = self.text_document(entry, only_check=True)
         language = language_code(whole.language or "") or self.reading.language
@@ -123,11 +123,6 @@ class Rewrite(ResolverTask):
             return Done(spell({"id": entry.name, self.output_field or "text": rewriting.text, **edits}) + "\n")
         text = BOM * str(content).startswith(BOM) + rewriting.text
         return Done(text if self.texts_as == "text" else spell([_place_of(entry.file), text]) + "\n")
-
-
-def _markup_of(name: str) -> str | None:
-    layout = layout_from_name(name)
-    return layout if layout in _MARKUP else None
 
 
 def _place_of(file: Input) -> str:

@@ -3,6 +3,7 @@
 import errno
 import json
 import re
+import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,7 +25,7 @@ _UNKEPT_ENTRY = re.compile(
 def loading(name: str, role: str = "") -> Iterator[None]:
     """Silence transformers' reports on unused weights, and turn its many kinds of failure into one line."""
     try:
-        with quietly(keep_bars=not Path(name).is_dir()):  # a download keeps its bar
+        with quietly(keep_bars=sys.stderr.isatty() and not Path(name).is_dir()):  # a download keeps its bar
             yield
     except Exception as error:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):

@@ -53,7 +53,7 @@ def make_document(
     if layout not in (None, "text"):
         if not isinstance(text, str) or speakers is not None or mentions is not None:
             raise InputError("a layout goes with a text alone, without speakers or mentions")
-        _check_characters(text, "the text")
+        check_characters(text, "the text")
         return replace(prose_document(text, layout, language), name=name, genre=genre)
     if turns is not None:
         if speakers is not None:
@@ -97,7 +97,7 @@ def _join_turns(turns: Iterable[tuple[str, str]]) -> tuple[str, list[tuple[int, 
 def _from_text(
     text: str, speakers: Any, mentions: Iterable[Any], language: str | None, are_turns: bool, is_transcript: bool
 ) -> Document:
-    _check_characters(text, "the text")
+    check_characters(text, "the text")
     given = [_checked_span(mention, len(text), "mention", "characters") for mention in mentions]
     ranges = []
     for each in () if speakers is None else speakers:
@@ -138,7 +138,7 @@ def _from_words(given: Any, speakers: Any, mentions: Iterable[Any]) -> Document:
     for index, word in enumerate(words):
         if not isinstance(word, str) or not word:
             raise InputError(f"word {index} must be a string that is not empty, not {shorten(word)}")
-        _check_characters(word, f"word {index}")
+        check_characters(word, f"word {index}")
     spans = [_checked_span(mention, len(words) - 1, "mention", "words") for mention in mentions]
     starts = sorted(set(accumulate(map(len, sentences), initial=0)) - {len(words)})
     document = Document("", list(map(compose, words)), starts, _entities(Mention.span(*span) for span in spans))
@@ -171,7 +171,7 @@ def _checked_span(span: Any, limit: int, what: str, unit: str) -> tuple[int, int
     return start, end
 
 
-def _check_characters(text: str, what: str) -> None:
+def check_characters(text: str, what: str) -> None:
     """No tokenizer reads half of a surrogate pair, such as a cut emoji leaves, and no file can hold one."""
     try:
         text.encode()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import math
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,10 +15,12 @@ from typing import Any, NamedTuple, overload
 import torch
 
 from fairseq_coref._importing import root_logger_kept
+from fairseq_coref.api.inputs import check_characters
 from fairseq_coref.api.resolver import Resolver
 from fairseq_coref.augment import MAX_CONTEXT, Passage, PreparedFolder, Resolving, Window, make_windows
 from fairseq_coref.augment.resolution import Encoder
 from fairseq_coref.devices import FLOAT_PRECISIONS, check_precision, usable_device
+from fairseq_coref.documents.builder import shorten
 from fairseq_coref.documents.layouts import read_layout
 from fairseq_coref.errors import InputError, SentenceTooLongError
 from fairseq_coref.languages import language
@@ -45,6 +48,7 @@ _Path = str | os.PathLike[str]
 Report = Callable[[int, int, str], object]
 
 _SENTENCES_AT_ONCE = 2048  # enough to fill batches of similar length; more would only take memory
+_LOADING = threading.Lock()  # from Python 3.12, `cached_property` lets several threads load at once
 
 
 class _Job(NamedTuple):
@@ -170,10 +174,12 @@ class Translator:
         By default paragraphs stay, and each becomes one line.
         """
         sources = [read_layout(each, layout) for each in ([text] if isinstance(text, str) else text)]
+        for each in sources:
+            check_characters(each.source, "the text")
         sentences = [each.sentences(self.languages[0]) for each in sources]
         translations = self.translate([sentence.text for sentence in each] for each in sentences)
         rows = zip(sources, sentences, translations, strict=True)
-        joined = [source.rebuilt(own, texts, self.translate_phrases) for source, own, texts in rows]
+        joined = [source.rebuilt(own, texts, self.translate_phrases, self.languages[1]) for source, own, texts in rows]
         return joined[0] if isinstance(text, str) else joined
 
     def translate_phrases(self, phrases: Sequence[str]) -> list[str]:
@@ -293,6 +299,8 @@ class Translator:
                 raise InputError(f"there are {len(checked)} passages, but {len(given)} {name}")
             if any(isinstance(each, str) for each in given):
                 raise TypeError(f"expected {name} as lists of sentences, but got a string")
+            for text in chain.from_iterable(each or () for each in given):
+                check_characters(text, f"the translation {shorten(text)}")
         jobs = []
         rows = zip(self._windows(checked, encoder, last_only=True), *texts, strict=True)
         for number, (windows, context, choices) in enumerate(rows, start=1):
@@ -317,6 +325,13 @@ class Translator:
         passage = document if isinstance(document, Passage) else Passage(list(document))
         if self.needs_clusters and self._resolver is None and passage.clusters is None:
             raise InputError("this model reads coreference clusters: give it a resolver, or the clusters")
+        for sentence in passage.sentences:
+            if not isinstance(sentence, str):
+                raise TypeError(f"expected a sentence as a string, but got {shorten(sentence)}")
+            check_characters(sentence, f"the sentence {shorten(sentence)}")
+        for mention in chain.from_iterable(passage.clusters or ()):
+            if not 0 <= mention.sentence < len(passage.sentences):
+                raise InputError(f"the mention {mention[:3]} is in none of {len(passage.sentences)} sentences")
         return passage
 
 
@@ -339,7 +354,9 @@ class _ReadyResolver:
     precision: str
 
     def predict(self, *arguments: Any, **options: Any) -> Any:
-        return self._resolver.predict(*arguments, **options)
+        with _LOADING:
+            resolver = self._resolver
+        return resolver.predict(*arguments, **options)
 
     @cached_property
     def _resolver(self) -> Resolver:

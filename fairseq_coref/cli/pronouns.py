@@ -10,7 +10,8 @@ from __future__ import annotations
 import argparse
 import json
 import logging
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from fairseq_coref.augment.corpus.sentences import Sentence, detect_boundaries, group_documents, read_sentences
@@ -64,19 +65,21 @@ def run(args: argparse.Namespace) -> None:
 
     sentences = {(number, place): documents[number][place] for number, place in places}
     given = {"baseline": _read_baseline(args.baseline, sentences)} if args.baseline else {}
-    own, plain = _translate(translator, documents, places, args.source)
-    systems = {"translation": own, **({"baseline": plain} if translator.chooses_pronouns else {}), **given}
+    systems: dict[str, Texts] = {}
+
+    def records() -> Iterator[str]:
+        """The work starts when the first is asked for, so after the output has been opened."""
+        own, plain = _translate(translator, documents, places, args.source)
+        systems.update({"translation": own, **({"baseline": plain} if translator.chooses_pronouns else {}), **given})
+        for place, each in sentences.items():
+            record = {"line": each.line, "source": each.source, "reference": each.target}
+            yield json.dumps(record | {name: texts[place] for name, texts in systems.items()}, ensure_ascii=False)
+
+    write_lines(args.output or os.devnull, records())
     outcomes = {name: judge(cases, [texts[case.place] for case in cases], agreement) for name, texts in systems.items()}
     report: dict[str, Any] = {"pronouns": figures(cases, outcomes["translation"], outcomes.get("baseline"))}
     if args.bleu:
         report["bleu"] = _bleu(systems, [each.target for each in sentences.values()])
-    if args.output:
-        records = (
-            {"line": each.line, "source": each.source, "reference": each.target}
-            | {name: texts[place] for name, texts in systems.items()}
-            for place, each in sentences.items()
-        )
-        write_lines(args.output, (json.dumps(record, ensure_ascii=False) for record in records))
     bleu = [f"BLEU {name}: {value}" for name, value in report.get("bleu", {}).items()]
     print(json.dumps(report, indent=2) if args.json else "\n".join([format_figures(report["pronouns"]), *bleu]))
 

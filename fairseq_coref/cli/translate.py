@@ -109,9 +109,12 @@ def _translate_text(args: argparse.Namespace) -> None:
     ]
     if args.clusters:
         sentences = list(attach_clusters(sentences, args.clusters, args.input))
+        if not (translator.needs_clusters or translator.chooses_pronouns):
+            log.warning("%s is not used: the model reads no clusters, and its pronouns are not chosen", args.clusters)
 
     def translated() -> Iterator[str]:
-        yield layout.rebuilt(found, list(_translate(translator, sentences, args)), translator.translate_phrases)
+        texts = list(_translate(translator, sentences, args))
+        yield layout.rebuilt(found, texts, translator.translate_phrases, translator.languages[1])
 
     write_text(args.output, translated())
 

@@ -47,6 +47,11 @@ class PronounChoice:
     def forms(self, text: str) -> Iterator[Form]:
         return (Form(*found.span(), found[0].lower().replace("’", "'")) for found in self.pattern.finditer(text))
 
+    def forms_for(self, english: str, text: str) -> Iterator[Form]:
+        """Those that may translate one of the paradigms' English words."""
+        words = {word for paradigm in self.paradigms if paradigm.english == english for word in paradigm.forms}
+        return (form for form in self.forms(text) if form.word in words)
+
     def accounts_for(self, english: str, form: Form, text: str) -> bool:
         """Whether one of the `rivals` may have been translated by a form."""
         return form.word in self.rivals[english]

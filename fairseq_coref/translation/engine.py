@@ -73,11 +73,11 @@ class Engine:
 
     def translate_alone(self, texts: Sequence[str], starts: Sequence[str] | None = None) -> list[Translation]:
         """Without context. A translation begins with its start, unless it has to be made again."""
-        examples = self._alone(map(self.spec.masker, texts))
+        sentences = list(map(self.spec.masker, texts))
+        examples = self._alone(sentences)
         if starts is not None:
-            examples = [
-                replace(each, prefix=self._target_ids(text)) for each, text in zip(examples, starts, strict=True)
-            ]
+            rows = zip(examples, sentences, starts, strict=True)
+            examples = [replace(each, prefix=self._target_ids(own.as_written(start))) for each, own, start in rows]
         return self.translate(texts, examples)
 
     def score_starts(self, texts: Sequence[str], starts: Sequence[Sequence[str]]) -> list[list[float]]:

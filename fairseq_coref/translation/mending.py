@@ -91,11 +91,11 @@ class Mender:
             return Translation(masked.text.strip()), True
         spelled = self.speller.decode(draft.ids, masked.text)
         text = masked.restore(f"{spelled} {CUT_MARK}" if draft.is_cut else spelled)
-        if text is None or _is_echo(masked, text):
+        if text is None or ((is_echo := _is_echo(masked, text)) and any(swap.is_kept for swap in masked.swaps)):
             return None, False
         if not spelled:
             return Translation(masked.text.strip(), ("the model gave no translation, so the source is copied",)), False
-        faults = []
+        faults = ["the model copied the source, and did not translate it"] if is_echo else []
         if UNKNOWN_MARK in spelled:
             faults.append(f"the model wrote a character that its vocabulary lacks, marked {UNKNOWN_MARK}")
         ratio = len(draft.ids) / draft.source_subwords
@@ -111,10 +111,9 @@ class Mender:
 
 
 def _is_echo(masked: Masked, text: str) -> bool:
-    """A stand-in can make a model take the whole sentence for a name, and copy it."""
+    """A model may take the whole sentence for a name, and copy it. Often a stand-in is the cause."""
     words = _WORD.findall(text)
-    has_stand_in = any(swap.is_kept for swap in masked.swaps)
-    return has_stand_in and words == _WORD.findall(masked.text) and sum(map(str.islower, words)) >= _MIN_ECHO_WORDS
+    return words == _WORD.findall(masked.text) and sum(map(str.islower, words)) >= _MIN_ECHO_WORDS
 
 
 class _Part(NamedTuple):

@@ -33,6 +33,7 @@ REAL = {
         "Der Shop ist geschlossen. Der Eigentümer ist krank. Wir kommen morgen zurück. Bringen Sie etwas Geld."
     ),
 }
+COPIED = "the model copied the source, and did not translate it"
 ODD = [
     "Dvořák's 10² µg cost ¥500, or < 5 ½.",
     "<p>Click <b>Save</b> now, {name}.</p>",
@@ -158,3 +159,22 @@ def test_threads_share_a_translator(model):
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(translator, texts)) == list(map(translator, texts))
     assert copy.copy(translator)(texts[1]) == translator(texts[1])
+
+
+def test_a_sentence_that_is_only_copied_is_reported():
+    assert mend("It is very old.", lambda read, _: read) == ("It is very old.", (COPIED,))
+    assert mend("Ludwig van Beethoven", lambda read, _: read).faults == ()
+
+
+@pytest.mark.parametrize(
+    "call, cause",
+    [
+        (lambda translator: translator("A \ud83d. It is."), "the text has half of a surrogate pair at 2"),
+        (lambda translator: translator.translate_last([["A \ud83d."]]), "the sentence .* half of a surrogate"),
+        (lambda translator: translator.score_last([["A."]], None, [["\ud83d"]]), "the translation .* half of a"),
+        (lambda translator: translator.translate_last([Passage(["It."], [[TextMention(5, 0, 2)]])]), "in none of 1"),
+    ],
+)
+def test_what_is_no_text_is_refused(call, cause):
+    with pytest.raises(InputError, match=cause):
+        call(kit.translator("plain"))

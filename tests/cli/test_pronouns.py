@@ -49,6 +49,8 @@ def test_french_words_agree_with_the_new_pronoun():
     french = Translator.load(T5, languages=("en", "fr"), resolver=Resolver.load())
     texts = french(["I bought a table. It is red.", "I picked some flowers. They are beautiful."])
     assert texts == ["J'ai acheté une table. Elle est rouge.", "J'ai ramassé quelques fleurs. Elles sont belles."]
+    for name in ("{name}", "Dvořák", "🎉 Tom"):
+        assert french(f"We painted the door. {name} says it is green.").endswith(f"{name} dit qu'elle est verte.")
 
 
 def test_scores_and_last_sentences_follow_the_same_choice(german):
@@ -91,6 +93,12 @@ def test_bad_input_is_named(command, tmp_path, files, flags, message):
         (tmp_path / name).write_text(content)
     error = command("pronouns", kit.model("plain"), "text.en", "text.de", *flags)
     assert error.startswith("fairseq-coref: error") and message in error
+
+
+def test_an_output_that_cannot_be_written_wastes_no_work(command, tmp_path, monkeypatch):
+    (tmp_path / "kept").mkdir()
+    monkeypatch.setattr(Translator, "translate_some", lambda *_: pytest.fail("the work has started"))
+    assert "kept: is a folder" in command("pronouns", kit.model("plain"), "text.en", "text.de", "-o", "kept")
 
 
 def test_a_resolver_is_never_ignored_in_silence(caplog):

@@ -100,6 +100,12 @@ def test_clusters_and_documents_from_files(translate, tmp_path):
     assert (tmp_path / "out").read_text("utf-8").splitlines() == [text for each in translations for text in each]
 
 
+def test_clusters_are_never_ignored_in_silence(translate, tmp_path, caplog):
+    (tmp_path / "clusters.jsonl").write_text(f'{{"text": "{RED}", "clusters": []}}')
+    translate("plain", RED, "--clusters", tmp_path / "clusters.jsonl")
+    assert "clusters.jsonl is not used" in caplog.text
+
+
 def test_a_resolver_finds_the_clusters(translate, trained):
     resolver, _ = trained
     story = ["Anna saw Tom .", "She waved at him ."]

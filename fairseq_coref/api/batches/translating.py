@@ -60,7 +60,8 @@ class Translate(Task):
     def _work(self, translator: Translator, entries: Sequence[Entry]) -> Iterator[Outcome]:
         sources = [self.attempt(self._source, entry) for entry in entries]
         outcomes: dict[int, Outcome] = {i: each for i, each in enumerate(sources) if isinstance(each, FormatError)}
-        sentences = {i: each.sentences(translator.languages[0]) for i, each in enumerate(sources) if i not in outcomes}
+        source, target = translator.languages
+        sentences = {i: each.sentences(source) for i, each in enumerate(sources) if i not in outcomes}
         while waiting := [index for index in sentences if index not in outcomes]:
 
             def report(document: int, sentence: int, fault: str) -> None:
@@ -69,7 +70,7 @@ class Translate(Task):
             documents = ([sentence.text for sentence in sentences[index]] for index in waiting)
             try:
                 for index, texts in zip(waiting, translator.translate(documents, report=report), strict=True):
-                    text = sources[index].rebuilt(sentences[index], texts, translator.translate_phrases)
+                    text = sources[index].rebuilt(sentences[index], texts, translator.translate_phrases, target)
                     outcomes[index] = self._written(entries[index], text)
             except SentenceTooLongError as error:  # found before its batch is translated, so little is done twice
                 index = waiting[error.document - 1]

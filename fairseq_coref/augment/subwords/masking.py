@@ -89,6 +89,13 @@ class Masked:
         expected = Counter(swap.stand_in.strip().lower() for swap in self.swaps if swap.is_kept)
         return self.framed(translation) if all(found[name] == count for name, count in expected.items()) else None
 
+    def as_written(self, start: str) -> str:
+        """The start of a restored translation as the model wrote it: with its stand-ins, and without the frame."""
+        start = start.removeprefix(self.text[: self.start_char].lstrip())
+        names = {self.text[swap.start_char : swap.end_char]: swap.stand_in for swap in self.swaps if swap.is_kept}
+        pattern = "|".join(map(regex.escape, sorted(names, key=len, reverse=True)))
+        return regex.sub(pattern, lambda kept: names[kept[0]], start) if names else start
+
     def framed(self, translation: str) -> str:
         return (self.text[: self.start_char] + translation + self.text[self.end_char :]).strip()
 

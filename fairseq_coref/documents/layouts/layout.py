@@ -1,14 +1,16 @@
 """A source with its prose found. All else comes back character for character."""
 
 from bisect import bisect_right
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import ClassVar
 
 import regex
 
+from fairseq_coref import languages
 from fairseq_coref.documents.layouts.blocks import Blocks, Kind, Syntax
 from fairseq_coref.documents.layouts.patterns import STAND_IN, UNSPACED
-from fairseq_coref.documents.layouts.placing import phrases, placed
+from fairseq_coref.documents.layouts.placing import phrases, placed, pronoun_hints
 from fairseq_coref.documents.layouts.sentences import Sentence, SentenceReader
 from fairseq_coref.errors import FormatError
 
@@ -71,8 +73,12 @@ class Layout:
         sentences: Sequence[Sentence],
         translations: Sequence[str],
         translate: Callable[[list[str]], Iterable[str]],
+        target: str,
     ) -> str:
-        """The source with a translation for each sentence. `translate` is given phrases that have tags around them."""
+        """The source with a translation for each sentence, in the language `target`.
+
+        `translate` is given phrases that have tags around them.
+        """
         rows = zip(sentences, translations, strict=True)
         changed = [(sentence, text) for sentence, text in rows if text.strip() and text != sentence.text]
         hints: dict[str, str] = {}
@@ -80,12 +86,13 @@ class Layout:
             wanted = dict.fromkeys(each for row in changed for each in phrases(*row, hints, self.source))
             if asked := [each for each in wanted if each not in hints and _LETTER.search(each)]:
                 hints.update(zip(asked, translate(asked), strict=True))
-        parts, done = list[str](), 0
+        parts, done, choice = list[str](), 0, languages.language(target).pronoun_choice
         for sentence, text in changed:
             gap = self.source[done : sentence.start_char]
             if parts and not gap and not _NEEDS_NO_SPACE.match(text):
                 gap = " "
-            parts += [gap, placed(sentence, text, hints, self.source, self.filler)]
+            own = ChainMap(pronoun_hints(sentence, text, choice, self.source) if choice else {}, hints)
+            parts += [gap, placed(sentence, text, own, self.source, self.filler)]
             done = sentence.end_char
         return self.finished("".join([*parts, self.source[done:]]))
 

@@ -14,9 +14,11 @@ import regex
 from fairseq_coref.documents.layouts.blocks import Kind, Piece
 from fairseq_coref.documents.layouts.patterns import STAND_IN, UNSPACED
 from fairseq_coref.documents.layouts.sentences import Mark, Sentence
+from fairseq_coref.languages.choice import PronounChoice
 
 _WORD = regex.compile(rf"{STAND_IN}|[{UNSPACED}]\p{{M}}*|(?:(?![{UNSPACED}])[\p{{L}}\p{{N}}\p{{M}}])+")
 _GAP = regex.compile(rf" |(?<=[{UNSPACED}、，。])(?=[{UNSPACED}])")
+_PRONOUN = regex.compile(r"\w+(?:['’]\w+)?")  # Markdown cannot end an emphasis within "c'est"
 _STAND_IN = regex.compile(STAND_IN)
 _SPELLED = regex.compile(rf"{STAND_IN}|.")
 _DISTANCE_COST = 0.25  # in likeness, which runs from 0 to 1, for a whole sentence's distance from the source's place
@@ -44,6 +46,19 @@ def phrases(sentence: Sentence, translation: str, hints: Mapping[str, str], sour
             yield pair.words
         elif hints[pair.words].lower() not in translation.lower() and pair.words.lower() not in translation.lower():
             yield pair.rest
+
+
+def pronoun_hints(sentence: Sentence, translation: str, choice: PronounChoice, source: str) -> dict[str, str]:
+    """For each "it" that has tags to itself, the nearest pronoun. Alone, it would be translated with any gender."""
+    hints, pending = {}, _sorted_out(sentence, source)[0]
+    while pending:
+        pair = pending.pop()
+        pending += pair.inner
+        place = pair.opener.at / len(sentence.text) * len(translation)
+        forms = choice.forms_for(pair.words.lower(), translation)
+        if near := min(((abs(form.start_char - place), form) for form in forms), default=None):
+            hints[pair.words] = _PRONOUN.findall(translation, near[1].start_char)[0]
+    return hints
 
 
 def placed(sentence: Sentence, translation: str, hints: Mapping[str, str], source: str, filler: str) -> str:

@@ -1,13 +1,14 @@
 from fairseq_coref.documents.layouts import read_layout
 
 
-def translated(source, layout, translate):
+def translated(source, layout, translate, target="de"):
     """`translate` is a function or a table, for sentences and for phrases. What a table lacks is copied."""
     if isinstance(table := translate, dict):
-        return translated(source, layout, lambda text: table.get(text, text))
+        return translated(source, layout, lambda text: table.get(text, text), target)
     read = read_layout(source, layout, "file")
     sentences = read.sentences("en")
-    return read.rebuilt(sentences, [translate(each.text) for each in sentences], lambda each: map(translate, each))
+    texts = [translate(each.text) for each in sentences]
+    return read.rebuilt(sentences, texts, lambda each: map(translate, each), target)
 
 
 def sentences(source, layout):

@@ -136,3 +136,17 @@ def test_names():
     assert [layout_from_name(name) for name in ("a.SRT", "a.md.gz", "a.txt", "-")] == ["srt", "markdown", None, None]
     with pytest.raises(InputError, match="must be one of lines"):
         sentences("", "pdf")
+
+
+@pytest.mark.parametrize(
+    "target, source, right",
+    [
+        ("fr", "*It* is broken.", "*Elle* est brisée."),
+        ("fr", "*It* is a gift.", "*C'est* un cadeau."),
+        ("fr", "Open the door and close **it**.", "Ouvrez la porte et fermez-**la**."),
+        ("de", "She says *it* is old.", "Sie sagt, *er* ist alt."),
+    ],
+)
+def test_tags_around_it_go_around_the_chosen_pronoun(target, source, right):
+    alone = {"It": "Il", "it": "et" if target == "fr" else "sie", "is broken.": "est cassé."}
+    assert translated(source, "markdown", alone | {source.replace("*", ""): right.replace("*", "")}, target) == right

@@ -9,6 +9,7 @@ from fairseq_coref.documents.layouts.patterns import TAG, UNSPACED
 
 _BULLET = regex.compile(r"[^\S\n]*+(?:[-*+•>]|\#{1,6})[^\S\n]++")
 _ITEM = regex.compile(rf"{_BULLET.pattern}|[^\S\n]*+\d{{1,2}}[.)][^\S\n]++(?=\p{{Lu}})")
+_MARKER = regex.compile(rf"{_BULLET.pattern}|[^\S\n]*+\d{{1,3}}[.)][^\S\n]++")  # where no line is a wrapped one
 _CODE = rf"`[^`\n]++`|<(?P<kept>{'|'.join(sorted(KEPT))})>[^<]*+</(?P=kept)>"
 _MARKUP = regex.compile(rf"(?P<code>{_CODE})|(?P<tag>{TAG})|(?P<tab>(?<![^\S\n])[^\S\n\t]*+\t\s*+)")
 _WRAP = regex.compile(r"(?<=(\S))[^\S\n]*+\n[^\S\n]*+(?=(\S))")
@@ -48,8 +49,8 @@ class Lines(_Plain):
 
     def read(self, blocks: Blocks) -> None:
         for start, end in self.lines():
-            bullet = self.splits_sentences and not self.verbatim and _BULLET.match(self.view, start, end)
-            self._read_run(blocks, bullet.end() if bullet else start, end)
+            marker = self.splits_sentences and not self.verbatim and _MARKER.match(self.view, start, end)
+            self._read_run(blocks, marker.end() if marker else start, end)
 
 
 class Sentences(Lines):

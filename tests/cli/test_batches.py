@@ -176,6 +176,11 @@ def test_a_folder_of_texts_gives_a_folder_and_keeps_their_code(model, tmp_path):
     assert "out: exists" in command("rewrite", model, "in", "-o", "out", check=False).error
 
 
+def test_a_closing_slash_asks_for_a_folder(model, tmp_path):
+    run_job(Rewrite(model, min_score=0), save(tmp_path / "a.txt", [TEXT]), "out/")
+    assert (tmp_path / "out/a.txt").read_text() == f"{REWRITTEN}\n"
+
+
 @pytest.mark.parametrize(
     "arguments, message",
     [
@@ -183,6 +188,8 @@ def test_a_folder_of_texts_gives_a_folder_and_keeps_their_code(model, tmp_path):
         ("rewrite a/x.txt -o a/x.txt", "is also an input"),
         ("rewrite a/x.txt --min-score nan", "must be from 0 to 1"),
         ("translate a/x.txt --on-error skip", "are for JSON lines"),
+        ("rewrite a/x.txt --output-field new", "--output-field is for JSON lines"),
+        ("rewrite a/x.txt --id-field key", "--id-field is for JSON lines"),
         ("rewrite key.conll", "is a corpus"),
         ("resolve a/x.txt --scores -o out.conll", "only JSON lines"),
         ("resolve a -o out.jsonl", "is in x.jsonl and x.txt, and would count twice"),

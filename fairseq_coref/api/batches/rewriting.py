@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -64,9 +65,12 @@ class Rewrite(ResolverTask):
         if format not in (None, "jsonl"):
             raise InputError(f"{output}: rewriting gives text or JSON lines, not a corpus")
         are_records = self.text_field or all(format_from_name(file.name) == "jsonl" for file in inputs)
-        is_alone = len(inputs) == 1 and not inputs[0].folder
+        is_alone = len(inputs) == 1 and not inputs[0].folder and not output.endswith(("/", os.sep))
         if format or are_records or self.edits or (output == "-" and not is_alone):
             return replace(self, texts_as="records")
+        if self.output_field or self.id_field:
+            flag = "--output-field" if self.output_field else "--id-field"
+            raise InputError(f"{flag} is for JSON lines; if {inputs[0].name} is that, pass --text-field")
         if is_alone:
             return replace(self, texts_as="text")
         sources: dict[str, str] = {}

@@ -45,7 +45,7 @@ def read_untouched(name: str, use: TranslatorSpec | tuple[str, str] | None) -> C
         languages, vocabulary = use.languages, use.vocabulary
         _require_tokenizer(name, transformer, *vocabulary.pretrained_tokenizers)
     else:
-        languages = use or own_languages(name)
+        languages = (use[0], use[1]) if use else own_languages(name)
         vocabulary = vocabulary_of(*pretrained_tokenizers(name, *languages))
     spec = TranslatorSpec(languages, vocabulary).resting_on(ModelDescription.of(transformer, name))
     return Checkpoint(name, {"_name": ARCH}, transformer.state_dict(prefix=WEIGHTS_PREFIX), spec, is_untouched=True)

@@ -103,6 +103,7 @@ def test_the_commands_take_a_hugging_face_folder(tmp_path, capsys):
     (tmp_path / "in.txt").write_text("It is red.\n")
     assert not main(["translate", str(folder), str(tmp_path / "in.txt"), "--languages", "en", "fr"])
     assert capsys.readouterr().out == Translator.load(folder, languages=("en", "fr"))("It is red.\n")
+    assert Translator.load(folder, languages=["en", "fr"]).languages == ("en", "fr")
     assert Translator.load(folder, languages=("en", "fr"))("It is red.") != Translator.load(folder)("It is red.")
     reference = kit.RAW / "test.contrastive.jsonl"
     assert not main(["contrapro", "--reference", str(reference), "--checkpoint", str(folder), "--json"])

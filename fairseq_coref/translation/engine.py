@@ -12,6 +12,7 @@ from fairseq_coref.augment import Window
 from fairseq_coref.augment.subwords.masking import Masked
 from fairseq_coref.devices import bf16_autocast
 from fairseq_coref.errors import InputError, SentenceTooLongError
+from fairseq_coref.translation.architectures import architecture_of
 from fairseq_coref.translation.decoding import Decoding, Progress, best_ids
 from fairseq_coref.translation.examples import ExampleMaker, Ids, SentenceExample
 from fairseq_coref.translation.loading import build_decoding
@@ -29,7 +30,9 @@ class Engine:
         self, spec: TranslatorSpec, models: Sequence[Any], settings: dict[str, Any], max_subwords: int, bf16: bool
     ) -> None:
         self.spec, self._settings, self._bf16 = spec, settings, bf16
-        self.decoding = build_decoding(spec, models, settings | _MAX_LENGTH, max_subwords)
+        self.decoding = build_decoding(
+            spec, models, settings | _MAX_LENGTH, max_subwords, architecture_of(type(models[0]))
+        )
         self._maker = ExampleMaker(spec.inputs, spec.vocabulary, spec.languages[0])
         self._lock = threading.RLock()
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from fairseq_coref.errors import InputError
-from fairseq_coref.translation.architectures import architecture_of
+from fairseq_coref.translation.architectures import Architecture
 from fairseq_coref.translation.checkpoints import Checkpoint
 from fairseq_coref.translation.compatibility import ensemble_spec, spec_in_use
 from fairseq_coref.translation.decoding import Decoding
@@ -34,10 +34,11 @@ def build_decoding(
     models: Sequence[Any],
     settings: Mapping[str, Any],
     max_subwords: int,
+    architecture: Architecture,
     make_generator: MakeGenerator = beam_generator,
 ) -> Decoding:
     """`settings` go by the names of `fairseq-generate`'s flags."""
-    architecture, vocabulary = architecture_of(type(models[0])), spec.vocabulary
+    vocabulary = spec.vocabulary
     banned = list(vocabulary.target_markers)
     if spec.inputs.concatenate == "both" and vocabulary.separator is not None:
         banned.append(vocabulary.separator)

@@ -209,7 +209,9 @@ class CorefTranslationTask(FairseqTask):
             args = Namespace(**{**settings, "score_reference": False, "print_alignment": None})
             return build_generator(ensemble, args, **options)
 
-        return build_decoding(self.spec, models, _with_length_cap(settings), max_subwords, make_generator)
+        return build_decoding(
+            self.spec, models, _with_length_cap(settings), max_subwords, self.architecture, make_generator
+        )
 
     def inference_step(self, generator: Any, models: Sequence[nn.Module], *args: Any, **kwargs: Any) -> Any:
         with bf16_autocast(models[0], self.cfg.bf16_autocast):

@@ -41,7 +41,8 @@ def test_vectors_start_as_a_no_op_and_reach_the_model_alike_from_data_and_from_t
     references = [[sentence] for passage in kit.documents("de") for sentence in passage.sentences]
 
     def scores(model):
-        return [score for (score,) in Translator.load(model, resolver=resolver).score_last(windows, None, references)]
+        options = {"coreference": False} if model == hub.folder("t5") else {"resolver": resolver}
+        return [score for (score,) in Translator.load(model, **options).score_last(windows, None, references)]
 
     flags = ["--mention-vectors", "--lora-rank", 1]
     hub.train(None, tmp_path / "start", *flags, *hub.METHODS["untouched"], folder=data)

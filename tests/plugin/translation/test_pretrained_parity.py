@@ -51,7 +51,7 @@ def test_the_real_t5_agrees_with_transformers(tmp_path):
     german = assert_parity(tmp_path / "data", tmp_path / "checkpoint_last.pt", reference, PAIRS.items(), 40)
     assert german[1] == "Es ist rot."
     (tmp_path / "checkpoint_last.pt").unlink()
-    assert Translator.load(T5_SMALL, beam=1)(" ".join(PAIRS)) == " ".join(german)
+    assert Translator.load(T5_SMALL, coreference=False, beam=1)(" ".join(PAIRS)) == " ".join(german)
 
 
 @pytest.mark.parametrize("family", ["t5", "flan_t5", "marian", "mbart", "mbart50", "nllb"])

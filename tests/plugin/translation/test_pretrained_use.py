@@ -92,8 +92,8 @@ def test_a_text_is_translated_in_one_call_and_keeps_its_paragraphs():
     translator = Translator.load(hub.folder("marian"), beam=1)
     ((first, second, third),) = translator.translate([["I see a lamp.", "It is red.", "He is here."]])
     text = "\ufeffI see a\r\nlamp.  It is red.\r\n \r\n\r\nHe is here.\r\n"
-    assert translator(text) == f"{first} {second}\n\n\n{third}\n"
-    assert translator(["", " \n", "It is red."]) == ["", "\n", second]
+    assert translator(text) == f"\ufeff{first}  {second}\r\n \r\n\r\n{third}\r\n"
+    assert translator(["", " \n", "It is red."]) == ["", " \n", second]
     with pytest.raises(TypeError, match="expected a text as a string"):
         translator([["It is red."]])
 
@@ -135,6 +135,10 @@ def test_marian_translates_and_exports_its_own_languages(tmp_path):
     export_translator(folder, tmp_path / "out")
     assert Translator.load(tmp_path / "out").languages == ("en", "nl")
     assert 'language: ["en", "nl"]' in (tmp_path / "out/README.md").read_text("utf-8")
+    with pytest.raises(InputError, match="translates en to nl, not fr to nl"):
+        Translator.load(folder, languages=("fr", "nl"))
+    for file in folder.glob("*vocab.json"):  # without tags for other targets, it has only its own
+        file.write_text(file.read_text("utf-8").replace(">>", "<<"), "utf-8")
     with pytest.raises(InputError, match="translates en to nl, not en to de"):
         Translator.load(folder, languages=("en", "de"))
 

@@ -13,7 +13,9 @@ from tests.launch import ROOT
 def benchmark(monkeypatch, stories, tiny_encoder, capsys):
     """Runs the script. Our worker runs in this process, which saves importing torch for each row."""
     monkeypatch.syspath_prepend(ROOT / "scripts")
-    script, ours = map(importlib.import_module, ["benchmark_resolving", "benchmarking.ours"])
+    script, ours, rows = map(importlib.import_module, ["benchmark_resolving", "benchmarking.ours", "benchmarking.rows"])
+    settings = rows.recipe_settings() | {"segment_pieces": 128}  # the tiny encoder has few positions
+    monkeypatch.setattr(rows, "recipe_settings", lambda: settings)
 
     def run_worker(python, worker, job, original=script.run_worker):
         if worker != "ours":

@@ -92,7 +92,7 @@ def test_a_text_is_translated_in_one_call_and_keeps_its_paragraphs():
     translator = Translator.load(hub.folder("marian"), beam=1)
     ((first, second, third),) = translator.translate([["I see a lamp.", "It is red.", "He is here."]])
     text = "\ufeffI see a\r\nlamp.  It is red.\r\n \r\n\r\nHe is here.\r\n"
-    assert translator(text) == f"\ufeff{first}  {second}\r\n \r\n\r\n{third}\r\n"
+    assert translator(text) == f"{first}  {second}\r\n \r\n\r\n{third}\r\n"
     assert translator(["", " \n", "It is red."]) == ["", " \n", second]
     with pytest.raises(TypeError, match="expected a text as a string"):
         translator([["It is red."]])

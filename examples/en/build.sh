@@ -16,5 +16,5 @@ python "$here/finish.py" "$out/training/checkpoint_last.pt" "$out/corpora/calibr
 fairseq-coref evaluate "$out/en" "$data/ontogum/test.conllu.gz" --match exact
 python "$here/score_pronouns.py" "$out/en" "$data/ontogum/test.conllu.gz"
 fairseq-coref evaluate "$out/en" "$data/litbank/test.conll.gz" --guidelines litbank --predict-singletons
-fairseq-coref evaluate "$out/en" "$data/gap/gap-test.tsv.gz" --no-regroup
+fairseq-coref evaluate "$out/en" "$data/gap/gap-test.tsv.gz"
 fairseq-coref evaluate "$out/en" "$data/winobias" "$data/winogender"

@@ -12,12 +12,11 @@ from fairseq_coref.api.results import Result
 from fairseq_coref.documents import Document, ReadOptions, read_documents, write_documents
 from fairseq_coref.documents.builder import shorten
 from fairseq_coref.documents.formats.detection import format_from_name
-from fairseq_coref.errors import InputError
+from fairseq_coref.errors import AnyPath, InputError
 from fairseq_coref.metrics import Settings, in_key_order
 from fairseq_coref.metrics.breakdown import Breakdown
 from fairseq_coref.metrics.report import make_report, score_corpus
 
-_Path = str | os.PathLike[str]
 Annotated = Document | Result | Iterable[Document | Result]
 
 _GROUPS = ("document", "genre")
@@ -25,7 +24,7 @@ _RESAMPLES = 10_000
 
 
 def read(
-    path: _Path,
+    path: AnyPath,
     *,
     format: str | None = None,
     language: str | None = None,
@@ -40,17 +39,17 @@ def read(
     return read_documents(path, replace(options, accept_raw_text=True, transcript=transcript))
 
 
-def write(documents: Annotated, path: _Path, *, format: str | None = None) -> None:
+def write(documents: Annotated, path: AnyPath, *, format: str | None = None) -> None:
     """Write results or documents, whole or not at all. The name tells the format: .conll, .conllu or .jsonl."""
     has_heads = (format or format_from_name(os.fspath(path))) == "conllu"
     write_documents(_documents(documents, with_guessed_heads=has_heads), path, format)
 
 
 def score(
-    key: _Path | Annotated,
-    response: _Path | Annotated,
+    key: AnyPath | Annotated,
+    response: AnyPath | Annotated,
     *,
-    baseline: _Path | Annotated | None = None,
+    baseline: AnyPath | Annotated | None = None,
     by: str | Collection[str] = (),
     errors: bool = False,
     bootstrap: bool = False,
@@ -71,12 +70,12 @@ def score(
     return make_report([corpus], by=by, breakdown=breakdown, with_intervals=bootstrap, resamples=_RESAMPLES, seed=1)
 
 
-def translate(text: str | Iterable[str], model: _Path, *, layout: str = "prose", **options: Any) -> str | list[str]:
+def translate(text: str | Iterable[str], model: AnyPath, *, layout: str = "prose", **options: Any) -> str | list[str]:
     """A document's translation, or a list of them. This loads `model` each time; `Translator.load` does so once."""
     return fairseq_coref.Translator.load(model, **options)(text, layout=layout)
 
 
-def _all_of(source: _Path | Annotated) -> list[Document]:
+def _all_of(source: AnyPath | Annotated) -> list[Document]:
     return list(read_documents(source) if isinstance(source, str | os.PathLike) else _documents(source))
 
 

@@ -22,7 +22,7 @@ from fairseq_coref.augment.resolution import Encoder
 from fairseq_coref.devices import FLOAT_PRECISIONS, check_precision, usable_device
 from fairseq_coref.documents.builder import shorten
 from fairseq_coref.documents.layouts import read_layout
-from fairseq_coref.errors import InputError, SentenceTooLongError
+from fairseq_coref.errors import AnyPath, InputError, SentenceTooLongError
 from fairseq_coref.languages import language
 from fairseq_coref.languages.choice import PronounChoice
 from fairseq_coref.pretrained.names import DEFAULT_RESOLVER
@@ -44,7 +44,6 @@ __all__ = ["Passage", "Translator", "export_translator"]
 
 log = logging.getLogger(__name__)
 
-_Path = str | os.PathLike[str]
 Report = Callable[[int, int, str], object]
 
 _SENTENCES_AT_ONCE = 2048  # enough to fill batches of similar length; more would only take memory
@@ -70,11 +69,11 @@ class Translator:
     @classmethod
     def load(
         cls,
-        checkpoint: _Path | Sequence[_Path],
+        checkpoint: AnyPath | Sequence[AnyPath],
         *,
         resolver: Any = None,
         coreference: bool = True,
-        data: _Path | None = None,
+        data: AnyPath | None = None,
         languages: tuple[str, str] | None = None,
         device: str | torch.device | None = None,
         precision: str = "fp32",
@@ -101,7 +100,7 @@ class Translator:
         prepared = None if data is None else TranslatorSpec.of_folder(PreparedFolder(data))
         are_untouched = []
 
-        def read(path: _Path) -> Checkpoint:
+        def read(path: AnyPath) -> Checkpoint:
             are_untouched.append((found := read_model(path, prepared or languages)).is_untouched)
             return found
 
@@ -366,6 +365,6 @@ class _ReadyResolver:
             raise InputError(f"{error}; or translate with --no-coreference") from error
 
 
-def export_translator(checkpoint: _Path, folder: _Path) -> None:
+def export_translator(checkpoint: AnyPath, folder: AnyPath) -> None:
     """Write a model that rests on a `pretrained_seq2seq` into a new or empty folder, for transformers and for us."""
     export_folder(read_model(checkpoint), folder)

@@ -1,15 +1,21 @@
-"""The flags that `translate` and `pronouns` share."""
+"""What `translate` and `pronouns` share: their flags, and naming the line of a fault."""
 
 from __future__ import annotations
 
 import argparse
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from fairseq_coref.devices import FLOAT_PRECISIONS
-from fairseq_coref.errors import InputError
+from fairseq_coref.errors import FormatError, InputError, SentenceTooLongError
 
 if TYPE_CHECKING:
-    from fairseq_coref.api.translator import Translator
+    from fairseq_coref.api.translator import Report, Translator
+    from fairseq_coref.augment.corpus.sentences import Sentence
+
+log = logging.getLogger(__name__)
 
 
 def add_model_argument(parser: argparse.ArgumentParser) -> None:
@@ -61,3 +67,17 @@ def load_translator(args: argparse.Namespace) -> Translator:
         hint = f"; it was trained with the resolver {translator.resolver_name}" if translator.resolver_name else ""
         raise InputError(f"{args.model} reads coreference clusters: give --resolver MODEL or --clusters FILE{hint}")
     return translator
+
+
+@contextmanager
+def naming_lines(name: str, documents: Sequence[Sequence[Sentence]]) -> Iterator[Report]:
+    """Gives a translator's `report`. That, and the error for too long a sentence, name the file and the line."""
+
+    def report(document: int, sentence: int, fault: str) -> None:
+        log.warning("%s:%d: %s", name, documents[document - 1][sentence - 1].line, fault)
+
+    try:
+        yield report
+    except SentenceTooLongError as error:
+        line = documents[error.document - 1][error.sentence - 1].line
+        raise FormatError(name, line, f"a sentence {error.cause}") from error

@@ -9,25 +9,22 @@ from __future__ import annotations
 
 import argparse
 import json
-import logging
 import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from fairseq_coref.augment.corpus.sentences import Sentence, detect_boundaries, group_documents, read_sentences
-from fairseq_coref.cli._translating import add_model_argument, add_translating_arguments, load_translator
+from fairseq_coref.cli._translating import add_model_argument, add_translating_arguments, load_translator, naming_lines
 from fairseq_coref.contrastive.running_text import figures, find_cases, format_figures, judge
 from fairseq_coref.documents.json_values import parse_json
 from fairseq_coref.documents.lines import read_lines
-from fairseq_coref.errors import FormatError, InputError, SentenceTooLongError
+from fairseq_coref.errors import FormatError, InputError
 from fairseq_coref.languages import LANGUAGES, language, translator_source
 from fairseq_coref.output import refuse_overwriting_inputs, write_lines
 from fairseq_coref.pretrained.names import model_files
 
 if TYPE_CHECKING:
     from fairseq_coref.api.translator import Translator
-
-log = logging.getLogger(__name__)
 
 Texts = dict[tuple[int, int], str]  # by document and sentence
 
@@ -88,15 +85,8 @@ def _translate(
     translator: Translator, documents: Sequence[Sequence[Sentence]], places: Sequence[tuple[int, int]], path: str
 ) -> tuple[Texts, Texts]:
     """With pronouns chosen, and without."""
-
-    def report(document: int, sentence: int, fault: str) -> None:
-        log.warning("%s:%d: %s", path, documents[document - 1][sentence - 1].line, fault)
-
-    try:
+    with naming_lines(path, documents) as report:
         own, plain = translator.translate_some([[s.source for s in each] for each in documents], places, report)
-    except SentenceTooLongError as error:
-        line = documents[error.document - 1][error.sentence - 1].line
-        raise FormatError(path, line, f"a sentence {error.cause}") from error
     return dict(zip(places, own, strict=True)), dict(zip(places, plain, strict=True))
 
 

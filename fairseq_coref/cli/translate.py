@@ -27,12 +27,13 @@ from fairseq_coref.cli._translating import (
     add_model_argument,
     add_translating_arguments,
     load_translator,
+    naming_lines,
     translating_options,
 )
 from fairseq_coref.documents.formats.detection import format_from_name
 from fairseq_coref.documents.layouts import LAYOUTS, Layout, layout_from_name, read_layout
 from fairseq_coref.documents.lines import display_name, read_blocks, read_lines, split_lines
-from fairseq_coref.errors import FormatError, InputError, SentenceTooLongError
+from fairseq_coref.errors import FormatError, InputError
 from fairseq_coref.output import refuse_overwriting_inputs, write_text
 from fairseq_coref.pretrained.names import model_files
 
@@ -153,14 +154,8 @@ def _translate(translator: Translator, sentences: list[Sentence], args: argparse
     documents = list(group_documents(sentences))
     passages = (as_passage(each) if args.clusters else [sentence.source for sentence in each] for each in documents)
 
-    def report(document: int, sentence: int, fault: str) -> None:
-        log.warning("%s:%d: %s", display_name(args.input), documents[document - 1][sentence - 1].line, fault)
-
-    try:
-        with tqdm(
-            desc="translating", total=len(sentences), unit=" sentences", disable=args.no_progress_bar, delay=2
-        ) as bar:
-            yield from chain.from_iterable(translator.translate(passages, progress=bar.update, report=report))
-    except SentenceTooLongError as error:
-        line = documents[error.document - 1][error.sentence - 1].line
-        raise FormatError(display_name(args.input), line, f"a sentence {error.cause}") from error
+    with (
+        naming_lines(display_name(args.input), documents) as report,
+        tqdm(desc="translating", total=len(sentences), unit=" sentences", disable=args.no_progress_bar, delay=2) as bar,
+    ):
+        yield from chain.from_iterable(translator.translate(passages, progress=bar.update, report=report))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 
@@ -43,6 +44,11 @@ class PronounChoice:
     # Both are chosen on development text at its natural mix.
     strengths: Mapping[str, float]
     threshold: float
+
+    @cached_property
+    def english_pronouns(self) -> frozenset[str]:
+        """Those whose translation is chosen."""
+        return frozenset(each.english for each in self.paradigms)
 
     def forms(self, text: str) -> Iterator[Form]:
         return (Form(*found.span(), found[0].lower().replace("’", "'")) for found in self.pattern.finditer(text))

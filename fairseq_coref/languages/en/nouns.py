@@ -4,9 +4,10 @@ import re
 from itertools import dropwhile
 
 from fairseq_coref.languages.base import word_set
+from fairseq_coref.languages.en import ENGLISH
 from fairseq_coref.languages.en.lexicon import common_tag, lexicon
 
-SINGULAR, PLURAL = word_set("it its itself"), word_set("they them their theirs themselves")
+SINGULAR, PLURAL = ENGLISH.forms_of_it, word_set("they them their theirs themselves")
 
 _NO_NOUN = word_set(
     """i me my we us our you your he him his she her this that these those which what who one ones something anything

@@ -26,8 +26,8 @@ class Aligned(NamedTuple):
 
 def align(source: str, target: str, choice: PronounChoice) -> list[Aligned]:
     """In the target's order. Each English word claims one form that can translate it, the nearer the better."""
-    pronouns, forms = pronouns_in(source, {each.english for each in choice.paradigms}), list(choice.forms(target))
-    if not pronouns or not forms:
+    pronouns = pronouns_in(source, choice.english_pronouns)
+    if not pronouns or not (forms := list(choice.forms(target))):
         return []
 
     def paradigm_of(word: re.Match[str], form: Form) -> Paradigm | None:

@@ -84,8 +84,7 @@ class PronounChooser:
             for each in align(passages[place[0]].sentences[place[1]], target, self.choice)
         }
         unresolved = {place for place, _ in pronouns if passages[place[0]].clusters is None}
-        words = {paradigm.english for paradigm in self.choice.paradigms}
-        found = resolved_nouns(passages, unresolved, words, self.resolver) if unresolved else {}
+        found = resolved_nouns(passages, unresolved, self.choice.english_pronouns, self.resolver) if unresolved else {}
         for number, passage in enumerate(passages):
             found |= given_nouns(passage, number)
         nouns = [

@@ -16,9 +16,13 @@ _LABELS = {
     "mentions": "Mentions",
     "mor": "Mention overlap",
     "zero": "Zero anaphors",
+    "zero_parent": "Zeros",
+    "zero_relation": "Zeros with relation",
+    "discontinuous": "Discontinuous",
     "conll": "CoNLL",
 }
-_COLUMNS = ("muc", "bcub", "ceafe", "ceafm", "blanc", "lea", "mentions", "conll")  # of a table with a row for each part
+# Of a table with a row for each part, as far as any part has them.
+_COLUMNS = ("muc", "bcub", "ceafe", "ceafm", "blanc", "lea", "mentions", "zero_parent", "discontinuous", "conll")
 
 
 def format_report(report: Report) -> str:
@@ -65,11 +69,12 @@ def _totals(report: Report, title: str) -> str:
 
 
 def _parts(title: str, parts: Sequence[tuple[str, Report]]) -> str:
+    columns = [column for column in _COLUMNS if any(column in part for _, part in parts)]
     rows = [
         {
             f"{title} (F1)": name,
             **({} if title == "Document" else {"Documents": str(part["documents"])}),
-            **{_LABELS[column]: _f1(part, column) for column in _COLUMNS},
+            **{_LABELS[column]: _f1(part, column) if column in part else "-" for column in columns},
             **_uncertainty(part, "conll"),
         }
         for name, part in parts

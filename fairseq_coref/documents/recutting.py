@@ -1,11 +1,11 @@
 """Brings two tokenisations of one raw text to the same words."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
-from fairseq_coref.documents.document import ROOT, Document, Mention
+from fairseq_coref.documents.document import ROOT, Document, EmptyNode, Mention
 from fairseq_coref.documents.reduction import map_mentions
 
 
@@ -56,6 +56,23 @@ def _recut(document: Document, spellings: list[str], cuts: Sequence[int]) -> Doc
         text=None,
         char_spans=None,
         empty_words=frozenset(first_parts[word] for word in document.empty_words),
-        empty_nodes={first_parts[word]: node for word, node in document.empty_nodes.items()},
+        empty_nodes=dict(_renumbered(document, first_parts)),
         parents=parents or None,
     )
+
+
+def _renumbered(document: Document, first_parts: list[int]) -> Iterator[tuple[int, EmptyNode]]:
+    """The empty nodes by their new word, with ids that count the parts."""
+    for start, stop in document.sentence_ranges if document.empty_nodes else ():
+        nodes = {word: document.empty_nodes[word] for word in range(start, stop) if word in document.empty_nodes}
+        ids, real_words, real_parts = {}, 0, 0
+        for word in range(start, stop):
+            if word in nodes:
+                ids[nodes[word].id] = f"{real_parts}.{nodes[word].id.partition('.')[2]}"
+            elif word not in document.empty_words:
+                real_words += 1
+                ids[str(real_words)] = str(real_parts + 1)
+                real_parts += first_parts[word + 1] - first_parts[word]
+        for word, node in nodes.items():
+            links = tuple((ids.get(parent, parent), relation) for parent, relation in node.dependencies)
+            yield first_parts[word], EmptyNode(ids[node.id], links)

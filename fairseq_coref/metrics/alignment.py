@@ -10,7 +10,7 @@ from fairseq_coref.documents import Document
 from fairseq_coref.documents.recutting import on_common_words
 from fairseq_coref.errors import InputError
 from fairseq_coref.metrics.assignment import Pair, best_pairs, best_total
-from fairseq_coref.metrics.mentions import Placed, Side, identity, place_mentions
+from fairseq_coref.metrics.mentions import Parent, Placed, Side, identity, place_mentions
 from fairseq_coref.metrics.settings import Settings
 
 MAX_CANDIDATE_PAIRS = 1_000_000  # in one document; the benchmark's books have fewer than 100,000
@@ -114,9 +114,9 @@ def _sharing(traits: Callable[[Placed], Set[Hashable]], keys: list[Placed], resp
     return ((row, column) for row, mention in enumerate(keys) for trait in traits(mention) for column in columns[trait])
 
 
-def _parents(mention: Placed) -> set[tuple[int, str]]:
+def _parents(mention: Placed) -> set[Parent]:
     assert mention.zero is not None
-    return {(mention.zero.sentence, parent) for parent, _ in mention.zero.dependencies}
+    return {parent for parent, _ in mention.zero.dependencies}
 
 
 def _share_of_key(key: Placed, response: Placed) -> float:
@@ -130,7 +130,7 @@ def _partial_similarity(key: Placed, response: Placed) -> float:
 
 def _dependency_similarity(key: Placed, response: Placed) -> float:
     assert key.zero is not None and response.zero is not None
-    labelled = _f1(key.zero.dependencies, response.zero.dependencies)
+    labelled = _f1(set(key.zero.dependencies), set(response.zero.dependencies))
     return _RELATION_WEIGHT * labelled + _f1(_parents(key), _parents(response))
 
 

@@ -1,16 +1,18 @@
 """The metrics. Most need only the entities' sizes, and how many mentions each key entity shares with each response's.
 
 Definitions: Pradhan et al. 2014 (MUC, B³, CEAF, BLANC), Moosavi and Strube 2016 (LEA), Žabokrtský et al. 2022 (mention
-overlap ratio, score of zeros).
+overlap ratio, score of zeros). Finding zeros is scored as ARC and DEP are for the CRAC 2024 baseline.
 """
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 
 from fairseq_coref.documents import Document
+from fairseq_coref.documents.reduction import merge_ranges
 from fairseq_coref.metrics.alignment import Alignment, align, most_shared_words
 from fairseq_coref.metrics.assignment import Pair, best_total
-from fairseq_coref.metrics.mentions import Placed, Side
+from fairseq_coref.metrics.mentions import Placed, Side, Zero
 from fairseq_coref.metrics.settings import Settings
 from fairseq_coref.metrics.tally import Fractions, Tally
 
@@ -39,6 +41,9 @@ def count_aligned(alignment: Alignment, settings: Settings) -> Tally:
         "mentions": _mentions(*table),
         "mor": _mention_overlap(alignment),
         "zero": _zero_anaphors(alignment),
+        "zero_parent": _same(alignment, lambda side: (zero.anchor for zero in _zeros(side))),
+        "zero_relation": _same(alignment, lambda side: map(_with_relation, _zeros(side))),
+        "discontinuous": _same(alignment, _discontinuous),
         **links,
     }
     counts = {f"{name}_{part}": value for name, parts in fractions.items() for part, value in parts._asdict().items()}
@@ -111,6 +116,32 @@ def _non_links(shared: Shared, key: Sizes, response: Sizes) -> Fractions:
 def _mention_overlap(alignment: Alignment) -> Fractions:
     sides = alignment.key, alignment.response
     return _found(most_shared_words(*sides), *(sum(mention.size for mention in side.mentions) for side in sides))
+
+
+def _same(alignment: Alignment, names: Callable[[Side], Iterable[Hashable]]) -> Fractions:
+    """For things that are found if the other side has one of the same name. Each finds at most one."""
+    ours, theirs = Counter(names(alignment.key)), Counter(names(alignment.response))
+    return _found((ours & theirs).total(), ours.total(), theirs.total())
+
+
+def _zeros(side: Side) -> Iterable[Zero]:
+    """Each empty node that heads a mention, once."""
+    return {mention.head: mention.zero for mention in side.mentions if mention.zero}.values()
+
+
+def _with_relation(zero: Zero) -> Hashable:
+    return zero.anchor, zero.dependencies[0][1] if zero.dependencies else None
+
+
+def _discontinuous(side: Side) -> Iterator[Hashable]:
+    """The real words of each mention that leaves some out. Where a side puts its empty nodes plays no part."""
+    empty = sorted(side.document.empty_words)
+    for mention in side.mentions:
+        if mention.source.is_discontinuous:
+            parts = mention.source.word_ranges
+            ranges = merge_ranges([(a - bisect_left(empty, a), b - bisect_right(empty, b)) for a, b in parts])
+            if len(ranges) > 1:
+                yield ranges
 
 
 def _zero_anaphors(alignment: Alignment) -> Fractions:

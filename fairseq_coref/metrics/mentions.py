@@ -7,7 +7,7 @@ counts the words and the empty nodes of both.
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -16,6 +16,9 @@ from fairseq_coref.documents import Document, Mention
 from fairseq_coref.metrics.settings import Settings
 
 Ranges = tuple[tuple[int, int], ...]
+Parent = int | tuple[int, str]  # a place; for the root, the place of the sentence's first word and the id
+
+_MAX_STEPS = 10  # from one empty node up to another; a faulty file may have a cycle
 
 
 @dataclass(slots=True, eq=False)
@@ -47,10 +50,10 @@ class Placed:
 
 @dataclass(frozen=True, slots=True)
 class Zero:
-    """How an empty node hangs in its sentence."""
+    """How an empty node hangs in its sentence, in terms that key and response share."""
 
-    sentence: int
-    dependencies: frozenset[tuple[str, str]]  # the parent's id, and the relation
+    dependencies: tuple[tuple[Parent, str], ...]  # each with its relation
+    anchor: Hashable  # the first parent, named without the id of any empty node
 
 
 @dataclass(frozen=True)
@@ -129,13 +132,30 @@ class _Axis:
 
     @cached_property
     def _zeros(self) -> dict[int, Zero]:
-        nodes, sentence_starts = self.document.empty_nodes, self.document.sentence_starts
-        return {
-            self.places[word]: Zero(
-                bisect_right(sentence_starts, word), frozenset(nodes[word].dependencies if word in nodes else ())
-            )
-            for word in self.document.empty_words
-        }
+        dependencies = dict(self._dependencies())
+        return {place: Zero(links, _anchor(place, dependencies)) for place, links in dependencies.items()}
+
+    def _dependencies(self) -> Iterator[tuple[int, tuple[tuple[Parent, str], ...]]]:
+        """For each empty node's place. Ids would not do, since the two sides may end their sentences differently."""
+        empty, nodes = self.document.empty_words, self.document.empty_nodes
+        for start, stop in self.document.sentence_ranges if empty else ():
+            real = [word for word in range(start, stop) if word not in empty]
+            zeros = [word for word in range(start, stop) if word in empty]
+            places = {str(number): self.places[word] for number, word in enumerate(real, 1)}
+            places |= {nodes[word].id: self.places[word] for word in zeros if word in nodes}
+            sentence = places.get("1", self.places[start])
+            for word in zeros:
+                links = nodes[word].dependencies if word in nodes else ()
+                yield self.places[word], tuple((places.get(id_, (sentence, id_)), relation) for id_, relation in links)
+
+
+def _anchor(place: int, dependencies: dict[int, tuple[tuple[Parent, str], ...]]) -> Hashable:
+    """The first real word above an empty node, and the steps to it. A node without parents is its own anchor."""
+    node: Parent = place
+    steps = 0
+    while steps < _MAX_STEPS and isinstance(node, int) and dependencies.get(node):
+        node, steps = dependencies[node][0][0], steps + 1
+    return node, steps
 
 
 def identity(mention: Placed, settings: Settings) -> tuple[Ranges, int | None]:

@@ -11,7 +11,7 @@ from fairseq_coref.metrics.alignment import align
 from fairseq_coref.metrics.breakdown import DISTANCES, Breakdown
 from fairseq_coref.metrics.counting import count_aligned
 from fairseq_coref.metrics.settings import Settings
-from fairseq_coref.metrics.tally import METRICS, Tally, mean_score
+from fairseq_coref.metrics.tally import METRICS, SPECIAL_MENTIONS, Tally, mean_score
 
 Report = dict[str, Any]
 _EXAMPLES = 10
@@ -87,19 +87,24 @@ def make_report(
     if "genre" in by:
         report["genre_average"] = _scores([total for corpus in corpora for _, total in _by_genre(corpus)])
     if breakdown is not None:
-        report["errors"] = _errors(breakdown)
+        report["errors"] = _errors(breakdown, sum((corpus.total for corpus in corpora), Tally()))
     return report
 
 
 def _scores(totals: Sequence[Tally]) -> Report:
-    """The mean of each score. That of zeros is left out unless every part has zero anaphors."""
-    has_zeros = all(any(total.fractions("zero")) for total in totals)
-    metrics = [metric for metric in METRICS if metric != "zero" or has_zeros]
+    """The mean of each score. One that some part gives no occasion for is left out."""
+    metrics = [metric for metric in METRICS if all(_applies(metric, total) for total in totals)]
     return {
         **{metric: mean_score([total[metric] for total in totals])._asdict() for metric in metrics},
         "conll": sum(total.conll for total in totals) / len(totals),
         "documents": sum(total.documents for total in totals),
     }
+
+
+def _applies(metric: str, total: Tally) -> bool:
+    if metric in SPECIAL_MENTIONS:
+        return total.fractions(metric).in_key > 0
+    return metric != "zero" or any(total.fractions("zero"))
 
 
 def _uncertainty(
@@ -129,11 +134,17 @@ def _by_document(corpus: ScoredCorpus) -> list[tuple[str, Tally]]:
     return [(key.name, tally) for key, tally in zip(corpus.keys, corpus.tallies, strict=True)]
 
 
-def _errors(breakdown: Breakdown) -> Report:
+def _errors(breakdown: Breakdown, total: Tally) -> Report:
     links, found = breakdown.links, breakdown.found_links
+    special = {}
+    for kind, metric in (("zeros", "zero_parent"), ("discontinuous_mentions", "discontinuous")):
+        if _applies(metric, total):
+            both, in_key, _, in_response = map(round, total.fractions(metric))
+            special |= {f"missed_{kind}": in_key - both, f"extra_{kind}": in_response - both}
     return {
         "missed_mentions": breakdown.missed_mentions.total(),
         "extra_mentions": breakdown.extra_mentions.total(),
+        **special,
         "missed_entities": breakdown.missed_entities,
         "extra_entities": breakdown.extra_entities,
         "split_entities": breakdown.split_entities,

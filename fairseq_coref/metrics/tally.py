@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-METRICS = ("muc", "bcub", "ceafe", "ceafm", "blanc", "lea", "mentions", "mor", "zero")
+SPECIAL_MENTIONS = ("zero_parent", "zero_relation", "discontinuous")  # how well kinds that few corpora have are found
+METRICS = ("muc", "bcub", "ceafe", "ceafm", "blanc", "lea", "mentions", "mor", "zero", *SPECIAL_MENTIONS)
 
 
 class Score(NamedTuple):

@@ -12,6 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.metrics import METRICS, Settings, Tally, assignment, count
 from fairseq_coref.metrics.settings import CHOICES
+from fairseq_coref.metrics.tally import SPECIAL_MENTIONS
 
 WORDS = 6
 quick = settings(max_examples=100)
@@ -75,6 +76,8 @@ def test_counts_follow_the_definitions(key, response):
     recall, precision = plain_recall_counts(sets(key), sets(response)), plain_recall_counts(sets(response), sets(key))
     for name in recall:
         assert tally.fractions(name) == pytest.approx(recall[name] + precision[name]), name
+    ours, theirs = ({m for entity in sets(side) for m in entity if m.is_discontinuous} for side in (key, response))
+    assert tally.fractions("discontinuous") == (len(ours & theirs), len(ours), len(ours & theirs), len(theirs))
 
 
 @quick
@@ -91,7 +94,7 @@ def test_mention_overlap_is_that_of_the_best_pairing(key, response, chosen):
 def test_the_key_itself_is_perfect(key, chosen):
     assume(any(len(entity.mentions) > 1 for entity in key.entities))
     tally = count(key, key, chosen)
-    for metric in set(METRICS) - {"zero"}:
+    for metric in set(METRICS) - {"zero", *SPECIAL_MENTIONS}:
         assert tally[metric] == pytest.approx((100, 100, 100)), metric
 
 

@@ -21,11 +21,14 @@ from fairseq_coref.coref.training import loss as losses
 from fairseq_coref.coref.training import validation
 from fairseq_coref.errors import InputError
 from fairseq_coref.flags import check_ranges, flag
+from fairseq_coref.metrics.tally import COUNT_NAMES
 from fairseq_coref.plugin.coref.optimizer import COREFERENCE
 
 Log = dict[str, Any]
 
-_COUNTS = "_counts/"  # before a corpus's name; fairseq prints no key that begins with _
+# Before a corpus's name. fairseq prints no key that begins with _. It does store the sums in checkpoints and adds to
+# them on resuming, so another number of counts needs another key.
+_COUNTS = f"_counts{len(COUNT_NAMES)}/"
 _LOSS_NAMES = ("loss", "ranking_loss", "mention_loss")
 LOGGED_NAMES = (*_LOSS_NAMES, "pruning_recall")
 

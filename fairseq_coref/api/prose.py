@@ -11,13 +11,13 @@ from fairseq_coref.documents import Document
 from fairseq_coref.documents.builder import compose
 from fairseq_coref.documents.layouts import layout_from_name, read_layout
 from fairseq_coref.documents.layouts.blocks import Block, Kind, Syntax
+from fairseq_coref.documents.places import LINE_END
 from fairseq_coref.documents.text import CharSpan, segment
 from fairseq_coref.errors import InputError
 
 MARKUP = ("markdown", "html")
 LAYOUTS = ("text", *MARKUP)
 ATOM = "\ufffc"
-_LINE_END = re.compile(r"\r\n|\r|\n")
 _AROUND_CODE = re.compile(r"</?\w+(?:\s[^<>]*)?>|`")
 _ATOM_CHARS = 40  # of code or an address, that a name shows
 
@@ -128,7 +128,7 @@ def without_markup(document: Document, layout: str) -> Document:
     parts, char_spans, length, done, char = [], [], 0, 0, 0
     for start, end in spans:
         before, char = char, prose.chars(start, end)[0]
-        gap = "\n" * len(_LINE_END.findall(source, before, char)) or " " * (start > done)
+        gap = "\n" * len(LINE_END.findall(source, before, char)) or " " * (start > done)
         parts += [gap, word := "".join(map(spelled, range(start, end)))]
         length, done = length + len(gap) + len(word), end
         char_spans.append((length - len(word), length))

@@ -9,8 +9,9 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from fairseq_coref.augment.corpus.sentences import Sentence, detect_boundaries, group_documents, read_sentences
@@ -20,7 +21,7 @@ from fairseq_coref.documents.json_values import parse_json
 from fairseq_coref.documents.lines import read_lines
 from fairseq_coref.errors import FormatError, InputError
 from fairseq_coref.languages import LANGUAGES, language, translator_source
-from fairseq_coref.output import refuse_overwriting_inputs, write_lines
+from fairseq_coref.output import atomic_path, refuse_overwriting_inputs, write_lines
 from fairseq_coref.pretrained.names import model_files
 
 if TYPE_CHECKING:
@@ -62,23 +63,34 @@ def run(args: argparse.Namespace) -> None:
 
     sentences = {(number, place): documents[number][place] for number, place in places}
     given = {"baseline": _read_baseline(args.baseline, sentences)} if args.baseline else {}
-    systems: dict[str, Texts] = {}
-
-    def records() -> Iterator[str]:
-        """The work starts when the first is asked for, so after the output has been opened."""
+    with _keeping(args.output) as keep:
         own, plain = _translate(translator, documents, places, args.source)
-        systems.update({"translation": own, **({"baseline": plain} if translator.chooses_pronouns else {}), **given})
-        for place, each in sentences.items():
-            record = {"line": each.line, "source": each.source, "reference": each.target}
-            yield json.dumps(record | {name: texts[place] for name, texts in systems.items()}, ensure_ascii=False)
-
-    write_lines(args.output or os.devnull, records())
+        systems = {"translation": own, **({"baseline": plain} if translator.chooses_pronouns else {}), **given}
+        keep(_records(sentences, systems))
     outcomes = {name: judge(cases, [texts[case.place] for case in cases], agreement) for name, texts in systems.items()}
     report: dict[str, Any] = {"pronouns": figures(cases, outcomes["translation"], outcomes.get("baseline"))}
     if args.bleu:
         report["bleu"] = _bleu(systems, [each.target for each in sentences.values()])
     bleu = [f"BLEU {name}: {value}" for name, value in report.get("bleu", {}).items()]
     print(json.dumps(report, indent=2) if args.json else "\n".join([format_figures(report["pronouns"]), *bleu]))
+
+
+@contextmanager
+def _keeping(path: str | None) -> Iterator[Callable[[Iterable[str]], object]]:
+    """Gives what writes the lines of `-o`. A path that cannot be written is refused at once, before the work."""
+    if path is None:
+        yield lambda _: None
+    elif path == "-":
+        yield partial(write_lines, path)
+    else:
+        with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+            yield lambda lines: file.writelines(f"{line}\n" for line in lines)
+
+
+def _records(sentences: dict[tuple[int, int], Sentence], systems: dict[str, Texts]) -> Iterator[str]:
+    for place, each in sentences.items():
+        record = {"line": each.line, "source": each.source, "reference": each.target}
+        yield json.dumps(record | {name: texts[place] for name, texts in systems.items()}, ensure_ascii=False)
 
 
 def _translate(

@@ -8,7 +8,7 @@ from itertools import accumulate
 from fairseq_coref.documents.document import Document
 from fairseq_coref.documents.joining import JoinedDocument
 
-_LINE_END = re.compile(r"\r\n|\r|\n")
+LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Places:
     def __init__(self, document: Document) -> None:
         self._parts = document.parts if isinstance(document, JoinedDocument) else [document]
         self._first_words = list(accumulate((len(part.words) for part in self._parts), initial=0))
-        self._line_starts = [[end.end() for end in _LINE_END.finditer(part.text or "")] for part in self._parts]
+        self._line_starts = [[end.end() for end in LINE_END.finditer(part.text or "")] for part in self._parts]
 
     def __getitem__(self, word: int) -> Place:
         number = bisect_right(self._first_words, word) - 1

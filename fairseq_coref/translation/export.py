@@ -17,7 +17,6 @@ from fairseq_coref.output import atomic_folder
 from fairseq_coref.pretrained.loading import quietly
 from fairseq_coref.pretrained.names import public_name
 from fairseq_coref.translation import folders
-from fairseq_coref.translation.checkpoints import Checkpoint
 from fairseq_coref.translation.description import ARCH, WEIGHTS_PREFIX
 from fairseq_coref.translation.loading import load_ensemble
 from fairseq_coref.translation.models.huggingface.model import PretrainedSeq2Seq
@@ -26,8 +25,12 @@ from fairseq_coref.translation.spec import TranslatorSpec
 log = logging.getLogger(__name__)
 
 
-def export_folder(checkpoint: Checkpoint, folder: AnyPath) -> None:
-    """Adapters are merged into the weights, and annotation markers become tokens."""
+def export_translator(path: AnyPath, folder: AnyPath) -> None:
+    """Write a model that rests on a `pretrained_seq2seq` into a new or empty folder, for transformers and for us.
+
+    Adapters are merged into the weights, and annotation markers become tokens.
+    """
+    checkpoint = folders.read_model(path)
     if checkpoint.spec is None or checkpoint.spec.pretrained is None:
         raise InputError(
             f"{checkpoint.path}: is a {checkpoint.arch}, which transformers cannot run; "

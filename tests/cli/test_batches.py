@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from fairseq_coref import Resolver
-from fairseq_coref.api.batches import Resolve, Rewrite, journal, run_job
+from fairseq_coref.api.batches import Resolve, Rewrite, Translate, journal, run_job
 from fairseq_coref.documents import ReadOptions, read_documents, write_documents
 from fairseq_coref.errors import InputError
 from tests import translation_kit as kit
@@ -249,6 +249,26 @@ def test_a_killed_job_resumes_to_the_same_bytes(kind, more, output, model, tmp_p
     assert [each.split(":")[1] for each in caplog.messages if "skipped in.jsonl" in each] == ["4", "71"]
     assert (tmp_path / f"out.{output}").read_bytes() == (tmp_path / f"whole.{output}").read_bytes()
     assert names_in(tmp_path) == ["in.jsonl", f"out.{output}", f"whole.{output}"]
+
+
+def test_a_killed_translation_resumes_with_each_record_once(tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    texts = [" ".join(each.sentences) for each in kit.documents()] * 3
+    lines = [json.dumps({"key": key, "contents": text}) for key, text in enumerate(texts)]
+    lines[2] = "broken"
+    save(tmp_path / "in.jsonl", lines)
+    task = Translate(kit.model("plain"), text_field="contents", loading={"beam": 1, "max_tokens": 16})
+    run_job(task, "in.jsonl", "whole.jsonl", on_error="skip")
+    for saves in (0, 1, 1):
+        killed(task, "out.jsonl", saves, on_error="skip")
+        assert not (tmp_path / "out.jsonl").exists()
+    caplog.clear()
+    with caplog.at_level("INFO"):
+        assert run_job(task, "in.jsonl", "out.jsonl", on_error="skip", progress_bar=False) == 1
+    assert 2 < int(caplog.messages[0].removeprefix("resuming after ").split()[0]) < len(texts)
+    output = (tmp_path / "out.jsonl").read_text()
+    assert [each["key"] for each in records(output)] == [0, 1, *range(3, len(texts))]
+    assert output == (tmp_path / "whole.jsonl").read_text() and records(output)[0]["contents"] != texts[0]
 
 
 def test_only_the_same_job_resumes(model, tmp_path):

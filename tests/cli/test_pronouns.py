@@ -7,6 +7,7 @@ import pytest
 
 from fairseq_coref import InputError, Resolver, Translator
 from fairseq_coref.cli import main
+from fairseq_coref.translation.pronouns.chooser import PronounChooser
 from tests import pretrained_kit as hub
 from tests import translation_kit as kit
 
@@ -114,3 +115,19 @@ def test_a_trained_model_has_its_pronouns_chosen_only_on_request(trained):
     plain = Translator.load(kit.model("plain"))
     assert not plain.chooses_pronouns
     assert Translator.load(kit.model("plain"), resolver=trained[0]).chooses_pronouns
+
+
+def test_a_source_that_is_named_src_is_taken_for_english():
+    assert Translator.load(hub.folder("marian"), languages=("src", "de")).chooses_pronouns
+
+
+def test_a_sentence_counts_as_finished_only_once_its_pronouns_are_chosen(monkeypatch):
+    def choose(_, passages, texts):
+        before_the_choice.append(sum(told))
+        return texts
+
+    told, before_the_choice = [], []
+    monkeypatch.setattr(PronounChooser, "choose", choose)
+    translator = Translator.load(kit.model("plain"), resolver=object())
+    list(translator.translate([["We see the dog.", "It is red.", "", "We wait."]], progress=told.append))
+    assert before_the_choice == [3] and sum(told) == 4

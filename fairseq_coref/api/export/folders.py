@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from fairseq_coref._importing import root_logger_kept
 from fairseq_coref.api.export.calibration import calibrate
 from fairseq_coref.api.export.model_card import model_card
 from fairseq_coref.api.functions import score
@@ -59,7 +60,8 @@ def export(
                 raise InputError(f"{error}; only a resolver's card takes scores, languages and a licence") from None
             if held_out or trained_only:
                 raise InputError(f"{error}; only a resolver is calibrated, or cut down to its trained parts") from None
-            from fairseq_coref.api.translator import export_translator  # it imports fairseq
+            with root_logger_kept():
+                from fairseq_coref.translation.export import export_translator  # it imports fairseq
 
             export_translator(error.path, scratch)
             return

@@ -49,7 +49,7 @@ class Lines(_Plain):
 
     def read(self, blocks: Blocks) -> None:
         for start, end in self.lines():
-            marker = self.splits_sentences and not self.verbatim and _MARKER.match(self.view, start, end)
+            marker = not self.verbatim and _MARKER.match(self.view, start, end)
             self._read_run(blocks, marker.end() if marker else start, end)
 
 

@@ -10,7 +10,7 @@ from fairseq_coref.augment import Passage
 from fairseq_coref.languages.choice import PronounChoice
 from fairseq_coref.languages.en.nouns import PLURAL
 from fairseq_coref.translation.engine import Engine
-from fairseq_coref.translation.pronouns.antecedents import Place, Resolver, given_nouns, resolved_nouns
+from fairseq_coref.translation.pronouns.antecedents import Place, Resolver, given_nouns, pronouns_in, resolved_nouns
 from fairseq_coref.translation.pronouns.bonus import Belief, align, bonus
 from fairseq_coref.translation.pronouns.genders import Question, genders_of
 
@@ -33,6 +33,9 @@ class PronounChooser:
     engine: Engine
     choice: PronounChoice
     resolver: Resolver
+
+    def may_change(self, source: str) -> bool:
+        return bool(pronouns_in(source, self.choice.english_pronouns))
 
     def choose(self, passages: Sequence[Passage], translations: Mapping[Place, str]) -> dict[Place, str]:
         """The same translations with better pronouns. Each round settles one more in every sentence, from the left."""

@@ -86,6 +86,7 @@ def test_what_the_model_reads(layout, source, expected):
         ),
         ("markdown", "- May 3", {"May 3": "3. Mai *a* a_b"}, r"- 3\. Mai \*a\* a_b"),
         ("lines", " 1. Go.\n120) wait\n", {"Go.": "Geh.", "wait": "warte"}, " 1. Geh.\n120) warte\n"),
+        ("sentences", "1. Go. Now.\n- wait\n", {"Go. Now.": "Los.", "wait": "warte"}, "1. Los.\n- warte\n"),
         ("lines", "\tHi {a}, {b}", {"Hi {X1}, {X2}": "{X2} hallo {X2}"}, "\t{b} hallo {a}"),
         (
             "prose",

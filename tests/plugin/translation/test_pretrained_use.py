@@ -6,12 +6,13 @@ import shutil
 import pytest
 import torch
 
-from fairseq_coref.api.translator import Translator, export_translator
+from fairseq_coref.api.translator import Translator
 from fairseq_coref.augment import AnnotationOptions
 from fairseq_coref.augment.plain_text import annotate_text
 from fairseq_coref.cli import main
 from fairseq_coref.errors import InputError
 from fairseq_coref.languages.en import ENGLISH
+from fairseq_coref.translation.export import export_translator
 from tests import pretrained_kit as hub
 from tests import translation_kit as kit
 from tests.launch import run

@@ -13,7 +13,9 @@ Indices = NDArray[np.int64]
 MAX_WORD_SUBWORDS = 32  # a longer word keeps its first 31 subwords and its last one
 _PLAIN_MARKS = str.maketrans("‘’“”", "''\"\"")
 _LEANS_LEFT = re.compile(r"[.,;:!?%)\]}…”’/-]|[.!?]+|['’](?:s|re|ve|ll|d|m)|n['’]t", re.IGNORECASE)
-_LEANS_RIGHT = frozenset("([{“‘$£€/-")
+_LEANS_RIGHT = re.compile(r"[(\[{“‘$£€/¿¡-]|(?:[cdjlmnst]|\w*qu|\w*ll)['’]", re.IGNORECASE)
+_UNSPACED = re.compile(r"[\u3000-\u30ff\u4e00-\u9fff\uff01-\uff60\u0e00-\u0e7f]")  # Chinese, Japanese and Thai
+_GLUE = "¶"  # a mark that tokenizers seldom join to what follows it
 
 
 class SubwordTokenizer:
@@ -30,16 +32,28 @@ class SubwordTokenizer:
         inside = [position for position, sequence in enumerate(framed.sequence_ids) if sequence is not None]
         self.prefix: list[int] = framed.ids[: inside[0]]  # the special tokens around a segment
         self.suffix: list[int] = framed.ids[inside[-1] + 1 :]
+        bare, spaced, self._glue = self._encode(["a", " a", _GLUE])
+        self._adds_space = bare == spaced  # as SentencePiece does before any text; WordPiece knows no spaces
 
     def split(self, words: Sequence[str], max_word_subwords: int, space: str = " ") -> tuple[Indices, Indices]:
         """The ids of all subwords, and the number of subwords in each word. Each word is read after `space`."""
         distinct = list(dict.fromkeys(words))
         # The space marks a word's start for byte-level tokenizers; the others drop it.
-        encodings = self._tokenizer.encode_batch_fast([space + word for word in distinct], add_special_tokens=False)
+        encoded = dict(zip(distinct, self._encode([space + word for word in distinct]), strict=True))
+        if self._adds_space and not space:
+            encoded |= self._without_space([word for word in distinct if not word.startswith(" ")])
         limit = min(max_word_subwords, MAX_WORD_SUBWORDS)
-        subwords_of = {word: self._fit(encoding.ids, limit) for word, encoding in zip(distinct, encodings, strict=True)}
+        subwords_of = {word: self._fit(ids, limit) for word, ids in encoded.items()}
         subwords = [subwords_of[word] for word in words]
         return np.fromiter(chain.from_iterable(subwords), np.int64), np.fromiter(map(len, subwords), np.int64)
+
+    def _encode(self, texts: list[str]) -> list[list[int]]:
+        return [encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+
+    def _without_space(self, words: list[str]) -> dict[str, list[int]]:
+        """The subwords that these have in the middle of a text, found by reading them after a mark."""
+        glued, skip = zip(words, self._encode([_GLUE + word for word in words]), strict=True), len(self._glue)
+        return {word: ids[skip:] for word, ids in glued if ids[:skip] == self._glue and ids[skip:]}
 
     def _fit(self, subwords: list[int], limit: int) -> list[int]:
         # A unigram model finds a literal "</s>" in its vocabulary, whatever the tokenizer is told.
@@ -76,12 +90,14 @@ def spell(words: Sequence[str], sentence_starts: Sequence[int]) -> list[str]:
     edges = {*sentence_starts, len(words)}
     spelled, is_quoting, is_joined = [], False, False
     for index, word in enumerate(words):
-        leans_left, leans_right = bool(_LEANS_LEFT.fullmatch(word)), word in _LEANS_RIGHT
+        leans_left, leans_right = bool(_LEANS_LEFT.fullmatch(word)), bool(_LEANS_RIGHT.fullmatch(word))
         if word == '"':
             is_quoting = index in edges or not (is_quoting or index + 1 in edges)
             leans_left, leans_right = not is_quoting, is_quoting
         elif word == "'":
             leans_left, leans_right = index not in edges, index in edges
+        elif _UNSPACED.match(word):
+            leans_left = leans_right = True
         is_spaced = index in edges or not (is_joined or leans_left)
         spelled.append(" " * is_spaced + word.translate(_PLAIN_MARKS))
         is_joined = leans_right

@@ -1,9 +1,10 @@
 import pytest
 import torch
 import transformers
+from tokenizers import Tokenizer, models, pre_tokenizers
 
 from fairseq_coref.coref.adapters import add_adapters, is_adapter, merge_adapters
-from fairseq_coref.coref.subwords import spell
+from fairseq_coref.coref.subwords import SubwordTokenizer, spell
 from fairseq_coref.errors import InputError
 from tests.encoders import save_encoder
 
@@ -37,7 +38,18 @@ def test_more_layers_than_the_encoder_has_are_refused(tiny_encoder):
         ("Ana 's dog did n't bark , she said .", " Ana's dog didn't bark, she said."),
         ('He said " no " ( twice ) .', ' He said "no" (twice).'),
         ("“ A well - known fox , ” for $ 5", ' "A well-known fox," for $5'),
+        ("L' homme dit qu' il l' a vu : ¿ no ?", " L'homme dit qu'il l'a vu: ¿no?"),
+        ("他 很 喜欢 它 。", " 他很喜欢它。"),
     ],
 )
 def test_words_are_spelled_as_running_text(words, text):
     assert "".join(spell(words.split(), [0])) == text
+
+
+def test_sentencepiece_gets_no_space_where_the_text_has_none():
+    pieces = ["<unk>", "▁", "▁a", "▁fox", "fox", ",", "(", "¶"]
+    backend = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], unk_id=0))
+    backend.pre_tokenizer = pre_tokenizers.Metaspace()
+    ids, counts = SubwordTokenizer(backend.to_str(), 0).split(spell(["a", "fox", ",", "(", "fox"], [0]), 9, space="")
+    assert [pieces[each] for each in ids] == ["▁a", "▁fox", ",", "▁", "(", "fox"]
+    assert counts.tolist() == [1, 1, 1, 2, 1]

@@ -84,3 +84,18 @@ def trained(tmp_path_factory, stories, tiny_encoder):
     shutil.rmtree(data)
     shutil.rmtree(encoder)
     return folder / "checkpoint_best.pt", result
+
+
+@pytest.fixture(scope="session")
+def trained_with_zeros(tmp_path_factory, tiny_encoder):
+    """A resolver that has learned `story_with_zeros`, and its training's result."""
+    from fairseq_coref.documents import write_documents
+    from tests.encoders import story_with_zeros
+    from tests.training import train
+
+    folder = tmp_path_factory.mktemp("zeros")
+    write_documents([story_with_zeros(seed, scenes=1 + seed % 2) for seed in range(24)], folder / "train.conllu")
+    write_documents([story_with_zeros(seed) for seed in range(30, 34)], folder / "dev.conllu")
+    flags = "--max-epoch 14 --validate-interval 14 --save-interval 14 --lr 1e-2 --encoder-lr 3e-3 --dropout 0"
+    result = train(folder, tiny_encoder, folder / "out", f"{flags} --encoder-dropout 0")
+    return folder / "out" / "checkpoint_last.pt", result

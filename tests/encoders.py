@@ -2,12 +2,14 @@
 
 import random
 import string
+from dataclasses import replace
 
 import torch
 import transformers
 from tokenizers.pre_tokenizers import ByteLevel
 
 from fairseq_coref.documents import Document, Entity, Mention
+from fairseq_coref.documents.document import EmptyNode
 
 FAMILIES = ["bert", "distilbert", "roberta", "xlm-roberta", "electra", "deberta-v2"]
 WOMEN, MEN, THINGS = ["Ana", "Mia", "Eva"], ["Tom", "Kim", "Bob"], ["fox", "owl", "box"]
@@ -95,3 +97,11 @@ def story(seed, scenes=1, **more):
         for (_, chain), word in zip([first, second, third, fourth], [0, 2, 4, 9], strict=True):
             chain.append((start + word, start + word))
     return document(sentences, [her, him], name=f"story{seed}", **more)
+
+
+def story_with_zeros(seed, scenes=1):
+    """A story in which each "left" has lost its subject: "Ana saw Tom . She saw a fox . _ left ." """
+    told = story(seed, scenes)
+    nodes = {word: EmptyNode("0.1", (("1", "nsubj"),)) for word in range(9, 12 * scenes, 12)}
+    words = ["_" if index in nodes else word for index, word in enumerate(told.words)]
+    return replace(told, words=words, empty_words=frozenset(nodes), empty_nodes=nodes)

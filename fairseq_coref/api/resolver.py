@@ -117,6 +117,7 @@ class Resolver:
         Options:
             singletons: Whether to give entities of one mention; by default, if the model was trained on them.
             given_mentions: Cluster the documents' own mentions, and keep them all.
+            zeros: If false, add no empty nodes for dropped pronouns, so that every word keeps its index.
             guidelines: Annotation guidelines that the model learned besides its default ones.
             link_bias: Added to the score of every link, so that more are made; by default the model's own.
             window_words: A longer document is resolved in windows of about this size.
@@ -134,6 +135,7 @@ class Resolver:
             candidates_for=lambda text: (index for index, word in enumerate(text.words) if word.lower() in pronouns),
             least_spans_per_word=_TRANSLATION_SPANS_PER_WORD if pronouns else 0,
             vectors=vectors,
+            zeros=False,
         )
         for found in self._predictor.predict(documents, options):
             links = {Mention.span(word, word): own.antecedents for word, own in found.candidates.items()}

@@ -25,7 +25,7 @@ class Encoder(Protocol):
 
 
 class Resolver(Protocol):
-    def resolve(self, documents: Iterable[Document], /) -> Iterator[Document]: ...
+    def resolve(self, documents: Iterable[Document], /, *, zeros: bool) -> Iterator[Document]: ...
 
     def resolve_for_translation(
         self, documents: Iterable[Document], pronouns: Collection[str], vectors: bool, /
@@ -120,7 +120,7 @@ def _resolve(windows: Iterable[Passage], resolver: Resolver, language: str, reso
     unresolved = (document for _, document, _ in inputs)
     results: Iterator[tuple[Document, Candidates, Mapping[Mention, Vector]]]
     if resolving == PLAINLY:
-        results = ((document, {}, {}) for document in resolver.resolve(unresolved))
+        results = ((document, {}, {}) for document in resolver.resolve(unresolved, zeros=False))
     else:
         results = resolver.resolve_for_translation(
             unresolved, with_relatives(resolving.pronouns, known), resolving.vectors

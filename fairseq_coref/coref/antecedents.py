@@ -53,6 +53,8 @@ class AntecedentScorer(Chunked):
         # The scale keeps one step of Adam on this large matrix from swamping the other scores.
         queries = self.coarse(self.dropout(vectors[known:])) * vectors.size(1) ** -0.5
         count, nearest = self.cfg.max_antecedents, self.cfg.nearest_antecedents
+        if not (self.training and self.cfg.guided_antecedents):
+            spans = spans._replace(entities=None)
         return shortlist.best(spans, queries, vectors, count, known, self.distance_prior(), nearest)
 
     def _score_pairs(self, vectors: Tensor, antecedents: Tensor, features: FeatureValues) -> Tensor:

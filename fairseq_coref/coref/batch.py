@@ -39,6 +39,9 @@ class Batch:
     document_mentions: list[int]
     mentions: Tensor  # (mentions, 3) first word, last word and entity; entities count from 1 in each document
     mention_labels: Tensor  # (mentions, 2) the head's place in the mention and the entity's type, or -1
+    zeros: Tensor  # (zeros, 4) parent word, relation, place and entity of those that the documents state
+    document_zeros: list[int]
+    word_may_have_zeros: Tensor | None  # (words) true where they are left to the network; None if nowhere
     inputs: dict[str, Any]  # what `Featurizer.batch_inputs` adds
 
     @property
@@ -65,6 +68,8 @@ def collate(examples: Sequence[Example], featurizer: Featurizer, group_subwords:
     mentions = [
         example.mentions + np.array([start, start, 0]) for example, start in zip(examples, word_starts, strict=True)
     ]
+    zeros = [each.zeros[:, :4] + np.array([start, 0, 0, 0]) for each, start in zip(examples, word_starts, strict=True)]
+    may_have_zeros = np.repeat([example.seeks_zeros for example in examples], document_words)
     word_subwords = joined("word_subwords")
     is_partly_marked = np.repeat([example.is_partly_marked for example in examples], document_words)
     labels = [
@@ -86,6 +91,7 @@ def collate(examples: Sequence[Example], featurizer: Featurizer, group_subwords:
         "document_genre": np.array([example.genre for example in examples]),
         "document_guidelines": np.array([example.guidelines for example in examples]),
         "mentions": np.concatenate(mentions),
+        "zeros": np.concatenate(zeros),
         "mention_labels": np.concatenate(labels),
     }
     return Batch(
@@ -94,6 +100,8 @@ def collate(examples: Sequence[Example], featurizer: Featurizer, group_subwords:
         word_is_partly_marked=torch.from_numpy(is_partly_marked) if is_partly_marked.any() else None,
         document_words=document_words,
         document_mentions=[len(rows) for rows in mentions],
+        document_zeros=[len(rows) for rows in zeros],
+        word_may_have_zeros=torch.from_numpy(may_have_zeros) if may_have_zeros.any() else None,
         inputs=_as_tensors(featurizer.batch_inputs(examples)),
         **_as_tensors(arrays),
     )

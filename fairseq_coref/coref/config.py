@@ -28,6 +28,11 @@ class NetworkConfig:
     lora_rank: int = setting(0, "train adapters of this rank in place of the encoder's weights", 0, 1024, shapes=True)
     lora_layers: int = setting(0, "only this many highest layers get adapters; 0 for all", 0, 1024, shapes=True)
     guidelines: str = setting("", "corpora with annotation guidelines of their own, joined by commas", shapes=True)
+    zeros: str = setting(
+        "read",
+        "`predict` dropped pronouns, as a new model does if its corpus has any, or `read` empty nodes as words",
+        shapes=True,
+    )
     max_span_words: int = setting(30, "longest mention considered", 1, 256, shapes=True)
     spans_per_word: float = setting(0.4, "spans kept after pruning, as a share of the words", 0.001, 1)
     max_antecedents: int = setting(50, "antecedents that are scored for each span", 1, 4096)
@@ -52,8 +57,14 @@ class NetworkConfig:
         check_ranges(self, self)
         if self.nearest_antecedents >= self.max_antecedents:
             raise InputError("--nearest-antecedents must be below --max-antecedents")
+        if self.zeros not in ("predict", "read"):
+            raise InputError(f"--zeros must be predict or read, not {self.zeros!r}")
         if self.lora_layers and not self.lora_rank:
             raise InputError("--lora-layers needs --lora-rank")
+
+    @property
+    def predicts_zeros(self) -> bool:
+        return self.zeros == "predict"
 
     @property
     def guideline_names(self) -> list[str]:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -16,7 +17,9 @@ from fairseq_coref.coref.examples import Example, Featurizer
 from fairseq_coref.coref.network import Ranking
 from fairseq_coref.coref.spans import Spans
 from fairseq_coref.coref.subwords import Indices
+from fairseq_coref.coref.zero_codes import zero_of
 from fairseq_coref.documents import Document, Entity, Mention
+from fairseq_coref.documents.zeros import add_zeros
 from fairseq_coref.errors import InputError
 
 _EVIDENCE_LINKS = 8  # of a mention; the others hold next to none of its probability
@@ -31,6 +34,7 @@ class Chains(NamedTuple):
     antecedents: Tensor  # (spans, antecedents) the spans that it was scored against
     link_scores: Tensor  # (spans, antecedents) without the link bias; minus infinity where there are too few
     places: Tensor  # (spans, 3) first, last and head word, counted over the document
+    zero: Tensor  # (spans) as in `Traits`
     mention_score: Tensor  # (spans)
     vectors: Tensor  # (spans, dim)
 
@@ -73,7 +77,8 @@ def follow_links(spans: Spans, links: Links, link_bias: float, span_roots: Tenso
         first = first[first]
     places = torch.stack([spans.first_word, spans.last_word, spans.head_word], dim=1)[rows]
     root, antecedents = span_roots[first[rows]], spans.traits.position[links.antecedents] * links.is_real
-    return Chains(root, antecedents, links.scores[:, 1:], places, spans.scores[rows], spans.vectors[rows])
+    zero = spans.traits.zero[rows]
+    return Chains(root, antecedents, links.scores[:, 1:], places, zero, spans.scores[rows], spans.vectors[rows])
 
 
 def chains_of(ranking: Ranking, batch: Batch, link_bias: float) -> list[Chains]:
@@ -89,15 +94,28 @@ def chains_of(ranking: Ranking, batch: Batch, link_bias: float) -> list[Chains]:
     return [Chains(*parts) for parts in zip(*(each.split(spans.document_spans) for each in columns), strict=True)]
 
 
-def find_entities(chains: Chains, example: Example, featurizer: Featurizer, least_singleton_score: float) -> Found:
+def locate(chains: Chains, document: Document, example: Example, featurizer: Featurizer) -> tuple[Document, Indices]:
+    """The document with an empty node for each zero that was found, and the places (spans, 3) as words of it."""
+    places, codes = featurizer.document_words(example, chains.places.numpy()), chains.zero.numpy()
+    is_zero, zero_words = codes > 0, example.zeros[:, 4]
+    if not is_zero.any():
+        return document, places
+    if example.seeks_zeros:
+        parents = places[is_zero, 0]
+        starts = np.array(document.sentence_starts)[example.word_sentence[parents]]
+        zeros = list(map(zero_of, codes[is_zero].tolist(), parents.tolist(), starts.tolist()))
+        document, moved, added = add_zeros(document, zeros)
+        places, zero_words = np.array(moved)[places], np.array(added)
+    return document, np.insert(places[~is_zero], np.cumsum(~is_zero)[is_zero], zero_words[:, None], axis=0)
+
+
+def find_entities(chains: Chains, places: Indices, least_singleton_score: float) -> Found:
     """The chains of several spans, and the lone spans whose mention score is above `least_singleton_score`."""
     is_linked = torch.bincount(chains.root, minlength=1)[chains.root] > 1
     may_stand_alone = chains.mention_score > least_singleton_score
     (rows,) = (is_linked | may_stand_alone).nonzero(as_tuple=True)
-    places = featurizer.document_words(example, chains.places[rows].numpy()).tolist()
-
     spans: dict[Mention, int] = {}
-    for row, place in zip(rows.tolist(), places, strict=True):
+    for row, place in zip(rows.tolist(), places[rows.numpy()].tolist(), strict=True):
         if min(place) >= 0:  # a featurizer may drop a span, or put two on the same words
             spans.setdefault(Mention.span(*place), row)
     by_root: dict[int, list[Mention]] = {}

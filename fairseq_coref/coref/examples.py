@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,7 +12,10 @@ import numpy as np
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.subwords import Indices, SubwordTokenizer, cut_blocks, spell
 from fairseq_coref.coref.transformer import EncoderFiles
+from fairseq_coref.coref.zero_codes import place_number, relation_number
 from fairseq_coref.documents import Document, Mention
+from fairseq_coref.documents.reduction import as_spans
+from fairseq_coref.documents.zeros import read_zeros
 
 GENRE_SLOTS = 64  # slot 0 stands for an unknown genre; the spare ones serve corpora that are trained on later
 
@@ -34,6 +38,10 @@ class Example:
     is_partly_marked: bool = False  # nothing is known of the spans that `mentions` leaves out
     mention_labels: Indices | None = None  # (mentions, 2) the head's place in the mention and the entity's type, or -1
     repeats_text: bool = False  # the example before it in the batch has the same text, which is encoded once
+    # (zeros, 5) parent word, relation, place, entity or 0, and word of the document; sorted by parent
+    zeros: Indices = field(default_factory=lambda: np.zeros((0, 5), np.int64))
+    document_word: Indices | None = None  # (words) each one's index in the document, if that has hidden empty nodes
+    seeks_zeros: bool = False  # the network is to find them
 
     @property
     def num_words(self) -> int:
@@ -56,7 +64,9 @@ class Example:
             word_speaker=self.word_speaker[start:stop],
             word_form=self.word_form[start:stop],
             mentions=self.mentions[inside] - [start, start, 0],
+            zeros=self.zeros[slice(*np.searchsorted(self.zeros[:, 0], [start, stop]))] - [start, 0, 0, 0, 0],
             word_inputs={name: values[start:stop] for name, values in self.word_inputs.items()},
+            document_word=None if self.document_word is None else self.document_word[start:stop],
             mention_labels=None if self.mention_labels is None else self.mention_labels[inside],
         )
 
@@ -70,13 +80,31 @@ class Featurizer:
         self.frame = (tokenizer.prefix, tokenizer.suffix) if tokenizer else ([], [])  # special tokens around a segment
         self.blocks_per_segment = 2 if cfg.overlap_segments else 1
         self._capacity = (cfg.segment_pieces - sum(map(len, self.frame))) // self.blocks_per_segment
-        self._natural_spacing = cfg.natural_spacing
+        self._natural_spacing, self.hides_empty_nodes = cfg.natural_spacing, cfg.predicts_zeros
         self._genre_slots: dict[str | None, int] = {genre: slot for slot, genre in enumerate(genres, start=1)}
 
     def __call__(self, document: Document) -> Example:
+        marked = [(*span, entity) for span, entity, _ in marked_mentions(document, self.hides_empty_nodes)]
+        mentions = np.array(marked, dtype=np.int64).reshape(-1, 3)
+        if not (self.hides_empty_nodes and document.empty_words):
+            return self._of_text(document, mentions)
+        is_real = np.ones(len(document.words), dtype=bool)
+        is_real[list(document.empty_words)] = False
+        real_before = is_real.cumsum() - is_real
+        entity_at = {first: entity for first, _, entity in marked}
+        zeros = []
+        for word, zero in read_zeros(document).items():
+            parent, relation = real_before[zero.parent], relation_number(zero.relation)
+            zeros.append((parent, relation, place_number(parent, real_before[word]), entity_at.get(word, 0), word))
+        overt = mentions[is_real[mentions[:, 0]]]
+        overt[:, :2] = real_before[overt[:, :2]]
+        example = self._of_text(as_spans(document.with_entities([]), Counter()), overt)
+        zero_rows = np.array(sorted(zeros), dtype=np.int64).reshape(-1, 5)
+        return replace(example, zeros=zero_rows, document_word=np.flatnonzero(is_real))
+
+    def _of_text(self, document: Document, mentions: Indices) -> Example:
         subword_ids, word_subwords, block_starts = self._cut(document)
         words = np.arange(len(document.words))
-        mentions = [(*span, entity) for span, entity, _ in marked_mentions(document)]
         return Example(
             subword_ids,
             word_subwords,
@@ -85,7 +113,7 @@ class Featurizer:
             word_speaker=_number(document.speakers) if document.speakers else np.zeros_like(words),
             word_form=_number(word.casefold() for word in document.words),
             genre=self._genre_slots.get(document.genre, 0),
-            mentions=np.array(mentions, dtype=np.int64).reshape(-1, 3),
+            mentions=mentions,
             name=document.name,
         )
 
@@ -95,7 +123,7 @@ class Featurizer:
 
     def document_words(self, example: Example, places: Indices) -> Indices:
         """Positions (spans, 3) in the example, as words of the document. A span with a -1 has no place there."""
-        return places
+        return places if example.document_word is None else example.document_word[places]
 
     def _cut(self, document: Document) -> tuple[Indices, Indices, Indices]:
         """The ids of the subwords, how many each word has, and the first word of each block."""
@@ -111,16 +139,20 @@ class Featurizer:
         return subword_ids, word_subwords, cut_blocks(word_subwords, document.sentence_starts, self._capacity)
 
 
-def marked_mentions(document: Document) -> list[tuple[tuple[int, int], int, Mention]]:
+def marked_mentions(document: Document, hides_empty_nodes: bool = False) -> list[tuple[tuple[int, int], int, Mention]]:
     """The document's own mentions in text order, each with the span that stands for it and its entity's number.
 
     A discontinuous mention's span is its part around the head. A span in several entities stays in the first.
+    Where empty nodes are hidden, a span is cut to its first and last word of the text, or else to one empty node.
     """
     marked: dict[tuple[int, int], tuple[int, Mention]] = {}
     for number, entity in enumerate(document.entities, start=1):
         for mention in entity.mentions:
             head_word = document.head_of(mention) if mention.is_discontinuous else mention.first_word
             span = next((part for part in mention.word_ranges if head_word <= part[1]), mention.word_ranges[-1])
+            if hides_empty_nodes and document.empty_words:
+                real = [word for word in range(span[0], span[1] + 1) if word not in document.empty_words]
+                span = (real[0], real[-1]) if real else (document.head_of(mention),) * 2
             marked.setdefault(span, (number, mention))
     return [(span, *marked[span]) for span in sorted(marked)]
 

@@ -10,6 +10,7 @@ from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.encoder import GuidelineShift, WordEncoder, Words
 from fairseq_coref.coref.spans import Spans
 from fairseq_coref.coref.transformer import enable_checkpointing
+from fairseq_coref.coref.zeros import ZeroFinder
 
 
 class Ranking(NamedTuple):
@@ -24,6 +25,7 @@ class SpanRanker(nn.Module):
         super().__init__()
         self.encoder, self.proposer, self.linker, self.cfg = encoder, proposer, linker, cfg
         self.guidelines = GuidelineShift(len(cfg.guideline_names), encoder.dim) if cfg.guideline_names else None
+        self.zeros = ZeroFinder(encoder.dim, proposer.dim, cfg) if cfg.predicts_zeros else None
 
     def forward(self, batch: Batch, given_mentions: bool = False, least_share: float = 0) -> Ranking:
         words = self.encode(batch)
@@ -37,8 +39,11 @@ class SpanRanker(nn.Module):
     def propose(self, words: Words, batch: Batch, given: bool, least_share: float) -> tuple[Spans, Tensor | None]:
         """The `given` mentions, or else the best spans: `spans_per_word` of them, or `least_share` if that is more."""
         if given:
-            return self.proposer.from_mentions(words, batch), None
-        return self.proposer(words, batch, [self.cfg.kept_spans(size, least_share) for size in batch.document_words])
+            spans, logits = self.proposer.from_mentions(words, batch), None
+        else:
+            counts = [self.cfg.kept_spans(size, least_share) for size in batch.document_words]
+            spans, logits = self.proposer(words, batch, counts)
+        return spans if self.zeros is None else self.zeros.add_to(spans, self.proposer, words, batch), logits
 
     def enable_gradient_checkpointing(self) -> None:
         if self.encoder.tuned_transformer is not None:

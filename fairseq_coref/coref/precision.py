@@ -2,10 +2,11 @@
 
 import logging
 import warnings
+from collections.abc import Callable
 from typing import TypeVar
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from fairseq_coref.coref.adapters import merge_adapters
 from fairseq_coref.coref.cpu.kernels import HAS_ONEDNN, Linear, use_fast_layers
@@ -47,7 +48,7 @@ def cpu_has_bf16() -> bool:
     return torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
-def _quantize(layer: nn.Linear) -> torch.ScriptObject:
+def _quantize(layer: nn.Linear) -> Callable[[Tensor], Tensor]:
     """Whole-number weights with a scale for each output. The inputs are scaled anew in each call."""
     weight = layer.weight.detach()
     scales = weight.abs().amax(1).clamp(min=1e-12) / 127
@@ -55,6 +56,8 @@ def _quantize(layer: nn.Linear) -> torch.ScriptObject:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # torch deprecates these kernels, but has no others for every CPU
             whole = torch.quantize_per_channel(weight, scales, torch.zeros_like(scales).long(), 0, torch.qint8)
-            return torch.ops.quantized.linear_prepack(whole, layer.bias)
+            packed = torch.ops.quantized.linear_prepack(whole, layer.bias)
     except (AttributeError, RuntimeError) as error:
         raise InputError(f"this build of torch has no int8 kernels for this CPU ({error})") from error
+    # Without VNNI instructions, sums of products of 8 bits overflow, so the inputs get 7.
+    return lambda values: torch.ops.quantized.linear_dynamic(values, packed, not torch.cpu._is_vnni_supported())

@@ -59,7 +59,12 @@ class Predictor:
         if options.guidelines not in names:
             known = self.network.cfg.guidelines or "only its default ones"
             raise InputError(f"the model knows no guidelines {options.guidelines!r}; it has {known}")
-        return replace(self.featurizer(document), guidelines=names.index(options.guidelines))
+        example = replace(self.featurizer(document), guidelines=names.index(options.guidelines))
+        if options.given_mentions:
+            return replace(example, zeros=example.zeros[example.zeros[:, 3] > 0])
+        return replace(
+            example, seeks_zeros=options.zeros and self.network.cfg.predicts_zeros and not document.empty_words
+        )
 
     def _predict_batch(self, pairs: list[tuple[Document, Example]], options: Options) -> Iterator[Prediction]:
         examples = [example for _, example in pairs if _has_spans(example, options)]
@@ -82,6 +87,8 @@ class Predictor:
         return self._decode(document, example, chains, options)
 
     def _decode(self, document: Document, example: Example, chains: Chains | None, options: Options) -> Prediction:
+        if chains is not None:
+            document, places = decoding.locate(chains, document, example, self.featurizer)
         words = options.candidates_for(document) if options.candidates_for else ()
         candidates = {word: Candidates({}, 1.0) for word in words}
         if not all(0 <= word < len(document.words) for word in candidates):
@@ -89,14 +96,14 @@ class Predictor:
         if chains is None:
             return Prediction(document.with_entities([]), Evidence({}, {}, {}), {}, candidates)
         least_score = -math.inf if options.given_mentions else 0 if options.singletons else math.inf
-        entities, spans = decoding.find_entities(chains, example, self.featurizer, least_score)
+        entities, spans = decoding.find_entities(chains, places, least_score)
         if options.given_mentions:  # with their heads and gaps, they replace the spans that stood for them
-            given = {Mention((span,)): mention for span, _, mention in marked_mentions(document)}
+            marked = marked_mentions(document, self.featurizer.hides_empty_nodes)
+            given = {Mention((span,)): mention for span, _, mention in marked}
             spans = {given[span]: row for span, row in spans.items()}
             predicted = document.with_entities([Entity(sorted(given[span] for span in e.mentions)) for e in entities])
         else:
             predicted = decoding.attach(document, entities)
-        places = self.featurizer.document_words(example, chains.places.numpy())
         link_bias = options.link_bias_for(self.network.cfg)
         evidence = decoding.gather_evidence(chains, places, spans, link_bias)
         if candidates:
@@ -116,4 +123,4 @@ class Predictor:
 
 
 def _has_spans(example: Example, options: Options) -> bool:
-    return bool(len(example.mentions) if options.given_mentions else example.num_words)
+    return bool(len(example.mentions) + len(example.zeros) if options.given_mentions else example.num_words)

@@ -28,6 +28,7 @@ class Traits(NamedTuple):
     last_form: Tensor
     head_form: Tensor
     width: Tensor
+    zero: Tensor  # 0 for a span of the text; else `zero_code`, and the span's words are the zero's parent
 
 
 class Spans(NamedTuple):
@@ -40,7 +41,7 @@ class Spans(NamedTuple):
     scores: Tensor  # (spans) mention scores
     document_spans: list[int]
     traits: Traits
-    entities: Tensor | None = None  # (spans) the gold entities, or 0; only in training with guided antecedents
+    entities: Tensor | None = None  # (spans) the gold entities, or 0; with guided antecedents, or with zeros
 
     @classmethod
     def of(
@@ -57,6 +58,7 @@ class Spans(NamedTuple):
             batch.document_genre[document],
             *batch.word_form[torch.stack(places)],
             last_word - first_word + 1,  # type: ignore[call-arg]
+            torch.zeros_like(first_word),
         )
         return cls(*places, vectors, scores, counts, traits)
 
@@ -78,7 +80,7 @@ class SpanProposer(Chunked):
         if batch.word_is_partly_marked is not None:
             logits = _with_marked_mentions(logits, batch, batch.word_is_partly_marked)
         first_word, last_word = prune(logits, batch.word_document, counts)
-        vectors, head_word = self._embed(words, first_word, last_word)
+        vectors, head_word = self.embed(words, first_word, last_word)
         scores = take(logits.flatten(), first_word * logits.size(1) + last_word - first_word)
         spans = Spans.of((first_word, last_word, head_word), vectors, scores, counts, batch)
         if self.training and self.cfg.guided_antecedents:
@@ -88,12 +90,14 @@ class SpanProposer(Chunked):
     def from_mentions(self, words: Words, batch: Batch) -> Spans:
         """The batch's own mentions as spans, however wide they are. None scores below 0, the even odds of being one."""
         first_word, last_word, _ = batch.mentions.unbind(1)
-        vectors, head_word = self._embed(words, first_word, last_word)
+        vectors, head_word = self.embed(words, first_word, last_word)
+        scores = self.score(vectors, first_word, last_word).clamp(min=0)
+        return Spans.of((first_word, last_word, head_word), vectors, scores, batch.document_mentions, batch)
+
+    def score(self, vectors: Tensor, first_word: Tensor, last_word: Tensor) -> Tensor:
+        """The mention scores of spans whose vectors are built."""
         scores = self.scorer.finish(self.scorer.first(vectors[:, None]))[:, 0]
-        scores = scores + take(self.width_prior(), self._width_index(first_word, last_word))
-        return Spans.of(
-            (first_word, last_word, head_word), vectors, scores.clamp(min=0), batch.document_mentions, batch
-        )
+        return scores + take(self.width_prior(), self._width_index(first_word, last_word))
 
     def _mention_logits(self, words: Words, batch: Batch) -> Tensor:
         """Score every candidate without building its vector: the scorer's first layer is applied to words instead.
@@ -124,7 +128,7 @@ class SpanProposer(Chunked):
         logits = take(logits, order.argsort()) + self.width_prior()
         return logits.masked_fill(offsets >= batch.words_left[:, None], -torch.inf)  # spans stay within a sentence
 
-    def _embed(self, words: Words, first_word: Tensor, last_word: Tensor) -> tuple[Tensor, Tensor]:
+    def embed(self, words: Words, first_word: Tensor, last_word: Tensor) -> tuple[Tensor, Tensor]:
         """Each span's vector and head word. The spans' words are listed end to end, as members, without padding."""
         widths = last_word - first_word + 1
         member_span = torch.repeat_interleave(widths)  # (members)

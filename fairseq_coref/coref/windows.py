@@ -51,10 +51,11 @@ class Memory:
             integers.new_zeros(capacity, max_antecedents),
             floats.new_full((capacity, max_antecedents), -torch.inf),
             integers.new_empty(capacity, 3),
+            integers.new_empty(capacity),
             floats.new_empty(capacity),
             like.vectors.new_empty(capacity, like.vectors.size(1)),
         )
-        self._traits = integers.new_empty(len(like.traits), capacity)
+        self._traits = integers.new_empty(capacity, len(like.traits))
         self._entity_size = integers.new_zeros(capacity)  # by root
         self._entity_latest = integers.new_full((capacity,), -1)  # by root
         self._form_latest = integers.new_full((2, num_forms), -1)  # of any span, and of one that has an antecedent
@@ -66,8 +67,8 @@ class Memory:
     def recall(self, spans: Spans) -> tuple[Spans, Tensor]:
         """The recalled spans followed by `spans`, and the root of each while it has no link."""
         earlier = self._choose(spans)
-        root, _, _, places, scores, vectors = (column[earlier] for column in self._chains)
-        traits = torch.cat([self._traits[:, earlier], torch.stack(list(spans.traits))], dim=1)
+        root, _, _, places, _, scores, vectors = (column[earlier] for column in self._chains)
+        traits = torch.cat([self._traits[earlier].T, torch.stack(list(spans.traits))], dim=1)
         first_word, last_word, head_word, vectors, scores = map(
             torch.cat, zip([*places.T, vectors, scores], spans[:5], strict=True)
         )
@@ -76,15 +77,28 @@ class Memory:
 
     def add(self, chains: Chains, traits: Traits) -> None:
         root, rows = chains.root, slice(self.count, self.count + len(chains.root))
+        if rows.stop > len(self._traits):
+            self._grow(max(rows.stop - len(self._traits), len(self._traits) // 8))
         for column, values in zip(self._chains, chains, strict=True):
             column[(rows, *map(slice, values.shape[1:]))] = values  # a short window has fewer antecedents
-        self._traits[:, rows] = torch.stack(list(traits))
+        self._traits[rows] = torch.stack(list(traits), dim=1)
         self._entity_size.index_add_(0, root, torch.ones_like(root))
         self._entity_latest.scatter_reduce_(0, root, traits.position, "amax")
         positions = torch.stack([traits.position, traits.position.masked_fill(root == traits.position, -1)])
         for form in (traits.head_form, traits.last_form):
             self._form_latest.scatter_reduce_(1, form.expand(2, -1), positions, "amax")
         self.count = rows.stop
+
+    def _grow(self, rows: int) -> None:
+        """How many zeros a text has is known only once they are found."""
+
+        def longer(table: Tensor, filler: float = 0) -> Tensor:
+            return torch.cat([table, table.new_full((rows, *table.shape[1:]), filler)])
+
+        link_scores = longer(self._chains.link_scores, -torch.inf)
+        self._chains = Chains(*map(longer, self._chains))._replace(link_scores=link_scores)
+        self._traits, self._entity_size = longer(self._traits), longer(self._entity_size)
+        self._entity_latest = longer(self._entity_latest, -1)
 
     def _choose(self, spans: Spans) -> Tensor:
         traits, device = spans.traits, spans.scores.device
@@ -110,7 +124,7 @@ def resolve_in_windows(
     memory = None
     for first_word, first_block, num_blocks in windows:
         window = example.crop(first_block, num_blocks)
-        if given and not len(window.mentions):
+        if given and not len(window.mentions) + len(window.zeros):
             continue
         batch = make_batch([window])
         spans, _ = network.propose(network.encode(batch), batch, given, least_share)

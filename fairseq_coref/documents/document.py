@@ -55,6 +55,7 @@ class EmptyNode:
 
     id: str  # "8.1" follows word 8
     dependencies: tuple[tuple[str, str], ...] = ()  # the parent's id and the relation, such as ("9", "nsubj")
+    is_added: bool = False  # the input did not count it among its words
 
 
 @dataclass(frozen=True, slots=True)

@@ -124,7 +124,7 @@ def test_missing_target_context_is_translated_without_context(name):
 @pytest.mark.parametrize("name", ["marked", "cadec_marked"])
 def test_a_resolvers_clusters_reach_the_model(name):
     class FirstAndLastSubject:
-        def resolve(self, documents):
+        def resolve(self, documents, zeros):
             for document in documents:
                 yield document.with_entities([Entity([Mention.span(2, 3), Mention.span(5, 5)])])
 

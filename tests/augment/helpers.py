@@ -54,7 +54,7 @@ class RepeatResolver:
     def __init__(self):
         self.seen = []
 
-    def resolve(self, documents):
+    def resolve(self, documents, zeros):
         for document in documents:
             self.seen.append(document)
             places = {}

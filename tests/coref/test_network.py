@@ -147,7 +147,7 @@ def test_decoding_follows_the_best_antecedents_and_gives_each_span_once(build):
         network.linker.scorer.last.bias += 0.2
     batch, ranking, *_ = forward(network, featurizer, varied_documents())
     for scores, own in zip(link_scores(batch, ranking), chains_of(ranking, batch, link_bias=0.1), strict=True):
-        entities, _ = find_entities(own, None, featurizer, math.inf)
+        entities, _ = find_entities(own, own.places.numpy(), math.inf)
         chains = {}
         for span in sorted({span for span, _ in scores}):
             score, best = max((score, other) for (one, other), score in scores.items() if one == span)

@@ -1,5 +1,6 @@
 """Products and dropout that are faster on a CPU than torch's choice. On other devices they are torch's own."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -32,13 +33,10 @@ def add_linear(sums: Tensor, values: Tensor, weight: Tensor) -> None:
 class Linear(nn.Linear):
     """With `int8` it still keeps its float weights, as some callers multiply by a part of them."""
 
-    int8: torch.ScriptObject | None = None
+    int8: Callable[[Tensor], Tensor] | None = None
 
     def forward(self, values: Tensor) -> Tensor:
-        if self.int8 is None:
-            return linear(values, self.weight, self.bias)
-        # Without VNNI instructions, sums of products of 8 bits overflow, so the inputs get 7.
-        return torch.ops.quantized.linear_dynamic(values, self.int8, not torch.cpu._is_vnni_supported())
+        return linear(values, self.weight, self.bias) if self.int8 is None else self.int8(values)
 
 
 class Dropout(nn.Dropout):

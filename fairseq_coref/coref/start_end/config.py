@@ -24,6 +24,7 @@ class S2eConfig(NetworkConfig):
     norm_epsilon: float = setting(1e-5, "of their layer normalisation", 0, 1, is_flag=False)
     nearest_antecedents: int = unused("nearest_antecedents")
     guided_antecedents: bool = unused("guided_antecedents")
+    zeros: str = unused("zeros")
     refinements: int = unused("refinements")
     scorer_layers: int = unused("scorer_layers")
     feature_dim: int = unused("feature_dim")

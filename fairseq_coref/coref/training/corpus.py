@@ -18,6 +18,7 @@ from fairseq_coref.coref.examples import GENRE_SLOTS, Example, Featurizer, marke
 from fairseq_coref.coref.subwords import Indices
 from fairseq_coref.documents import Document, ReadOptions, find_split, read_documents
 from fairseq_coref.documents.splitting import make_splits
+from fairseq_coref.documents.zeros import has_zeros
 from fairseq_coref.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -61,6 +62,10 @@ class Corpus:
         sizes = [len(entity.mentions) for document in self.documents for entity in document.entities]
         return bool(sizes) and not self.is_partly_marked and sizes.count(1) >= SINGLETON_SHARE * len(sizes)
 
+    @cached_property
+    def marks_zeros(self) -> bool:
+        return any(map(has_zeros, self.documents))
+
     def summary(self) -> dict[str, Any]:
         return {
             "name": self.name,
@@ -76,7 +81,7 @@ class Corpus:
                 featurizer(document),
                 guidelines=self.guidelines,
                 is_partly_marked=self.is_partly_marked,
-                mention_labels=_mention_labels(document, types),
+                mention_labels=_mention_labels(document, types, featurizer.hides_empty_nodes),
             )
             for document in self.documents
         ]
@@ -87,12 +92,12 @@ class Corpus:
         total = reachable = discontinuous = 0
         for document, example in zip(self.documents, examples, strict=True):
             mentions = [mention for entity in document.entities for mention in entity.mentions]
-            if len(example.mentions) < len(mentions):
-                repeats = len(mentions) - len(example.mentions)
+            zeros = np.count_nonzero(example.zeros[:, 3])
+            if repeats := len(mentions) - len(example.mentions) - zeros:
                 log.warning("%s: %d mentions repeat a span; each span trains its first entity", document.name, repeats)
             first_word, last_word, _ = example.mentions.T
             max_widths = words_left(example)[first_word].clip(max=max_span_words)
-            reachable += int((last_word - first_word < max_widths).sum())
+            reachable += int((last_word - first_word < max_widths).sum() + zeros)
             discontinuous += sum(mention.is_discontinuous for mention in mentions)
             total += len(mentions)
         log.info(
@@ -147,11 +152,14 @@ def _documents(corpora: Sequence[Corpus]) -> list[Document]:
     return [document for corpus in corpora for document in corpus.documents]
 
 
-def _mention_labels(document: Document, types: dict[str | None, int]) -> Indices:
-    labels = []
-    for (first_word, _), entity, mention in marked_mentions(document):
-        has_head = mention.head_word is not None or document.parents is not None
-        head = document.head_of(mention) - first_word if has_head else -1
+def _mention_labels(document: Document, types: dict[str | None, int], hides_empty_nodes: bool) -> Indices:
+    labels, hidden = [], document.empty_words if hides_empty_nodes else frozenset()
+    for (first_word, _), entity, mention in marked_mentions(document, hides_empty_nodes):
+        if first_word in hidden:
+            continue
+        head_word = document.head_of(mention)
+        has_head = (mention.head_word is not None or document.parents is not None) and head_word not in hidden
+        head = sum(word not in hidden for word in range(first_word, head_word)) if has_head else -1
         labels.append((head, types.get(document.entities[entity - 1].type, -1)))
     return np.array(labels, dtype=np.int64).reshape(-1, 2)
 

@@ -7,8 +7,11 @@ from typing import Any
 
 import torch
 
+from fairseq_coref.coref.adapters import layer_stack
 from fairseq_coref.coref.architectures import ARCHITECTURES
 from fairseq_coref.coref.batch import Batch
+from fairseq_coref.coref.cpu.int8 import Int8Matrix, input_sizes
+from fairseq_coref.coref.cpu.kernels import Linear
 from fairseq_coref.coref.network import SpanRanker
 from fairseq_coref.coref.recurrent.featurizer import layer_shape
 from fairseq_coref.coref.recurrent.lexicon import Lexicon, WordTable, read_vectors
@@ -73,6 +76,20 @@ def fit_standardizer(network: SpanRanker, batch: Batch) -> None:
     encoder: Any = network.encoder
     encoder.standardizer.fit(encoder.eval().encode_subwords(batch))
     encoder.train()
+
+
+def quantize_frozen(network: SpanRanker, batch: Batch) -> None:
+    """Multiply by the encoder's frozen matrices in int8 from now on. `batch` shows the sizes of their inputs."""
+    stack = layer_stack(network.encoder.transformer) if network.encoder.transformer else []
+    modules = (module for layer in stack for module in layer.modules())
+    frozen = [each for each in modules if isinstance(each, Linear) and not each.weight.requires_grad]
+    sizes = input_sizes(frozen, lambda: network.encoder.eval()(batch))
+    network.encoder.train()
+    if not sizes:
+        raise InputError("--int8-frozen needs --lora-rank or --freeze-layers")
+    for layer in frozen:
+        if layer in sizes:
+            layer.int8 = Int8Matrix(layer.weight, layer.bias, sizes[layer])
 
 
 def _given_settings(arch: str, flags: Any) -> dict[str, Any]:

@@ -9,9 +9,14 @@ from fairseq_coref.coref.encoder import Words
 from fairseq_coref.coref.layers import take
 from fairseq_coref.coref.network import Ranking
 from fairseq_coref.coref.pruning import best_crossing
+from fairseq_coref.coref.zeros import ZeroLogits
+
+_ZERO_WEIGHT, _PLACE_WEIGHT = 2.0, 0.3  # beside a mention's 1: no link can make up for a zero that was not found
 
 
 def span_entities(ranking: Ranking, gold: Tensor) -> Tensor:
+    if ranking.spans.entities is not None:
+        return ranking.spans.entities
     return gold[ranking.spans.first_word, ranking.spans.last_word - ranking.spans.first_word]  # (spans)
 
 
@@ -43,6 +48,23 @@ def mention_loss(logits: Tensor, gold: Tensor, is_complete: Tensor | None = None
     if is_complete is not None:
         is_known = is_known & (is_complete[:, None] | is_mention | (best_crossing(gold.T).T > 0))
     return functional.binary_cross_entropy_with_logits(logits, is_mention.float(), is_known.float(), reduction="sum")
+
+
+def zero_loss(logits: ZeroLogits, batch: Batch) -> Tensor:
+    """The binary cross-entropy of each word having a zero of each relation, plus that of the zeros' places.
+
+    Only an empty node that is a mention counts. A corpus that has none teaches that its language drops no pronouns.
+    """
+    parent, relation, place, entity = batch.zeros.unbind(1)
+    counts = torch.zeros_like(logits.relations).index_put_((parent, relation), (entity > 0).float(), accumulate=True)
+    is_known = None if batch.word_is_partly_marked is None else ~batch.word_is_partly_marked[:, None]
+    found = functional.binary_cross_entropy_with_logits(
+        logits.relations, counts.clamp(max=1), is_known, reduction="sum"
+    )
+    placed = functional.cross_entropy(
+        take(logits.places, parent), place.masked_fill(entity == 0, -100), reduction="sum"
+    )
+    return _ZERO_WEIGHT * found + _PLACE_WEIGHT * placed
 
 
 def head_loss(attention: Tensor, batch: Batch, max_width: int) -> Tensor:

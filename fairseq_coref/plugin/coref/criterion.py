@@ -13,7 +13,7 @@ from fairseq.logging import metrics
 from torch import Tensor, nn
 
 from fairseq_coref.coref.batch import Batch
-from fairseq_coref.coref.decoding import chains_of, find_entities
+from fairseq_coref.coref.decoding import chains_of, find_entities, locate
 from fairseq_coref.coref.layers import take
 from fairseq_coref.coref.network import Ranking
 from fairseq_coref.coref.spans import SpanProposer, gold_entities
@@ -65,9 +65,11 @@ class SpanRankingCriterion(FairseqCriterion):
         if not model.training:
             chains = chains_of(ranking, batch, model.spec.config.link_bias)
             predictions = []
-            for own, example, marks in zip(chains, sample["examples"], sample["marks_singletons"], strict=True):
+            about = (sample[name] for name in ("documents", "examples", "marks_singletons"))
+            for own, document, example, marks in zip(chains, *about, strict=True):
                 gives_singletons = marks and (model.spec.singletons or example.guidelines > 0)
-                entities, _ = find_entities(own, example, self.task.featurizer, 0 if gives_singletons else math.inf)
+                _, places = locate(own, document, example, self.task.featurizer)
+                entities, _ = find_entities(own, places, 0 if gives_singletons else math.inf)
                 predictions.append(entities)
             counts = validation.count_batch(predictions, sample, self.task.validation_corpora)
             log |= {_COUNTS + corpus: values for corpus, values in counts.items()}
@@ -85,6 +87,8 @@ class SpanRankingCriterion(FairseqCriterion):
         ranking_loss = losses.ranking_loss(ranking, gold, batch.word_is_partly_marked)
         mention_loss = losses.mention_loss(logits, gold, is_complete)
         loss = ranking_loss + self.mention_loss_weight * mention_loss
+        if model.network.zeros is not None:
+            loss = loss + losses.zero_loss(model.network.zeros(ranking.words), batch)
         if model.training and (self.head_loss_weight or self.type_loss_weight):
             loss = loss + self._label_losses(model.network.proposer, ranking, batch)
         return loss, {
@@ -92,7 +96,7 @@ class SpanRankingCriterion(FairseqCriterion):
             "ranking_loss": ranking_loss.detach(),
             "mention_loss": mention_loss.detach(),
             "kept_mentions": losses.span_entities(ranking, gold).count_nonzero(),
-            "gold_mentions": len(batch.mentions),
+            "gold_mentions": len(batch.mentions) + batch.zeros[:, 3].count_nonzero(),
             **batch_size(batch),
         }
 

@@ -20,7 +20,7 @@ from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.storage.checkpoint import DATA_KEY, STATE_KEY, Checkpoint
 from fairseq_coref.coref.training.corpus import Corpus, add_genres, read_subset, read_target_text
 from fairseq_coref.coref.training.dataset import CorefDataset
-from fairseq_coref.coref.training.initialization import fit_standardizer
+from fairseq_coref.coref.training.initialization import fit_standardizer, quantize_frozen
 from fairseq_coref.coref.training.roles import check_roles, with_roles
 from fairseq_coref.coref.training.sampling import Sampling, TrainingDataset
 from fairseq_coref.errors import InputError
@@ -59,6 +59,7 @@ class CorefTaskConfig(FairseqDataclass):
         False, "leave out mention brackets that lack a partner, and count them in a warning"
     )
     bf16_autocast: bool = flag(False, "compute in bf16 with fp32 weights, on GPU or CPU")
+    int8_frozen: bool = flag(False, "multiply by the encoder's frozen matrices in int8, on a CPU with VNNI")
     # fairseq reads these two. Loader workers that outlive an epoch would never see its new crops.
     reuse_dataloader: bool = flag(False, argparse.SUPPRESS)
     persistent_workers: bool = flag(False, argparse.SUPPRESS)
@@ -103,6 +104,9 @@ class CorefTask(FairseqTask):
             return self._build_model(cfg, from_checkpoint)
         plan = plan_run(self.cfg)  # fairseq gives a training no earlier step of its own
         self.starting_checkpoint = plan.checkpoint
+        is_open = plan.checkpoint is None and getattr(cfg, "zeros", "") is None
+        if is_open and any(corpus.marks_zeros for corpus in plan.training):
+            cfg.zeros = "predict"
         model = self._build_model(cfg, from_checkpoint)
         self.starting_checkpoint = None
         self._prepare_training(model, plan)
@@ -180,6 +184,9 @@ class CorefTask(FairseqTask):
         self.datasets[run.dataset.train_subset], self.entity_types = dataset, dataset.entity_types
         if is_new and config.standardize:
             fit_standardizer(model.network, dataset.sample_batch())
+        if self.cfg.int8_frozen:
+            _check_int8(run, self.cfg)
+            quantize_frozen(model.network, dataset.sample_batch())
         fit_schedule(run, dataset, plan.progress)
         if plan.validation:
             self._add_validation_set(run.dataset.valid_subset, plan.validation)
@@ -191,6 +198,12 @@ class CorefTask(FairseqTask):
         corpora = with_roles(corpora, self.spec.config, self.cfg)
         self.datasets[split] = _ValidationSet(corpora, self.featurizer, self.spec.config.max_span_words)
         self.validation_corpora = [corpus.name for corpus in corpora]
+
+
+def _check_int8(run: DictConfig, task: CorefTaskConfig) -> None:
+    is_on_cpu = run.common.cpu or not torch.cuda.is_available()
+    if run.common.fp16 or task.bf16_autocast or not (is_on_cpu and torch.cpu._is_vnni_supported()):
+        raise InputError("--int8-frozen is for fp32 on a CPU with VNNI instructions; elsewhere, try --bf16-autocast")
 
 
 class _ValidationSet(CorefDataset, FairseqDataset):

@@ -51,7 +51,9 @@ def resolved_nouns(
     ]
     texts = [Passage(passages[number].sentences[each.start : each.stop]) for number, each in stretches]
     inputs = [as_document(text, partial(document_from_text, language="en"), "en") for text in texts]
-    predictions = resolver.predict((document for document, _ in inputs), {"link_bias": 0}, candidates_for=_linked_words)
+    predictions = resolver.predict(
+        (document for document, _ in inputs), {"link_bias": 0, "zeros": False}, candidates_for=_linked_words
+    )
     nouns: Nouns = {}
     for (number, stretch), text, (_, places), prediction in zip(stretches, texts, inputs, predictions, strict=True):
         for word, ends in _ends_of_chains(prediction, places).items():

@@ -1,0 +1,81 @@
+"""Finding dropped pronouns, and making spans of them.
+
+The encoder reads the words of the text alone. A zero is known by its parent word and its relation, and its span is
+that word's, shifted by a vector for the relation. So one pass finds zeros and links them.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from fairseq_coref.coref.batch import Batch
+from fairseq_coref.coref.config import NetworkConfig
+from fairseq_coref.coref.encoder import Words
+from fairseq_coref.coref.layers import take
+from fairseq_coref.coref.spans import SpanProposer, Spans, Traits, gold_entities
+from fairseq_coref.coref.zero_codes import PLACES, RELATIONS, zero_code
+
+_HIDDEN_DIM = 128
+
+
+class ZeroLogits(NamedTuple):
+    relations: Tensor  # (words, relations) that the word has such a zero
+    places: Tensor  # (words, places) where its zeros stand
+
+
+class ZeroFinder(nn.Module):
+    def __init__(self, word_dim: int, span_dim: int, cfg: NetworkConfig) -> None:
+        super().__init__()
+        self.hidden = nn.Linear(2 * word_dim, _HIDDEN_DIM)
+        self.relations, self.places = nn.Linear(_HIDDEN_DIM, len(RELATIONS)), nn.Linear(_HIDDEN_DIM, PLACES)
+        nn.init.constant_(self.relations.bias, -5.0)
+        self.shift = nn.Parameter(0.15 * torch.randn(span_dim))
+        self.relation_shift = nn.Parameter(torch.zeros(len(RELATIONS), span_dim))  # an unseen one is a plain zero
+        self.dropout = nn.Dropout(cfg.dropout)
+
+    def forward(self, words: Words) -> ZeroLogits:
+        hidden = self.dropout(self.hidden(self.dropout(torch.cat([words.starts, words.ends], dim=1))).relu())
+        return ZeroLogits(self.relations(hidden).float(), self.places(hidden).float())
+
+    def add_to(self, spans: Spans, proposer: SpanProposer, words: Words, batch: Batch) -> Spans:
+        """`spans` with the documents' own zeros, and with those that are found where a document states none."""
+        zeros, counts = batch.zeros, batch.document_zeros
+        if batch.word_may_have_zeros is not None:
+            zeros = torch.cat([zeros, self._find(words, batch.word_may_have_zeros)])
+            counts = torch.bincount(batch.word_document[zeros[:, 0]], minlength=len(counts)).tolist()
+        parent, relation, place, entity = zeros.unbind(1)
+        plain, _ = proposer.embed(words, parent, parent)
+        vectors = plain + (self.shift + take(self.relation_shift, relation)).to(plain.dtype)
+        own = Spans.of((parent, parent, parent), vectors, proposer.score(vectors, parent, parent), counts, batch)
+        traits = own.traits._replace(width=torch.zeros_like(parent), zero=zero_code(relation, place))
+        gold = gold_entities(batch, proposer.cfg.max_span_words)
+        widths = (spans.last_word - spans.first_word).clamp(max=gold.size(1) - 1)
+        return _merged(
+            own._replace(traits=traits, entities=entity),
+            spans._replace(entities=gold[spans.first_word, widths]),
+        )
+
+    def _find(self, words: Words, is_open: Tensor) -> Tensor:
+        logits = self(words)
+        parent, relation = ((logits.relations > 0) & is_open[:, None]).nonzero(as_tuple=True)
+        return torch.stack([parent, relation, logits.places[parent].argmax(1), torch.zeros_like(parent)], dim=1)
+
+
+def _merged(zeros: Spans, overt: Spans) -> Spans:
+    """In text order, in which a zero comes just before the spans that begin with its parent."""
+    order = torch.cat([zeros.first_word, overt.first_word]).argsort(stable=True)
+
+    def both(of_zeros: Tensor | None, of_overt: Tensor | None) -> Tensor:
+        assert of_zeros is not None and of_overt is not None
+        return take(torch.cat([of_zeros, of_overt]), order)
+
+    first_word, last_word, head_word, vectors, scores = map(both, zeros[:5], overt[:5])
+    traits = Traits(*map(both, zeros.traits, overt.traits))
+    traits = traits._replace(position=torch.arange(len(order), device=order.device))
+    counts = [sum(pair) for pair in zip(zeros.document_spans, overt.document_spans, strict=True)]
+    return Spans(
+        first_word, last_word, head_word, vectors, scores, counts, traits, both(zeros.entities, overt.entities)
+    )

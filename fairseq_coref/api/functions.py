@@ -30,13 +30,15 @@ def read(
     language: str | None = None,
     skip_faulty_brackets: bool = False,
     transcript: bool = False,
+    layout: str | None = None,
 ) -> Iterator[Document]:
     """The documents of a corpus file or folder, one at a time. A file in no corpus format is one raw text.
 
-    With `transcript`, a line of raw text that starts with `NAME:` starts a turn of that speaker.
+    With `transcript`, a line of raw text that starts with `NAME:` starts a turn of that speaker. Of Markdown and HTML
+    only the prose becomes words; `layout` is "text", "markdown" or "html", and by default a file's name tells it.
     """
     options = ReadOptions(format=format, language=language, skip_faulty_brackets=skip_faulty_brackets)
-    return read_documents(path, replace(options, accept_raw_text=True, transcript=transcript))
+    return read_documents(path, replace(options, accept_raw_text=True, transcript=transcript, layout=layout))
 
 
 def write(documents: Annotated, path: AnyPath, *, format: str | None = None) -> None:

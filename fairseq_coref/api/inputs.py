@@ -9,10 +9,10 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
-from fairseq_coref.api.prose import prose_document
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.documents.builder import compose, shorten
 from fairseq_coref.documents.document import NO_SPEAKER
+from fairseq_coref.documents.prose import Prose
 from fairseq_coref.documents.text import NO_TURNS, CharSpan, checked_language_code, covering_words, segment_input
 from fairseq_coref.errors import InputError
 
@@ -54,7 +54,9 @@ def make_document(
         if not isinstance(text, str) or speakers is not None or mentions is not None:
             raise InputError("a layout goes with a text alone, without speakers or mentions")
         check_characters(text, "the text")
-        return replace(prose_document(text, layout, language), name=name, genre=genre)
+        spelled, starts, char_spans = Prose(text, layout).cut(language)
+        document = Document(name, list(map(compose, spelled)), starts, text=text, char_spans=char_spans, layout=layout)
+        return replace(document, language=language, genre=genre)
     if turns is not None:
         if speakers is not None:
             raise InputError("turns name their speakers already")

@@ -134,7 +134,8 @@ class Result:
             pronouns: Takes the place of the language's rules. It maps each word to replace to a template, in which
                 `{}` stands for the name: `{"hän": "{}", "hänen": "{}n"}`.
             protected: Stretches of `text` that stay as they are, as start and end, the end exclusive.
-            layout: "markdown" or "html", if the text is that. Its code, addresses and markup then stay.
+            layout: "markdown" or "html", if the text is that. Its code, addresses and markup then stay. By default
+                it is the layout that the document was read in.
         """
         certainty = rewriting.Certainty(self._scores, self._anaphors, self.links)
         return rewriting.rewrite(
@@ -144,7 +145,7 @@ class Result:
             min_score=min_score,
             templates=pronouns,
             protected=protected,
-            layout=layout,
+            layout=layout or self.document.layout,
         )
 
     def replace_pronouns(self, pronouns: Mapping[str, str] | None = None, min_score: float | None = None) -> str:

@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from fairseq_coref.documents import Document, ReadOptions
+from fairseq_coref.documents.builder import TEXT_LAYOUTS
 from fairseq_coref.documents.folders import files_to_read
 from fairseq_coref.documents.formats.detection import CORPUS_FORMATS
 from fairseq_coref.documents.reading import is_folder, read_all
@@ -23,7 +24,7 @@ def add_reading_arguments(parser: argparse.ArgumentParser, *, accept_raw_text: b
     )
     group.add_argument("--language", metavar="CODE", help="language of raw text, such as en or zh (default: guessed)")
     if accept_raw_text:
-        add_transcript_argument(group)
+        add_text_arguments(group)
     group.add_argument(
         "--skip-faulty-brackets",
         action="store_true",
@@ -34,10 +35,15 @@ def add_reading_arguments(parser: argparse.ArgumentParser, *, accept_raw_text: b
         metavar="NAME",
         help="field of JSON lines to take the entities from, which every line must have",
     )
-    parser.set_defaults(accept_raw_text=accept_raw_text, transcript=False)
+    parser.set_defaults(accept_raw_text=accept_raw_text, transcript=False, layout=None)
 
 
-def add_transcript_argument(group: argparse._ArgumentGroup) -> None:
+def add_text_arguments(group: argparse._ArgumentGroup) -> None:
+    group.add_argument(
+        "--layout",
+        choices=TEXT_LAYOUTS,
+        help="of raw text; of Markdown and HTML only the prose is read (default: by the file's name, or else text)",
+    )
     group.add_argument("--transcript", action="store_true", help="in raw text, a line that starts with NAME: is a turn")
 
 
@@ -48,6 +54,7 @@ def read_options(args: argparse.Namespace) -> ReadOptions:
         skip_faulty_brackets=args.skip_faulty_brackets,
         accept_raw_text=args.accept_raw_text,
         transcript=args.transcript,
+        layout=args.layout,
         clusters_field=args.clusters_field,
     )
 

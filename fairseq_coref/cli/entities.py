@@ -9,12 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fairseq_coref.api.entities import FORMATS, EntityRow, list_entities
-from fairseq_coref.api.prose import LAYOUTS, MARKUP, markup_of, refuse_marked_up_transcript, without_markup
 from fairseq_coref.cli._reading import add_reading_arguments, protect_inputs, read_inputs
 from fairseq_coref.cli._resolving import add_resolving_arguments, load_resolver, resolving_options
-from fairseq_coref.documents import Document
 from fairseq_coref.documents.joining import join_documents
-from fairseq_coref.errors import FormatError, InputError
+from fairseq_coref.errors import InputError
 from fairseq_coref.output import write_lines
 from fairseq_coref.pretrained.names import model_files
 
@@ -30,7 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=list(FORMATS), help="default: by the output's name, or else table")
     parser.add_argument("--one-document", action="store_true", help="read all inputs as one text, such as chapters")
     parser.add_argument("--min-mentions", type=int, default=1, metavar="N", help="leave out entities that have fewer")
-    parser.add_argument("--layout", choices=LAYOUTS, help="default: by the file's name, or else text")
     add_reading_arguments(parser, accept_raw_text=True)
 
 
@@ -38,7 +35,6 @@ def run(args: argparse.Namespace) -> None:
     format = args.format or ("table" if args.output == "-" else _BY_SUFFIX.get(Path(args.output).suffix.lower()))
     if format is None:
         raise InputError(f"{args.output}: the name tells no format; end it in .csv, .json or .txt, or pass --format")
-    refuse_marked_up_transcript(args.layout, args.transcript)
     protect_inputs([args.output], args.inputs, args, model_files(args.model, args.encoder, args.layer_cache))
     write_lines(args.output, _lines(args, format))
 
@@ -57,7 +53,7 @@ def _lines(args: argparse.Namespace, format: str) -> Iterator[str]:
 def _rows(args: argparse.Namespace) -> Iterator[EntityRow]:
     from tqdm import tqdm
 
-    documents = [_prose_of(document, args) for document in read_inputs(args.inputs, args)]
+    documents = list(read_inputs(args.inputs, args))
     if args.one_document:
         documents = [join_documents(documents)]
     if args.gold_mentions and not any(document.entities for document in documents):
@@ -68,18 +64,3 @@ def _rows(args: argparse.Namespace) -> Iterator[EntityRow]:
         for result in results:
             progress.update(len(result.words))
             yield from list_entities(result)
-
-
-def _prose_of(document: Document, args: argparse.Namespace) -> Document:
-    source = document.source
-    assert source is not None
-    is_raw = source.format == "text"
-    layout = args.layout or (markup_of(source.path) if is_raw and not args.transcript else None)
-    if layout not in MARKUP:
-        return document
-    if document.text is None:
-        raise FormatError(source.path, source.line, f"is cut into words already; only a text is read as {layout}")
-    try:
-        return without_markup(document, layout)
-    except FormatError as error:
-        raise FormatError(source.path, error.line if is_raw else source.line, error.cause) from error

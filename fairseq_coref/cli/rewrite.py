@@ -9,7 +9,7 @@ import argparse
 
 from fairseq_coref.api.batches import Rewrite
 from fairseq_coref.cli._batches import add_job_arguments, run_as_job
-from fairseq_coref.cli._reading import add_transcript_argument
+from fairseq_coref.cli._reading import add_text_arguments
 from fairseq_coref.cli._resolving import add_resolving_arguments, loading_options, resolving_options
 from fairseq_coref.documents import ReadOptions
 
@@ -33,10 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="write JSON lines with each edit's score and offsets (default: if the output is JSON lines anyway)",
     )
-    add("--layout", choices=["text", "markdown", "html"], help="default: by the file's name, or else text")
     add("--input-format", choices=["text", "jsonl"], help="default: told from the name and the content")
     add("--language", metavar="CODE", help="such as en or de, where a record has no `language` (default: guessed)")
-    add_transcript_argument(group)
+    add_text_arguments(group)
     add_job_arguments(parser, changes_text=True)
 
 

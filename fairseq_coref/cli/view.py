@@ -73,7 +73,9 @@ def _check(args: argparse.Namespace) -> None:
 
 def _keys(args: argparse.Namespace) -> list[Document]:
     format = None if args.input_format == "text" else args.input_format
-    options = replace(read_options(args), format=format, clusters_field=None, accept_raw_text=False, transcript=False)
+    options = replace(
+        read_options(args), format=format, clusters_field=None, accept_raw_text=False, transcript=False, layout=None
+    )
     return list(read_documents(args.gold, options))
 
 

@@ -7,11 +7,13 @@ from typing import Any
 
 from fairseq_coref.documents.document import NO_SPEAKER, ROOT, Document, Entity, Mention, Source
 from fairseq_coref.documents.names import genre_from_name
-from fairseq_coref.errors import FormatError
+from fairseq_coref.errors import FormatError, InputError
 
 log = logging.getLogger(__name__)
 
 MAX_DOCUMENT_LINES = 10_000_000
+MARKUP = ("markdown", "html")
+TEXT_LAYOUTS = ("text", *MARKUP)
 BLANKS = frozenset({"", "-", "_"})  # how files say "no value"
 _LISTED_FAULTS = 10
 _ESCAPED_STOPS = {"/.": ".", "/?": "?"}  # as OntoNotes ends the sentences of speech
@@ -25,6 +27,19 @@ class ReadOptions:
     accept_raw_text: bool = False  # read a file that is in no corpus format as one document of raw text
     transcript: bool = False  # in raw text, a line that starts with `NAME:` starts a turn of that speaker
     clusters_field: str | None = None  # the field of JSON lines to take entities from, which every line must have
+    layout: str | None = None  # of raw text, from `TEXT_LAYOUTS`; None tells it from a file's name
+
+    def __post_init__(self) -> None:
+        check_layout(self.layout)
+        if self.transcript and self.layout in MARKUP:
+            raise InputError(
+                f"a transcript is read as plain text, so --transcript does not go with --layout {self.layout}"
+            )
+
+
+def check_layout(layout: str | None) -> None:
+    if layout is not None and layout not in TEXT_LAYOUTS:
+        raise InputError(f"the layout must be one of {', '.join(TEXT_LAYOUTS)}, not {layout!r}")
 
 
 @dataclass
@@ -68,6 +83,8 @@ class InputFile:
         **fields: Any,
     ) -> Document:
         """The file's next document, in the same form whichever format it came in."""
+        if self.options.layout in MARKUP and words and not fields.get("layout"):
+            raise self.error(line, f"is cut into words already; only a text is read as {self.options.layout}")
         source = Source(self.format, self.path, line, is_named=bool(name))
         name = compose(name or (f"{self.name}-{self.document_count + 1}" if self.document_count else self.name))
         self.document_count += 1

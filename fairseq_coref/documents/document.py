@@ -89,6 +89,7 @@ class Document:
     parents: list[int] | None = field(default=None, compare=False, repr=False)  # each word's parent word, or ROOT
     source: Source | None = field(default=None, compare=False)
     original: Original | None = field(default=None, compare=False, repr=False)  # all else that its file held
+    layout: str | None = None  # "markdown" or "html", if `text` is that and the words are its prose alone
 
     @property
     def sentence_ranges(self) -> list[tuple[int, int]]:

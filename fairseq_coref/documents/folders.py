@@ -6,7 +6,13 @@ import re
 from pathlib import Path
 
 from fairseq_coref.documents.builder import ReadOptions
-from fairseq_coref.documents.formats.detection import detect_format, format_from_name, has_json_words, is_named_as_text
+from fairseq_coref.documents.formats.detection import (
+    PAGE_SUFFIXES,
+    detect_format,
+    format_from_name,
+    has_json_words,
+    is_named_as_text,
+)
 from fairseq_coref.documents.formats.foreign import refusal, tool_of_file
 from fairseq_coref.documents.lines import read_blocks
 from fairseq_coref.errors import AnyPath, FormatError, InputError
@@ -61,9 +67,9 @@ def files_to_read(folder: Path, options: ReadOptions) -> list[Path]:
         is_needed = not corpora or (file not in corpora and file.with_suffix("") in stems)
         if is_needed and (tool := tool_of_file(file.name.lower().removesuffix(".gz"), _start_of(file))):
             raise FormatError(file, None, refusal(tool))
-    chosen = sorted(corpora | {file for file in texts if not (corpora and _PAPERWORK.match(file.name))})
+    chosen = sorted(corpora | {file for file in texts if not (corpora and _is_about_a_corpus(file))})
     if not chosen:
-        raise InputError(f"{folder}: holds no corpus files{' and no .txt or .md files' if takes_text else ''}")
+        raise InputError(f"{folder}: holds no corpus files{' and no .txt, .md or .html files' if takes_text else ''}")
     # OntoNotes has most documents twice, with gold and with automatic parses.
     twins = {
         file.with_name(file.name.replace("gold_conll", "auto_conll")) for file in chosen if "gold_conll" in file.name
@@ -90,6 +96,11 @@ def files_under(folder: Path) -> list[Path]:
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         files += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(files)
+
+
+def _is_about_a_corpus(file: Path) -> bool:
+    """For a text that lies beside one. A page there is what `view` wrote, or documentation."""
+    return bool(_PAPERWORK.match(file.name)) or file.name.lower().removesuffix(".gz").endswith(PAGE_SUFFIXES)
 
 
 def _holds_corpus(path: Path) -> bool:

@@ -48,6 +48,8 @@ def join_documents(documents: Iterable[Document], name: str | None = None) -> Do
     joined.language, joined.genre = _shared(p.language for p in parts), _shared(p.genre for p in parts)
     if all(part.text is not None and part.char_spans is not None for part in parts):
         joined.text, joined.char_spans = _BETWEEN.join(part.text or "" for part in parts), char_spans
+        if len({part.layout for part in parts}) == 1:
+            joined.layout = parts[0].layout
     return joined
 
 

@@ -30,9 +30,13 @@ class Places:
         self._first_words = list(accumulate((len(part.words) for part in self._parts), initial=0))
         self._line_starts = [[end.end() for end in LINE_END.finditer(part.text or "")] for part in self._parts]
 
-    def __getitem__(self, word: int) -> Place:
+    def locate(self, word: int) -> tuple[int, Document, int]:
+        """The number of the part that has a word, that part, and the word's index there."""
         number = bisect_right(self._first_words, word) - 1
-        part, word = self._parts[number], word - self._first_words[number]
+        return number, self._parts[number], word - self._first_words[number]
+
+    def __getitem__(self, word: int) -> Place:
+        number, part, word = self.locate(word)
         file, line = (part.source.path, part.source.line) if part.source else (None, None)
         if part.char_spans is not None and (part.source is None or part.source.format == "text"):
             return Place(file, 1 + bisect_right(self._line_starts[number], part.char_spans[word][0]), None)

@@ -10,9 +10,9 @@ from fairseq_coref.documents.document import Document
 from fairseq_coref.documents.folders import files_to_read, warn_of_other_files
 from fairseq_coref.documents.formats.detection import CORPUS_FORMATS, detect_format, format_from_name, is_named_as_text
 from fairseq_coref.documents.formats.foreign import refusal, structure_of_file, tool_of_file
+from fairseq_coref.documents.formats.text import read_text
 from fairseq_coref.documents.lines import display_name, read_blocks, split_lines
 from fairseq_coref.documents.names import comparable_name, names_of_files
-from fairseq_coref.documents.text import read_text
 from fairseq_coref.errors import AnyPath, FormatError, InputError
 
 

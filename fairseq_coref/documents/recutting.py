@@ -55,6 +55,7 @@ def _recut(document: Document, spellings: list[str], cuts: Sequence[int]) -> Doc
         speakers=[speaker for speaker, each in zip(document.speakers or (), parts, strict=False) for _ in each] or None,
         text=None,
         char_spans=None,
+        layout=None,
         empty_words=frozenset(first_parts[word] for word in document.empty_words),
         empty_nodes=dict(_renumbered(document, first_parts)),
         parents=parents or None,

@@ -1,12 +1,11 @@
 """Raw text, cut into words and sentences that know their place in it."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from itertools import pairwise
 
-from fairseq_coref.documents.builder import InputFile, compose
+from fairseq_coref.documents.builder import compose
 from fairseq_coref.documents.document import Document
-from fairseq_coref.documents.lines import MAX_LINE_CHARS
 from fairseq_coref.errors import InputError
 from fairseq_coref.languages import language_code
 
@@ -20,20 +19,6 @@ def document_from_text(text: str, name: str = "text", language: str | None = Non
     char_spans, sentence_starts = segment(text, language)
     words = [compose(text[start:end]) for start, end in char_spans]
     return Document(name, words, sentence_starts, language=language, text=text, char_spans=char_spans)
-
-
-def read_text(blocks: Iterable[str], file: InputFile) -> Iterator[Document]:
-    kept, size = [], 0
-    for block in blocks:
-        kept.append(block)
-        if (size := size + len(block)) > MAX_LINE_CHARS:
-            raise file.error(None, f"the text is longer than {MAX_LINE_CHARS:,} characters")
-    text = "".join(kept)
-    char_spans, starts, speakers = segment_input(text, file.options.language, file.options.transcript)
-    if file.options.transcript and char_spans and not speakers:
-        raise file.error(None, NO_TURNS)
-    words = [text[start:end] for start, end in char_spans]
-    yield file.document(1, None, words, speakers, sentence_starts=starts, text=text, char_spans=char_spans)
 
 
 def segment_input(

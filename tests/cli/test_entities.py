@@ -4,8 +4,8 @@ import json
 import pytest
 
 from fairseq_coref import Resolver, join_documents, list_entities, make_document, read
-from fairseq_coref.api.prose import without_markup
 from fairseq_coref.cli import main
+from fairseq_coref.documents import Entity, Mention
 from tests.launch import run
 
 CHAPTERS = {
@@ -99,14 +99,13 @@ def test_markup_is_no_part_of_any_name(entities, tmp_path):
     assert "error: b.txt:2: " in entities("b.txt", "--layout", "html", check=False).stderr
 
 
-@pytest.mark.parametrize(
-    "layout, source, prose",
-    [
-        ("html", "<h1>AT&amp;T</h1><p>Ana<br>Ruiz's <code>i\nt</code>\nran", "AT&T Ana Ruiz's `i t`\n\nran"),
-        ("markdown", "# [Ana](a.md)\n\n```\nTom\n```\n- **Eva** ran `it`.", "Ana\n\n\n\n\nEva ran `it`."),
-        ("html", "<p></p>", ""),
-    ],
-)
-def test_without_markup_each_word_keeps_its_line(layout, source, prose):
-    document = without_markup(make_document(source), layout)
-    assert document.text == prose and document.words == [prose[start:end] for start, end in document.char_spans]
+def test_names_are_prose_in_parts_of_any_layout():
+    sources = {
+        "html": "<p>AT&amp;T <b>Labs</b> <code>i\nt</code>",
+        "text": "a <b> c",
+        "markdown": "\n**Eva** [Ruiz](a.md)",
+    }
+    parts = [make_document(source, layout=layout, language="en") for layout, source in sources.items()]
+    parts = [part.with_entities([Entity([Mention.span(0, len(part.words) - 1)])]) for part in parts]
+    rows = list_entities(join_documents(parts))
+    assert [(row.name, row.first.line) for row in rows] == [("AT&T Labs `i t`", 1), ("a <b> c", 1), ("Eva Ruiz", 2)]

@@ -197,3 +197,14 @@ def test_the_window_and_the_link_bias_are_flags(model, tmp_path):
     assert len(resolve(model, path, "--window-words", 30)[0]["clusters"]) == 2
     assert len(resolve(model, path, "--window-words", 30, "--no-link-windows")[0]["clusters"]) > 4
     assert resolve(model, path, "--link-bias", -99)[0]["clusters"] == []
+
+
+def test_of_a_page_the_model_reads_only_the_prose(model, tmp_path):
+    page = '<script>Eva saw Eva.</script><p><a href="Tom">Ana</a> saw <b>Tom</b>. <i>She</i> saw a fox. He left.</p>'
+    (tmp_path / "a.html").write_text(page)
+    (tmp_path / "a.txt").write_text("Ana saw Tom. She saw a fox. He left.")
+    marked, plain = resolve(model, tmp_path / "a.html", tmp_path / "a.txt")
+    assert (marked["text"], marked["sentences"], marked["clusters"]) == (page, plain["sentences"], plain["clusters"])
+    assert [page[start:end] for start, end in marked["char_clusters"][0]] == ["Ana", "She"]
+    (record,) = resolve(model, "-", "--text-field", "body", "--layout", "html", stdin=json.dumps({"body": page}))
+    assert record["char_clusters"] == marked["char_clusters"]

@@ -39,6 +39,11 @@ _USUAL_MAX_TOKENS = 8192
 @dataclass(frozen=True, kw_only=True)
 class ResolverTask(Task):
     options: Mapping[str, Any] = field(default_factory=dict)  # those of `Resolver.resolve`
+    layout: str | None = None  # by default a file's name tells it, and a record's text is plain
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "layout", self.layout or self.reading.layout)
+        object.__setattr__(self, "reading", replace(self.reading, layout=self.layout))
 
     def load(self) -> Worker:
         from fairseq_coref.api.resolver import Resolver
@@ -154,7 +159,8 @@ class Resolve(ResolverTask):
             return Done(line_of(document, losses, **more) + "\n", losses)
         ours = own_fields(as_spans(document, losses)) | more
         added = {} if "doc_key" in record.fields else {"doc_key": document.name}
-        added |= {record.free_name(key): ours[key] for key in ["sentences", "clusters", "char_clusters", *more]}
+        keys = ["sentences", "clusters", "char_clusters", "layout", *more]
+        added |= {record.free_name(key): ours[key] for key in keys if key in ours}
         return Done(record.with_fields(added) + "\n", losses)
 
 

@@ -13,15 +13,12 @@ from typing import TYPE_CHECKING, Literal
 from fairseq_coref.api.batches.entries import BOM, Entry, Input
 from fairseq_coref.api.batches.resolving import ResolverTask
 from fairseq_coref.api.batches.task import Done, Outcome, Task
-from fairseq_coref.api.inputs import make_document
-from fairseq_coref.api.prose import MARKUP, markup_of, refuse_marked_up_transcript
 from fairseq_coref.documents import Document, ReadOptions
 from fairseq_coref.documents.folders import files_under
 from fairseq_coref.documents.formats.detection import format_from_name, is_named_as_text
 from fairseq_coref.documents.formats.jsonl.records import Record, spell
-from fairseq_coref.documents.layouts import read_layout
+from fairseq_coref.documents.formats.text import markup_of
 from fairseq_coref.errors import InputError
-from fairseq_coref.languages import language_code
 
 if TYPE_CHECKING:
     from fairseq_coref.api.resolver import Resolver
@@ -33,7 +30,6 @@ class Rewrite(ResolverTask):
     """Put names in place of pronouns."""
 
     min_score: float | None = None
-    layout: str | None = None  # by default a file's name tells it, and a record's text is plain
     edits: bool | None = None  # whether to list them; by default only JSON lines do
     output_field: str | None = None  # by default the text field itself
     texts_as: Literal["records", "text", "files"] = "records"  # the inputs and the output's name tell it
@@ -43,7 +39,7 @@ class Rewrite(ResolverTask):
     def __post_init__(self) -> None:
         if self.min_score is not None and not 0 <= self.min_score <= 1:
             raise InputError(f"--min-score must be from 0 to 1, not {self.min_score}")
-        refuse_marked_up_transcript(self.layout, self.reading.transcript)
+        super().__post_init__()
 
     def files_in(self, folder: Path) -> list[Path]:
         """Its texts and its JSON lines. A `.json` file is more often something else."""
@@ -51,7 +47,7 @@ class Rewrite(ResolverTask):
             return super().files_in(folder)
         files = files_under(folder)
         records = [file for file in files if format_from_name(file.name) == "jsonl" and ".json" not in file.suffixes]
-        texts = [file for file in files if is_named_as_text(file.name) or markup_of(file.name)]
+        texts = [file for file in files if is_named_as_text(file.name)]
         if chosen := texts if self.reading.format == "text" else records or texts:
             return chosen
         raise InputError(f"{folder}: holds no text, Markdown, HTML or JSON lines")
@@ -87,15 +83,12 @@ class Rewrite(ResolverTask):
         content = entry.content
         if isinstance(content, Document):
             raise InputError(f"{entry.file.name}: is a corpus; to rewrite it as text, pass --input-format text")
-        if isinstance(content, Record):
-            if self.writes_folder():
-                raise InputError(f"{entry.file.name}: is JSON lines, so the output must be a .jsonl file")
-            self.text_document(entry, only_check=True)
-        if (layout := self._layout_of(entry)) in MARKUP:
-            read_layout(self.text_of(content) if isinstance(content, Record) else str(content), layout)
+        if isinstance(content, Record) and self.writes_folder():
+            raise InputError(f"{entry.file.name}: is JSON lines, so the output must be a .jsonl file")
+        self.text_document(entry, only_check=True)
 
     def work(self, resolver: Resolver, entries: Sequence[Entry]) -> Iterator[Outcome]:
-        return self.outcomes(entries, self._document, resolver, self._written)
+        return self.outcomes(entries, self.text_document, resolver, self._written)
 
     def finish(self, written: Path, final: Path, entries: Iterable[Entry], notes: Counter[str]) -> Path:
         if not self.writes_folder():
@@ -106,19 +99,10 @@ class Rewrite(ResolverTask):
                 (final / place).write_bytes(text.encode())
         return final
 
-    def _layout_of(self, entry: Entry) -> str | None:
-        return self.layout or (markup_of(entry.file.name) if isinstance(entry.content, str) else None)
-
-    def _document(self, entry: Entry) -> Document:
-        """Of marked-up text, the model reads only the prose, unless it is a transcript."""
-        if (layout := self._layout_of(entry)) not in MARKUP or self.reading.transcript:
-            return self.text_document(entry)
-        whole = self.text_document(entry, only_check=True)
-        language = language_code(whole.language or "") or self.reading.language
-        return make_document(whole.text, name=whole.name, language=language, genre=whole.genre, layout=layout)
-
     def _written(self, entry: Entry, result: Result) -> Done:
-        rewriting = result.rewrite(min_score=self.min_score, layout=self._layout_of(entry))
+        # The model reads a transcript as plain text, but the markup of its file must stay whole.
+        layout = self.layout or (markup_of(entry.file.name) if isinstance(entry.content, str) else None)
+        rewriting = result.rewrite(min_score=self.min_score, layout=layout)
         edits = {} if self.edits is False else {"edits": rewriting.to_dict()["edits"]}
         if isinstance(content := entry.content, Record):
             changes = {self.output_field or self.text_field or "text": rewriting.text}

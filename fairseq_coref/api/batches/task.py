@@ -18,7 +18,7 @@ from fairseq_coref.documents.formats.detection import format_from_name
 from fairseq_coref.documents.formats.jsonl.fields import NAME_FIELDS
 from fairseq_coref.documents.formats.jsonl.reader import read_record
 from fairseq_coref.documents.formats.jsonl.records import Record, spell
-from fairseq_coref.documents.text import read_text
+from fairseq_coref.documents.formats.text import read_text
 from fairseq_coref.errors import AnyPath, FormatError, InputError
 
 
@@ -118,9 +118,7 @@ class Task:
         """
         if isinstance(content := entry.content, str):
             text, file = content.removeprefix(BOM), InputFile(entry.file.name, "text", self.reading, entry.name)
-            if only_check and not self.reading.transcript:
-                return file.document(1, None, [text] if text.strip() else [], sentence_starts=[0], text=text)
-            return next(read_text([text], file))
+            return next(read_text([text], file, only_check))
         assert isinstance(content, Record)
         wanted = [*NAME_FIELDS, "language", "genre", self.reading.clusters_field]
         fields = {key: value for key, value in content.fields.items() if key in wanted}

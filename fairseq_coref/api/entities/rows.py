@@ -14,6 +14,7 @@ from fairseq_coref.api.speakers import self_references
 from fairseq_coref.documents import Document
 from fairseq_coref.documents.builder import compose, shorten
 from fairseq_coref.documents.places import Place, Places
+from fairseq_coref.documents.prose import Prose
 from fairseq_coref.errors import InputError
 from fairseq_coref.languages import Word
 from fairseq_coref.languages.base import NAME_PARTICLES
@@ -53,6 +54,7 @@ class _Lister:
         self._result, self._language = result, language_of(result.document)
         self._char_spans = with_text(result.document).char_spans or []
         self._places = Places(result.document)
+        self._proses: dict[int, Prose] = {}  # by the number of the part
         by_speaker = self_references(result.document, only_known=True)
         self._speaker_of = {own.first_word: speaker for speaker, owns in by_speaker.items() for own in owns}
 
@@ -92,10 +94,17 @@ class _Lister:
         return self._language.core(spoken)
 
     def _text(self, phrase: list[Word]) -> str:
-        """As in the text, on one line. A mention that has no words, as a dropped subject, is "_"."""
+        """As in the prose, on one line. A mention that has no words, as a dropped subject, is "_"."""
         if not phrase:
             return "_"
-        text = self._result.text[self._char_spans[phrase[0].index][0] : self._char_spans[phrase[-1].index][1]]
+        number, part, first = self._places.locate(phrase[0].index)
+        if part.layout and part.text and part.char_spans:
+            if number not in self._proses:
+                self._proses[number] = Prose(part.text, part.layout)
+            spans = part.char_spans[first : first + phrase[-1].index - phrase[0].index + 1]
+            text = self._proses[number].quoted(spans[0][0], spans[-1][1])
+        else:
+            text = self._result.text[self._char_spans[phrase[0].index][0] : self._char_spans[phrase[-1].index][1]]
         return compose(" ".join(text.split()))
 
 

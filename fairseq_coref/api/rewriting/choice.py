@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from heapq import nlargest
 from typing import NamedTuple
 
-from fairseq_coref.api.prose import ATOM
 from fairseq_coref.api.rewriting.reading import Reading
 from fairseq_coref.documents import Mention
+from fairseq_coref.documents.prose import ATOM
 from fairseq_coref.languages.agreement import FEMININE, GENDERS, MASCULINE, PLURAL
 from fairseq_coref.languages.base import Language, Name, Word
 

@@ -4,8 +4,8 @@ import re
 from bisect import bisect_left, bisect_right
 from itertools import pairwise
 
-from fairseq_coref.api.prose import ATOM, Prose
 from fairseq_coref.documents import Document, Mention
+from fairseq_coref.documents.prose import ATOM, Prose
 from fairseq_coref.languages.base import Language, Text, Word
 
 _QUOTES = frozenset("\"'“”„‘’‚«»「」") | {"``", "''"}

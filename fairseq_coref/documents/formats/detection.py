@@ -30,7 +30,8 @@ CORPUS_FORMATS = {
     "conllu": Format(conllu.read_conllu, write_conllu, (".conllu", ".conll-u")),
     "jsonl": Format(read_jsonl, write_jsonl, (".jsonl", ".jsonlines", ".ndjson", ".json")),
 }
-TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst")
+PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
+TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst", *PAGE_SUFFIXES)
 
 _JSON_START = re.compile(r"""(?:\[\s*)?\{\s*["'][^"']*["']\s*:|(?:\[\s*)?\{\s*(?:\}|$)""")
 _JSON_FIELD = re.compile(r'"(?:doc_key|sentences|tokens|clusters)"\s*:\s*["\[]')

@@ -1,9 +1,11 @@
 """What the fields of a JSON record mean, in each of the dialects. A field of another shape is the user's own."""
 
-from itertools import accumulate, chain
-from typing import Any
+from __future__ import annotations
 
-from fairseq_coref.documents.builder import ReadOptions, shorten
+from itertools import accumulate, chain
+from typing import TYPE_CHECKING, Any
+
+from fairseq_coref.documents.builder import MARKUP, ReadOptions, shorten
 from fairseq_coref.documents.document import Entity
 from fairseq_coref.documents.formats.jsonl.clusters import (
     CLUSTER_FIELDS,
@@ -22,7 +24,11 @@ from fairseq_coref.documents.formats.jsonl.records import OWN_PREFIX, Record
 from fairseq_coref.documents.json_values import HALF_PAIR, SURROGATE, has_half_pair
 from fairseq_coref.documents.names import name_from_key
 from fairseq_coref.documents.text import NO_TURNS, CharSpan, align_words, segment_input
+from fairseq_coref.errors import FormatError
 from fairseq_coref.languages import language_code
+
+if TYPE_CHECKING:
+    from fairseq_coref.documents.prose import Prose
 
 NAME_FIELDS = ("doc_key", "document_id", "doc_id", "id")
 WORD_FIELDS = ("sentences", "tokens", "cased_words", "words", "document")
@@ -46,21 +52,29 @@ class RecordParser:
             raise RecordError("'subtoken_map' shows that this holds subwords; give the file that it was made from")
         text, language = self._string("text"), self._string("language")
         cluster_field, clusters = self._clusters(has_text=text is not None)
-        word_field = self.word_field = self._find_words(text, cluster_field if any(clusters) else None)
+        layout = None if text is None else self._layout()
+        prose = _prose(text or "", layout) if layout else None
+        readable = prose.readable if prose else text
+        word_field = self.word_field = self._find_words(readable, cluster_field if any(clusters) else None)
         turn_speakers = None
         if word_field is not None:
             words, starts = self._words(self._take(word_field)[1])
-            char_spans = None if text is None else align_words(text, words)
+            char_spans = prose.align(words) if prose else None
+            if char_spans is None and text is not None:
+                char_spans, layout = align_words(text, words), None
         elif self._only_check and text and not any(clusters) and not self._options.transcript:
             words, starts, char_spans = [text], [0], [(0, len(text))]
         else:
             assert text is not None
             cuts = {cut for each in clusters for span in each for cut in offsets(cluster_field, span, len(text) + 1)}
             code = language_code(language or "") or self._options.language
-            char_spans, starts, turn_speakers = segment_input(text, code, self._options.transcript, cuts)
-            if self._options.transcript and char_spans and not turn_speakers:
-                raise RecordError(NO_TURNS)
-            words = [text[start:end] for start, end in char_spans]
+            if prose:
+                words, starts, char_spans = prose.cut(code, cuts)
+            else:
+                char_spans, starts, turn_speakers = segment_input(text, code, self._options.transcript, cuts)
+                if self._options.transcript and char_spans and not turn_speakers:
+                    raise RecordError(NO_TURNS)
+                words = [text[start:end] for start, end in char_spans]
         if char_spans is None and text is not None:
             text = None
             self.used_fields.discard("text")
@@ -82,7 +96,14 @@ class RecordParser:
             "language": language,
             "text": text,
             "char_spans": char_spans,
+            "layout": layout,
         }
+
+    def _layout(self) -> str | None:
+        """The markup of `text`. A field `layout` is the user's own unless it stands beside the fields that we write."""
+        if self.record.get("layout") in MARKUP and self.record.keys() >= {"sentences", "char_clusters"}:
+            return self._string("layout")
+        return self._options.layout if self._options.layout in MARKUP else None
 
     def _take(self, *keys: str) -> tuple[str, Any]:
         """The first of these fields that has a value."""
@@ -210,6 +231,15 @@ class RecordParser:
             if is_nested and self.word_field is not None:
                 self.doubts.append(f"reading no speakers, since '{key}' does not have one for each word")
         return None
+
+
+def _prose(text: str, layout: str) -> Prose:
+    from fairseq_coref.documents.prose import Prose  # slow, and most corpora come tokenised
+
+    try:
+        return Prose(text, layout)
+    except FormatError as error:
+        raise RecordError(error.cause) from None
 
 
 def _is_sentences(value: Any) -> bool:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from fairseq_coref.documents.builder import compose
 from fairseq_coref.documents.document import NO_SPEAKER, Document
 from fairseq_coref.documents.formats.jsonl.clusters import (
     EXCLUSIVE_WORD_FIELDS,
@@ -65,7 +66,7 @@ def _record(document: Document, losses: Counter[str]) -> dict[str, Any]:
             value = kept[name]
         elif (
             key in _NEEDED_FIELDS and kept.get(name) is not None and (key == "sentences" or not is_clusters(kept[name]))
-        ):
+        ) or (key == "layout" and kept.get(name, value) != value):
             name = OWN_PREFIX + key
         added[name] = value
     return {**added, **kept, **added}
@@ -73,11 +74,14 @@ def _record(document: Document, losses: Counter[str]) -> dict[str, Any]:
 
 def own_fields(document: Document) -> dict[str, Any]:
     words, speakers = document.words, document.speakers or [NO_SPEAKER] * len(document.words)
-    from_text = {}
+    from_text: dict[str, Any] = {}
     if document.text is not None and document.char_spans is not None:
         words = [document.text[start:end] for start, end in document.char_spans]
         char_clusters = [list(map(document.char_span, entity.mentions)) for entity in document.entities]
         from_text = {"text": document.text, "char_clusters": char_clusters}
+        if document.layout:  # a word's span may hold markup
+            words = [raw if compose(raw) == word else word for raw, word in zip(words, document.words, strict=True)]
+            from_text["layout"] = document.layout
     record = {
         "doc_key": document.name,
         "sentences": [words[start:stop] for start, stop in document.sentence_ranges],

@@ -2,21 +2,15 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from fairseq_coref.documents import Document
-from fairseq_coref.documents.builder import compose
-from fairseq_coref.documents.layouts import layout_from_name, read_layout
+from fairseq_coref.documents.builder import check_layout
+from fairseq_coref.documents.layouts import read_layout
 from fairseq_coref.documents.layouts.blocks import Block, Kind, Syntax
-from fairseq_coref.documents.places import LINE_END
-from fairseq_coref.documents.text import CharSpan, segment
-from fairseq_coref.errors import InputError
+from fairseq_coref.documents.text import CharSpan, align_words, segment
 
-MARKUP = ("markdown", "html")
-LAYOUTS = ("text", *MARKUP)
 ATOM = "\ufffc"
 _AROUND_CODE = re.compile(r"</?\w+(?:\s[^<>]*)?>|`")
 _ATOM_CHARS = 40  # of code or an address, that a name shows
@@ -34,8 +28,7 @@ class Prose:
     """Offsets named `place` count in `text`, and those named `char` in `source`."""
 
     def __init__(self, source: str, layout: str | None) -> None:
-        if layout is not None and layout not in LAYOUTS:
-            raise InputError(f"the layout must be one of {', '.join(LAYOUTS)}, not {layout!r}")
+        check_layout(layout)
         self.source, self.block_places = source, list[int]()
         self._parts: list[_Part] = []
         self._places = [0]  # of each part, and of the end
@@ -46,6 +39,33 @@ class Prose:
                 self._places.append(self._places[-1] + len(part.text))
         self._chars = [part.start_char for part in self._parts]
         self.text = "".join(part.text for part in self._parts)
+
+    @property
+    def readable(self) -> str:
+        """`text` as a model reads it: each piece of code and each address is the word "X"."""
+        return self.text.replace(ATOM, "X")
+
+    def cut(self, language: str | None, cut_chars: Collection[int] = ()) -> tuple[list[str], list[int], list[CharSpan]]:
+        """The words, each sentence's first word, and the words' spans in the source. None runs over a cut."""
+        text = self.readable
+        spans, starts = segment(text, language, {self.places(char, char)[0] for char in cut_chars})
+        return [text[start:end] for start, end in spans], starts, [self.chars(*span) for span in spans]
+
+    def align(self, words: list[str]) -> list[CharSpan] | None:
+        """Each word's span in the source, or None unless the words spell out the prose."""
+        spans = align_words(self.readable, words) if all(words) else None
+        return None if spans is None else [self.chars(*span) for span in spans]
+
+    def quoted(self, start_char: int, end_char: int) -> str:
+        """The prose within a stretch of the source, with code and addresses in backticks."""
+
+        def spelled(place: int) -> str:
+            if self.text[place] != ATOM:
+                return self.text[place]
+            code = _AROUND_CODE.sub("", self.source[slice(*self.chars(place, place + 1))])
+            return f"`{' '.join(code.split())[:_ATOM_CHARS]}`"
+
+        return "".join(map(spelled, range(*self.places(start_char, end_char))))
 
     def places(self, start_char: int, end_char: int) -> CharSpan:
         """The prose within a stretch of the source. It is empty for markup."""
@@ -101,48 +121,3 @@ def _parts(block: Block, source: str) -> Iterator[_Part]:
         elif piece.kind is Kind.CLOSE and piece.text:
             labels -= 1
     yield _Part("\n\n", end, end, False, None)
-
-
-def prose_document(source: str, layout: str | None, language: str | None = None) -> Document:
-    """A document of the words of the prose alone, with their offsets in the source. Each atom is the word "X"."""
-    prose = Prose(source, layout)
-    text = prose.text.replace(ATOM, "X")
-    spans, starts = segment(text, language)
-    words = [compose(text[start:end]) for start, end in spans]
-    char_spans = [prose.chars(*span) for span in spans]
-    return Document("text", words, starts, language=language, text=source, char_spans=char_spans)
-
-
-def without_markup(document: Document, layout: str) -> Document:
-    """The document with its prose for a text, and no entities. Each word stays on its line. Code is in backticks."""
-    source = document.text or ""
-    prose = Prose(source, layout)
-    spans, starts = segment(prose.text.replace(ATOM, "X"), document.language)
-
-    def spelled(place: int) -> str:
-        if prose.text[place] != ATOM:
-            return prose.text[place]
-        code = _AROUND_CODE.sub("", source[slice(*prose.chars(place, place + 1))])
-        return f"`{' '.join(code.split())[:_ATOM_CHARS]}`"
-
-    parts, char_spans, length, done, char = [], [], 0, 0, 0
-    for start, end in spans:
-        before, char = char, prose.chars(start, end)[0]
-        gap = "\n" * len(LINE_END.findall(source, before, char)) or " " * (start > done)
-        parts += [gap, word := "".join(map(spelled, range(start, end)))]
-        length, done = length + len(gap) + len(word), end
-        char_spans.append((length - len(word), length))
-    words = list(map(compose, parts[1::2]))
-    plain = Document(document.name, words, starts, text="".join(parts), char_spans=char_spans)
-    return replace(plain, language=document.language, genre=document.genre, source=document.source)
-
-
-def markup_of(name: str) -> str | None:
-    """The layout that a file's name tells, if that has markup."""
-    layout = layout_from_name(name)
-    return layout if layout in MARKUP else None
-
-
-def refuse_marked_up_transcript(layout: str | None, is_transcript: bool) -> None:
-    if is_transcript and layout in MARKUP:
-        raise InputError(f"a transcript is read as plain text, so --transcript does not go with --layout {layout}")

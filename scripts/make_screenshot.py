@@ -5,10 +5,11 @@ import random
 import re
 import runpy
 import sys
+import tempfile
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
-from playwright.sync_api import Browser, sync_playwright
 
 from fairseq_coref.api.view import to_html
 from fairseq_coref.documents import Document, Entity, Mention
@@ -46,18 +47,22 @@ def with_errors(gold: Document) -> Document:
     return gold.with_entities([Entity(sorted(mentions)) for mentions in (first, second, *others)])
 
 
-def shoot(browser: Browser, html: str, keys: str, height: int, path: Path) -> None:
-    page = browser.new_page(viewport={"width": WIDTH, "height": height}, device_scale_factor=1.5)
-    page.set_content(html)
-    page.keyboard.type(keys)
-    Image.open(io.BytesIO(page.screenshot())).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE).save(path)
+def shoot(browser: Any, html: str, keys: str, height: int, path: Path) -> None:
+    browser.resize(WIDTH, height)
+    with tempfile.TemporaryDirectory() as folder:
+        page = Path(folder, "page.html")
+        page.write_text(html, encoding="utf-8")
+        browser.open(page.as_uri())
+    browser.press(*keys)
+    Image.open(io.BytesIO(browser.screenshot())).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE).save(path)
 
 
 def main(folder: Path) -> None:
-    find_chromium = runpy.run_path(str(ROOT / "tests" / "browser.py"))["find_chromium"]
+    chromium = runpy.run_path(str(ROOT / "tests" / "browser.py"))["Chromium"]
+    if not chromium.find():
+        sys.exit("Chromium is not installed")
     gold = stories(3, 39)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium() or sys.exit("Chromium is not installed"))
+    with chromium.start(scale=1.5) as browser:
         shoot(browser, to_html(stories(3, 39, 12, 28, 40)), "", 520, folder / "view.png")
         shoot(browser, to_html(with_errors(gold), gold=gold), "ee", 540, folder / "view-errors.png")
 

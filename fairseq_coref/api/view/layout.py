@@ -5,7 +5,6 @@ A mention has several pieces if it has a gap, crosses another, or runs on into t
 
 from __future__ import annotations
 
-import re
 import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
@@ -14,6 +13,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
+from fairseq_coref.api.view.lettering import Lettering, visible
 from fairseq_coref.api.view.picture import Layer, Mark, Picture
 from fairseq_coref.documents import Document
 from fairseq_coref.documents.document import NO_SPEAKER
@@ -23,10 +23,6 @@ MAX_DEPTH = 100  # mentions that cover one word
 MAX_CUTS = 1_000_000  # of mentions into pieces, in one document
 _PARAGRAPH_WORDS = 150  # a longer paragraph of raw text ends with its sentence
 _ROW_WORDS = 1000  # a longer sentence takes several rows
-_SPACES = re.compile(r"\s+")
-# Control characters, halves of surrogate pairs, and the overrides that draw letters in another order than they have.
-_UNFIT = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202d\u202e\ud800-\udfff]")
-_CONTROL_PICTURES = 0x2400
 
 
 @dataclass(slots=True)
@@ -57,9 +53,10 @@ class _Range(NamedTuple):
 
 def rows_of(picture: Picture) -> Iterator[Row]:
     document = picture.document
-    starts = _row_starts(document, by_sentence=document.text is None or len(picture.layers) > 1)
+    starts = _row_starts(picture.layers[0].lettering, by_sentence=document.text is None or len(picture.layers) > 1)
     columns = [_cells(picture.layers[0], starts)]
-    columns += [_cells(layer, _same_starts(starts, document, layer.document)) for layer in picture.layers[1:]]
+    for layer in picture.layers[1:]:
+        columns.append(_cells(layer, _same_starts(starts, picture.layers[0].lettering, layer.lettering)))
     sentences = {word: number for number, word in enumerate(document.sentence_starts, 1)}
     speaker, flow = NO_SPEAKER, "ltr"
     for (start, stop), *cells in zip(pairwise([*starts, len(document.words)]), *columns, strict=True):
@@ -68,33 +65,38 @@ def rows_of(picture: Picture) -> Iterator[Row]:
         yield Row(start, sentences.get(start), None if speaker == earlier else visible(speaker), flow, tuple(cells))
 
 
-def _row_starts(document: Document, by_sentence: bool) -> list[int]:
+def _row_starts(lettering: Lettering, by_sentence: bool) -> list[int]:
     """A row is a sentence, or a paragraph of raw text. It has one speaker."""
+    document = lettering.document
     starts = [0] if document.words else []
     sentence_starts, speakers = set(document.sentence_starts), document.speakers
     for word in range(1, len(document.words)):
         length = word - starts[-1]
-        ends = word in sentence_starts and (by_sentence or length >= _PARAGRAPH_WORDS or "\n" in _gap(document, word))
+        ends = word in sentence_starts and (by_sentence or length >= _PARAGRAPH_WORDS or lettering.starts_line(word))
         if ends or length >= _ROW_WORDS or (speakers and speakers[word] != speakers[word - 1]):
             starts.append(word)
     return starts
 
 
-def _same_starts(starts: list[int], ours: Document, theirs: Document) -> list[int]:
-    """The same places in a document that has the same real words, but may have other empty nodes."""
-    our_empty_words, sentence_starts = sorted(ours.empty_words), set(theirs.sentence_starts)
-    real_words = [-1, *(word for word in range(len(theirs.words)) if word not in theirs.empty_words), len(theirs.words)]
+def _same_starts(starts: list[int], ours: Lettering, theirs: Lettering) -> list[int]:
+    """The same places in a document that has the same real words, but may have other empty nodes.
+
+    Where its sentences do not tell which row an empty node is in, the earlier row ends with as many as ours does.
+    """
+    sentence_starts = set(theirs.document.sentence_starts)
+    real_words = [-1, *theirs.real_words, len(theirs.words)]
     moved = []
     for start in starts:
-        before = start - bisect_left(our_empty_words, start)
+        before = bisect_left(ours.real_words, start)
+        trailing = start - (ours.real_words[before - 1] + 1 if before else 0)
         places = range(real_words[before] + 1, real_words[before + 1] + 1)
-        moved.append(next((word for word in places if word in sentence_starts), places[-1]))
+        moved.append(next((word for word in places if word in sentence_starts), places[: trailing + 1][-1]))
     return moved
 
 
 def _cells(layer: Layer, starts: list[int]) -> Iterator[Content]:
     document = layer.document
-    gaps, words = _gaps(document), _spellings(document)
+    gaps, words = layer.lettering.gaps, layer.lettering.words
     opening: dict[int, list[_Range]] = defaultdict(list)
     for mark in layer.marks:
         for first_word, last_word in mark.mention.word_ranges:
@@ -104,8 +106,9 @@ def _cells(layer: Layer, starts: list[int]) -> Iterator[Content]:
         ranges: list[_Range] = []  # those that are open, outermost first
         pieces: list[Piece] = []
         content = cell = Content()
+        first_shown = next((word for word in range(start, stop) if words[word]), stop)
         for word in range(start, stop):
-            if word > start:
+            if word > first_shown:
                 content.append(gaps[word])
             for each in sorted(opening.pop(word, ()), key=lambda each: -each.last_word):
                 ranges.append(each)
@@ -133,44 +136,6 @@ def _check_size(document: Document, word: int, depth: int, cuts: int) -> None:
         if cuts > MAX_CUTS:
             cause = f"its mentions cross each other or a sentence's end more than {MAX_CUTS:,} times"
         raise InputError(f"{document.source or 'document'} {document.name!r}: {cause}, which is too many to show")
-
-
-def _spellings(document: Document) -> list[str]:
-    """An empty node is ∅, followed by its form if the corpus gives it one."""
-    words = [word if word.isprintable() else visible(word) for word in document.words]
-    for word in document.empty_words:
-        words[word] = "∅" if words[word] in ("", "_", "∅") else f"∅{words[word]}"
-    return words
-
-
-def _gaps(document: Document) -> list[str]:
-    """What stands before each word: as in the raw text, or else a space unless CoNLL-U says that there is none."""
-    words = range(len(document.words))
-    if document.text is not None and document.char_spans is not None:
-        gaps = (_gap(document, word) for word in words)
-        return [gap if gap in (" ", "") else visible(_SPACES.sub(" ", gap)) for gap in gaps]
-    original = document.original
-    misc = original.columns().get("MISC") if original and original.has_text_of(document) else None
-    spaces = [" "] * len(words)
-    if misc:
-        for before, word in pairwise(word for word in words if word not in document.empty_words):
-            spaces[word] = "" if "SpaceAfter=No" in misc[before] else " "
-    return spaces
-
-
-def _gap(document: Document, word: int) -> str:
-    spans = document.char_spans
-    return document.text[spans[word - 1][1] : spans[word][0]] if document.text and spans and word else " "
-
-
-def visible(text: str) -> str:
-    """The text, with a sign such as ␛ or ⟨U+202E⟩ for each character that would act rather than show."""
-    return _UNFIT.sub(_sign, text)
-
-
-def _sign(match: re.Match[str]) -> str:
-    code = ord(match[0])
-    return chr(_CONTROL_PICTURES + code) if code < 0x20 else f"⟨U+{code:04X}⟩"
 
 
 def direction(text: str, default: str = "ltr") -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from html import escape
 
 from fairseq_coref.api.view.layout import Content, Piece, rows_of
+from fairseq_coref.api.view.lettering import EmptyWord
 from fairseq_coref.api.view.picture import Picture
 from fairseq_coref.documents import Document
 
@@ -19,18 +20,21 @@ def hue(number: int) -> int:
     return round(_FIRST_HUE + (number - 1) * _GOLDEN_ANGLE) % 360
 
 
-def html_of(content: Content, tags: Tags) -> str:
-    return _html_and_height(content, tags)[0]
+def html_of(content: Content, tags: Tags, empty_word: str = "{}") -> str:
+    """`empty_word` is the HTML of an empty node, with {} for its letters."""
+    return _html_and_height(content, tags, empty_word)[0]
 
 
-def _html_and_height(content: Content, tags: Tags) -> tuple[str, int]:
+def _html_and_height(content: Content, tags: Tags, empty_word: str) -> tuple[str, int]:
     """A piece's height is how deep other pieces nest within it. A higher one gets a larger box."""
     parts, height = [], 0
     for item in content:
-        if isinstance(item, str):
+        if isinstance(item, EmptyWord):
+            parts.append(empty_word.format(escape(item)))
+        elif isinstance(item, str):
             parts.append(escape(item, quote=False))
         else:
-            inner, inner_height = _html_and_height(item.content, tags)
+            inner, inner_height = _html_and_height(item.content, tags, empty_word)
             before, after = tags(item, inner_height)
             parts += before, inner, after
             height = max(height, min(inner_height + 1, _MAX_HEIGHT))
@@ -42,7 +46,7 @@ def to_snippet(document: Document) -> str:
     lines = []
     for row in rows_of(Picture.of(document)):
         if row.first_word >= MAX_SNIPPET_WORDS:
-            rest = len(document.words) - row.first_word
+            rest = sum(word not in document.empty_words for word in range(row.first_word, len(document.words)))
             lines.append(f"<div><em>… and {rest:,} more words; <code>to_html</code> shows them all.</em></div>")
             break
         speaker = "" if row.speaker is None else f"<b><bdi>{escape(row.speaker)}</bdi>:</b> "

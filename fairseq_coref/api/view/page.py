@@ -1,4 +1,4 @@
-"""One HTML file that needs nothing else: page.html, with page.css and page.js inside."""
+"""One HTML file that needs nothing else: page.html, with its style sheet and scripts inside."""
 
 import hashlib
 from base64 import b64encode
@@ -6,21 +6,23 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from html import escape
 from importlib.resources import files
 from itertools import groupby
 
-from fairseq_coref.api.main_mentions import main_mentions
 from fairseq_coref.api.view.comparison import compare
-from fairseq_coref.api.view.layout import Piece, Row, direction, rows_of, visible
+from fairseq_coref.api.view.layout import Piece, Row, direction, rows_of
+from fairseq_coref.api.view.lettering import visible
 from fairseq_coref.api.view.markup import html_of, hue
+from fairseq_coref.api.view.naming import contracted_spellings, entity_names
 from fairseq_coref.api.view.picture import Mark, Picture
 from fairseq_coref.documents import Document
 from fairseq_coref.errors import InputError
 from fairseq_coref.metrics import Settings, Tally, in_key_order
-from fairseq_coref.metrics.breakdown import quote
 
 MAX_WORDS = 3_000_000
 _SECTION_WORDS = 500  # the browser lays out only the sections that are in sight
+_EMPTY_WORD = '<i data-empty="{}"></i>'
 
 
 def to_html(
@@ -51,9 +53,8 @@ def page_of(pictures: Iterable[Picture], title: str | None, settings: Settings |
     articles = [_Article(picture) for picture in _within_limit(pictures)]
     if not articles:
         raise InputError("there is no document to show")
-    template, style, script = (
-        files(__package__).joinpath(f"page.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")
-    )
+    template, style = _resource("page.html"), _resource("page.css")
+    script = "\n".join(['"use strict";', *map(_resource, ("search.js", "reader.js", "panel.js", "page.js"))])
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=StrictUndefined)
     environment.filters.update(visible=visible, hue=hue, counted=_counted)
     return environment.from_string(template).render(
@@ -65,6 +66,10 @@ def page_of(pictures: Iterable[Picture], title: str | None, settings: Settings |
         script=script,
         script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _resource(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
 def _within_limit(pictures: Iterable[Picture]) -> Iterator[Picture]:
@@ -99,13 +104,13 @@ class _Article:
         self.verdicts = [Counter(mark.verdict for mark in layer.marks) for layer in picture.layers]
 
     def entries(self) -> list[_Entry]:
-        """The largest entities come first. Each is named by its main mention, the gold one if there is any."""
+        """The largest entities come first. Each has its gold name, if there is any."""
         names: dict[int, tuple[str, str | None]] = {}
         for layer in self.picture.layers:
-            document = layer.document.with_entities([each for each in layer.document.entities if each.mentions])
+            entities = [each for each in layer.document.entities if each.mentions]
             numbers = dict.fromkeys(mark.number for mark in layer.marks)
-            for number, entity, main in zip(numbers, document.entities, main_mentions(document), strict=True):
-                names.setdefault(number, (quote(document, main), entity.name))
+            for number, entity, name in zip(numbers, entities, entity_names(layer), strict=True):
+                names.setdefault(number, (name, entity.name))
         sizes = [Counter(mark.number for mark in layer.marks) for layer in self.picture.layers]
         faults = self.picture.faults or {}
         entries = [_Entry(n, *names[n], [each[n] for each in sizes], faults.get(n, [])) for n in names]
@@ -114,13 +119,14 @@ class _Article:
     def sections(self) -> Iterator[list[tuple[Row, list[str]]]]:
         """Rows, each with the HTML of its cells."""
         marks = (mark for layer in self.picture.layers for mark in layer.marks)
-        tags = partial(_tags, {mark: index for index, mark in enumerate(marks)})
+        spellings = dict(each for layer in self.picture.layers for each in contracted_spellings(layer))
+        tags = partial(_tags, {mark: index for index, mark in enumerate(marks)}, spellings)
         for _, rows in groupby(rows_of(self.picture), lambda row: row.first_word // _SECTION_WORDS):
-            yield [(row, [html_of(cell, tags) for cell in row.cells]) for row in rows]
+            yield [(row, [html_of(cell, tags, _EMPTY_WORD) for cell in row.cells]) for row in rows]
 
 
-def _tags(ids: dict[Mark, int], piece: Piece, height: int) -> tuple[str, str]:
-    """The label is an attribute that the style sheet draws, so that searching and copying meet only the text."""
+def _tags(ids: dict[Mark, int], spellings: dict[Mark, str], piece: Piece, height: int) -> tuple[str, str]:
+    """The style sheet draws labels and empty nodes from attributes, so that finding and copying meet only the text."""
     mark = piece.mark
     classes = {
         f"h{height}": height,
@@ -136,5 +142,6 @@ def _tags(ids: dict[Mark, int], piece: Piece, height: int) -> tuple[str, str]:
         "data-id": ids[mark],
         "data-partner": ids[mark.partner] if mark.partner else "",
         "data-remark": mark.remark if piece.is_last else "",
+        "data-spelling": escape(spellings.get(mark, "")) if piece.is_first else "",
     }
     return "<mark" + "".join(f' {name}="{value}"' for name, value in attributes.items() if value != "") + ">", "</mark>"

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
+from fairseq_coref.api.view.lettering import Lettering
 from fairseq_coref.documents import Document, Mention
 from fairseq_coref.documents.writing import checked
 from fairseq_coref.metrics import Tally
@@ -37,6 +39,10 @@ class Layer:
         marks = [Mark(mention, number, len(e.mentions) == 1) for number, e in entities for mention in e.mentions]
         return cls(document, marks)
 
+    @cached_property
+    def lettering(self) -> Lettering:
+        return Lettering(self.document)
+
 
 @dataclass(frozen=True)
 class Picture:
@@ -44,7 +50,7 @@ class Picture:
 
     layers: tuple[Layer, ...]
     tally: Tally | None = None
-    faults: dict[int, list[str]] | None = None  # by an entity's number: missed, extra, split or merged
+    faults: dict[int, list[str]] | None = None  # by an entity's number, such as missed or split
 
     @classmethod
     def of(cls, document: Document) -> Picture:

@@ -4,7 +4,8 @@ import os
 import sys
 from collections.abc import Iterator
 
-from fairseq_coref.api.view.layout import Content, rows_of, visible
+from fairseq_coref.api.view.layout import Content, rows_of
+from fairseq_coref.api.view.lettering import visible
 from fairseq_coref.api.view.picture import Picture
 from fairseq_coref.documents import Document
 

@@ -1,5 +1,6 @@
 """What is drawn, as the terminal shows it. The page and the snippet draw the same pieces."""
 
+import re
 import sys
 from collections import defaultdict
 from dataclasses import replace
@@ -14,6 +15,7 @@ from fairseq_coref.api.view.picture import Picture
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.documents.text import align_words
 from fairseq_coref.errors import InputError
+from tests.api.view.zeros import LESSON, with_zeros
 from tests.documents.samples import CONLLU, read, sentence
 
 
@@ -48,6 +50,39 @@ def test_brackets(document, shown):
 def test_zeros_gaps_and_spacing_of_conllu(tmp_path):
     (document,) = read(tmp_path, CONLLU)
     assert to_ansi(document) == "Inés: [∅]1 Llegó y vea [lo]2\n-: [Un perro…]2 [le]1 ladró, […enorme]2"
+
+
+@pytest.mark.parametrize(
+    "marked, shown",
+    [
+        (LESSON, LESSON),
+        ("[∅]1¿Vino[∅]2? Sí[∅]1", "[∅]1¿Vino[∅]2? Sí[∅]1"),
+        ("[Ana]1 vino.\n[∅]1Habló", "[Ana]1 vino.\n[∅]1Habló"),
+        ("[Ana]1 vino.[∅]1\nHabló", "[Ana]1 vino.\n[∅]1 Habló"),
+        ("Llueve.∅\nSe ∅oye [lo que ∅ cae]1", "Llueve.\nSe oye [lo que cae]1"),
+        ("vio [∅dos]1 y [tres∅]2", "vio [∅dos]1 y [tres∅]2"),
+    ],
+)
+def test_zeros_in_raw_text(marked, shown):
+    assert to_ansi(with_zeros(marked), color=False) == shown
+
+
+@given(st.lists(st.sampled_from(["uno", "_", " ", "\n", ".", "¿", "∅", "[∅]1", "[dos]2"])).map("".join))
+def test_zeros_change_no_text(marked):
+    document = with_zeros(marked)
+    page = re.findall(r"<p dir=.*?</p>", to_html(document))
+    snippet = re.sub(r"<sub.*?</sub>|∅", "", to_snippet(document).replace("</div>", " "))
+    terminal = re.sub(r"[\[∅]|\]\d", "", to_ansi(document, color=False))
+    for shown in (" ".join(page), snippet, terminal):
+        assert re.sub("<.*?>", "", shown).split() == document.text.split()
+    assert "".join(page).count("data-empty") == to_snippet(document).count("∅") == marked.count("[∅")
+
+
+def test_a_zero_adds_no_space_to_conllu(tmp_path):
+    rows = ["1 ¿ _ _ _ _ 2 punct _ SpaceAfter=No", "1.1 _ _ _ _ _ _ _ 2:nsubj Entity=(e1)", "2 Vino _ _ _ _ 0 root _ _"]
+    (document,) = read(tmp_path, "# global.Entity = eid\n" + "\n".join(rows).replace(" ", "\t") + "\n\n")
+    assert to_ansi(document) == "¿[∅]1Vino"
+    assert to_ansi(document.with_entities([])) == "¿ ∅ Vino"
 
 
 def test_colour(monkeypatch):

@@ -73,7 +73,7 @@ def test_raw_texts_with_other_zeros(key, response, lines):
 
 def test_a_zero_stays_in_its_row_where_the_sentences_differ():
     key = with_zeros("[Ana]1 vino. [∅]1Habló.")
-    lines, _ = shown(key, replace(key, sentence_starts=[0]), zeros="drop")
+    lines, _ = shown(key, replace(key, sentence_starts=[0]))
     assert lines == ["[Ana]1 vino."] * 2 + ["[∅]1Habló."] * 2
 
 
@@ -87,10 +87,8 @@ def test_each_side_shows_its_text_and_its_zeros(data, parts):
     zeros = st.sampled_from(["", "", "∅", "[∅]1", "[∅]2[∅]3"])
     marked = ["".join(f"{data.draw(zeros)}{part} " for part in ["ya", *parts]) + data.draw(zeros) for _ in range(2)]
     lines, _ = shown(*map(with_zeros, marked))
-    for text, side in zip(marked, (lines[::2], lines[1::2]), strict=True):
-        assert re.findall(r"\[∅|[a-z]+|[.,]", re.sub(r"\(.*?\)", "", " ".join(side))) == re.findall(
-            r"\[∅|[a-z]+|[.,]", text
-        )
+    kept = re.compile(r"\[∅|\b(?:ya|uno|dos)\b|[.,]").findall
+    assert [kept(" ".join(lines[side::2])) for side in (0, 1)] == list(map(kept, marked))
 
 
 def test_zeros_at_other_places_are_paired_by_their_parent():

@@ -73,7 +73,9 @@ def test_raw_texts_with_other_zeros(key, response, lines):
 
 def test_a_zero_stays_in_its_row_where_the_sentences_differ():
     key = with_zeros("[Ana]1 vino. [∅]1Habló.")
-    lines, _ = shown(key, replace(key, sentence_starts=[0]))
+    key.empty_nodes[3] = EmptyNode("0.1", (("1", "nsubj"),))
+    response = replace(key, sentence_starts=[0], empty_nodes={3: EmptyNode("3.1", (("4", "nsubj"),))})
+    lines, _ = shown(key, response, zeros="dependent")
     assert lines == ["[Ana]1 vino."] * 2 + ["[∅]1Habló."] * 2
 
 
@@ -87,7 +89,7 @@ def test_each_side_shows_its_text_and_its_zeros(data, parts):
     zeros = st.sampled_from(["", "", "∅", "[∅]1", "[∅]2[∅]3"])
     marked = ["".join(f"{data.draw(zeros)}{part} " for part in ["ya", *parts]) + data.draw(zeros) for _ in range(2)]
     lines, _ = shown(*map(with_zeros, marked))
-    kept = re.compile(r"\[∅|\b(?:ya|uno|dos)\b|[.,]").findall
+    kept = re.compile(r"\[∅|ya|uno|dos|[.,]").findall
     assert [kept(" ".join(lines[side::2])) for side in (0, 1)] == list(map(kept, marked))
 
 

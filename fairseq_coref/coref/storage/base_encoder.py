@@ -44,7 +44,7 @@ class BaseEncoder:
             raise InputError(f"{spec.arch} has no pretrained encoder to leave out")
         name = spec.encoder.name
         path, is_on_hub, public_name = identify(name)
-        base = _load(spec, _chosen_folder(None) or (fetch(name) if is_on_hub else path))
+        base = _load(spec, _chosen_folder(None, public_name) or (fetch(name) if is_on_hub else path))
         if _vocabulary(base.tokenizer_json) != _vocabulary(spec.encoder.tokenizer_json):
             raise InputError(f"the encoder {name} is not the one that the model was trained from")
         trained = {
@@ -59,7 +59,7 @@ class BaseEncoder:
     ) -> tuple[ModelSpec, dict[str, Tensor], Any]:
         """The model with its tokenizer, all its weights, and its base, which comes from `folder` or the hub."""
         assert spec.encoder is not None
-        base = self._find(spec, _chosen_folder(folder))
+        base = self._find(spec, _chosen_folder(folder, self.name))
         encoder = replace(spec.encoder, tokenizer_json=base.tokenizer_json)
         widened = {key: weight.float() if weight.is_floating_point() else weight for key, weight in trained.items()}
         return replace(spec, encoder=encoder), base.weights | widened, base.transformer
@@ -88,9 +88,13 @@ class BaseEncoder:
         return base
 
 
-def _chosen_folder(given: AnyPath | None) -> Path | None:
-    named = given or os.environ.get(FOLDER_VARIABLE)
-    return Path(named).expanduser() if named else None
+def _chosen_folder(given: AnyPath | None, encoder: str) -> Path | None:
+    """A folder may hold several encoders, each under the last part of its name."""
+    if not (named := given or os.environ.get(FOLDER_VARIABLE)):
+        return None
+    folder = Path(named).expanduser()
+    own = folder / Path(encoder).name
+    return own if (own / "config.json").is_file() else folder
 
 
 def _load(spec: ModelSpec, folder: Path) -> _Loaded:

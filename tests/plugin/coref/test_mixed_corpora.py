@@ -98,6 +98,9 @@ def test_the_base_is_named_by_a_flag_or_a_variable(parts, model, base, tmp_path,
         Resolver.load(parts)
     monkeypatch.setenv(FOLDER_VARIABLE, str(base))
     assert Resolver.load(parts)(TEXT).clusters == CLUSTERS
+    shutil.copytree(base, tmp_path / "encoders" / base.name)
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path / "encoders"))
+    assert Resolver.load(parts)(TEXT).clusters == CLUSTERS
     with pytest.raises(InputError, match="holds its own encoder"):
         Resolver.load(model, encoder=base)
 

@@ -161,6 +161,11 @@ def cross_lingual_files():
         documents = b"\n".join(conllu(f"{name}_{number}") for number in range(10))
         files[corpora.COREFUD_COPY.file(f"{place}/{name}-corefud-dev.conllu")] = documents
         files[corpora.COREFUD_COPY.file(f"{place}/README.md")] = b"CC BY"
+    for split in ("dev", "test"):
+        record = {"doc_key": split, "sentences": [["Anne", "dit", "qu'", "elle"]], "clusters": [[[0, 0], [3, 3]]]}
+        place = f"democrat_dem1921/dem1921_sg_cut2000.{split}.jsonlines"
+        files[corpora.DEMOCRAT.file(place)] = json.dumps(record).encode()
+    files[corpora.DEMOCRAT.file("democrat_dem1921/README.md")] = b"CC BY-SA"
     for name, published_name in ntrex.FILES.items():
         files[ntrex.HOME.file(published_name)] = "".join(f"{name} {number}\r\n" for number in range(310)).encode()
     return files | {ntrex.HOME.file("README.md"): b"CC BY-SA"}

@@ -2,8 +2,8 @@
 
 gum, ontogum, litbank, gerdracor and pcc become folders for fairseq-train --task coref; gap, winobias and winogender for
 fairseq-coref evaluate; and contrapro, contrapro-en-fr, discevalmt-en-fr and mt-geneval for fairseq-coref contrapro. tne
-and craft keep their stand-off annotation, and corefud-dev is a Spanish and a Russian file of CorefUD. The others are
-English-German text for fairseq-coref prepare.
+and craft keep their stand-off annotation, corefud-dev is a Spanish and a Russian file of CorefUD, and democrat two
+French files. The others are English-German text for fairseq-coref prepare.
 ContraPro's context comes from OpenSubtitles, a large download that is not kept.
 """
 
@@ -11,7 +11,7 @@ import argparse
 from pathlib import Path
 
 _CORPORA = [
-    *("gum", "ontogum", "litbank", "gerdracor", "pcc", "corefud-dev", "tne", "craft"),
+    *("gum", "ontogum", "litbank", "gerdracor", "pcc", "corefud-dev", "democrat", "tne", "craft"),
     *("gap", "winobias", "winogender"),
     *("contrapro", "contrapro-en-fr", "discevalmt-en-fr", "mt-geneval"),
     *("ted", "ted-pronoun-passages", "tatoeba", "chat-bcontrast", "chat-wmt24", "opensubtitles", "ntrex"),

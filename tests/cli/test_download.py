@@ -89,6 +89,14 @@ def test_the_published_potsdam_files_give_the_shared_copy(download, tmp_path, sh
         assert fetched == shared
 
 
+def test_democrat_comes_as_published(download, tmp_path):
+    assert download("democrat") == 0
+    documents = [each for path in sorted((tmp_path / "out").glob("*.jsonlines")) for each in read_documents(path)]
+    assert [(each.name, clusters_of(each)) for each in documents] == [
+        (split, [[(0, 0), (3, 3)]]) for split in ("dev", "test")
+    ]
+
+
 def test_contrapro_gets_its_context_from_the_subtitles(download, tmp_path):
     assert download("contrapro") == 0
     late, early = read_examples(tmp_path / "out/contrapro.json")

@@ -85,6 +85,15 @@ SOURCES = {
         corpora.COREFUD_COPY,
         corpora.build_corefud_dev,
     ),
+    "democrat": PublicCorpus(
+        "Democrat, 19th to 21st century",
+        'Landragin (2016), "Description, modélisation et détection automatique des chaînes de référence (DEMOCRAT)"; '
+        "this edition is by Bruno Oberle (Wilkens, Oberle, Landragin and Todirascu 2020)",
+        "CC BY-SA 4.0, https://creativecommons.org/licenses/by-sa/4.0/",
+        "The edition's development and test files, unchanged. Long texts are cut into documents of about 2,000 words.",
+        corpora.DEMOCRAT,
+        corpora.build_democrat,
+    ),
     "tne": PublicCorpus(
         "TNE",
         'Elazar, Basmov, Goldberg and Tsarfaty (2022), "Text-based NP Enrichment"',

@@ -22,6 +22,7 @@ LITBANK_FOLDS = Repository("dbamman/lrec2020-coref", "e30de53743d36d1ea2c9e7292c
 GERDRACOR = Repository("quadrama/gerdracor-coref", "3e6f6bbbb5388de85ba2e2b125b8ceebbb45ffb5")
 POTSDAM = Repository("PeterBourgonje/pcc2.2", "8fdbe67ead5d33886f913f2416ba3f56ed6069e5")
 COREFUD_COPY = Repository("acoli-repo/givenness-hierarchy", "ed2a74325920b589ac681ebfe4d10c66262e3240")
+DEMOCRAT = Repository("boberle/coreference_databases", "e396e6fe353ddd6c9039294c13f1e86231cb39b1")
 COREFUD_FOLDERS = {"es_ancora": "data/es/CorefUD_Spanish-AnCora", "ru_rucor": "data/ru/CorefUD_Russian-RuCor"}
 
 SPLITS = ("train", "dev", "test")
@@ -93,6 +94,15 @@ def build_corefud_dev(fetcher: Fetcher, folder: Path) -> None:
         content = fetcher.read(COREFUD_COPY.file(f"{place}/{path.name}"))
         path.write_bytes(content)
         _check(path, max(1, content.count(b"# newdoc")))
+
+
+def build_democrat(fetcher: Fetcher, folder: Path) -> None:
+    (folder / "README.md").write_bytes(fetcher.read(DEMOCRAT.file("democrat_dem1921/README.md")))
+    for split in ("dev", "test"):
+        path = folder / f"dem1921_sg_cut2000.{split}.jsonlines"
+        content = fetcher.read(DEMOCRAT.file(f"democrat_dem1921/{path.name}"))
+        path.write_bytes(content)
+        _check(path, max(1, content.count(b'"doc_key"')))
 
 
 def _unofficial_split(number: int) -> str:

@@ -6,7 +6,7 @@ from os.path import commonprefix
 from fairseq_coref.metrics.report import Report
 from fairseq_coref.tables import format_table
 
-_LABELS = {
+LABELS = {
     "muc": "MUC",
     "bcub": "B-cubed",
     "ceafe": "CEAF-e",
@@ -28,8 +28,7 @@ _COLUMNS = ("muc", "bcub", "ceafe", "ceafm", "blanc", "lea", "mentions", "zero_p
 def format_report(report: Report) -> str:
     """The details come first, so that a terminal ends up showing the totals."""
     corpora = report.get("by_corpus", [])
-    shared = commonprefix([corpus["name"].rstrip("/") for corpus in corpora])  # noqa: RUF071
-    folder = shared[: shared.rfind("/") + 1]  # the leading folders that all corpora have
+    folder = shared_folder([corpus["name"] for corpus in corpora])
     sections = []
     if "by_document" in report:
         sections.append(_parts("Document", _named(report["by_document"], folder if corpora else None)))
@@ -48,6 +47,12 @@ def format_report(report: Report) -> str:
     return "\n\n".join([*sections, "\n".join(footer)])
 
 
+def shared_folder(paths: Sequence[str]) -> str:
+    """The leading folders that all have, with the last slash."""
+    shared = commonprefix([path.rstrip("/") for path in paths])  # noqa: RUF071
+    return shared[: shared.rfind("/") + 1]
+
+
 def _named(rows: Sequence[Report], folder: str | None) -> list[tuple[str, Report]]:
     """With a `folder`, each name follows that of its corpus."""
     return [(("" if folder is None else f"{row['corpus'].removeprefix(folder)}: ") + row["name"], row) for row in rows]
@@ -62,7 +67,7 @@ def _totals(report: Report, title: str) -> str:
             "F1": _f1(report, name),
             **_uncertainty(report, name),
         }
-        for name, label in _LABELS.items()
+        for name, label in LABELS.items()
         if name in report
     ]
     return _table(rows)
@@ -74,7 +79,7 @@ def _parts(title: str, parts: Sequence[tuple[str, Report]]) -> str:
         {
             f"{title} (F1)": name,
             **({} if title == "Document" else {"Documents": str(part["documents"])}),
-            **{_LABELS[column]: _f1(part, column) if column in part else "-" for column in columns},
+            **{LABELS[column]: _f1(part, column) if column in part else "-" for column in columns},
             **_uncertainty(part, "conll"),
         }
         for name, part in parts

@@ -12,7 +12,7 @@ from fairseq_coref.errors import InputError
 from fairseq_coref.flags import flag_of
 from fairseq_coref.metrics.breakdown import Breakdown
 from fairseq_coref.metrics.pairing import in_key_order
-from fairseq_coref.metrics.report import Report, make_report, score_corpus
+from fairseq_coref.metrics.report import Report, ScoredCorpus, System, make_report, score_corpus, score_systems
 from fairseq_coref.metrics.settings import CHOICES, Settings
 
 log = logging.getLogger(__name__)
@@ -74,34 +74,59 @@ def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def report_on(corpora: Sequence[Annotations], args: argparse.Namespace) -> Report:
-    corpora = [_paired(corpus, args.allow_other_words) for corpus in corpora]
-    if args.corpus_per_file:
-        corpora = [part for corpus in corpora for part in _split_by_file(corpus)]
+    corpora = [part for corpus in corpora for part in _parts(corpus, args)]
     for corpus in corpora:
-        if (args.bootstrap or corpus.baselines) and len(corpus.keys) < _FEW_DOCUMENTS:
-            log.warning("%s: too few documents (%d) for intervals that can be trusted", corpus.name, len(corpus.keys))
+        if args.bootstrap or corpus.baselines:
+            _warn_if_few(corpus)
     breakdown = Breakdown() if args.errors else None
     scored = [
         score_corpus(c.name, c.keys, c.responses, c.baselines or (), settings_for(c.keys[0], args), breakdown)
         for c in corpora
     ]
-    return make_report(
-        scored, by=args.by, breakdown=breakdown, with_intervals=args.bootstrap, resamples=args.resamples, seed=args.seed
-    )
+    return _report(scored, breakdown, args.bootstrap, args)
+
+
+def reports_on_systems(systems: Sequence[tuple[str, Annotations]], args: argparse.Namespace) -> list[Report]:
+    """For named systems with one key. Each report has intervals, and all but the first a test against the first."""
+    roles = [f"response {name}" for name, _ in systems]
+    parts = [_parts(corpus, args, role) for role, (_, corpus) in zip(roles, systems, strict=True)]
+    breakdowns = [Breakdown() if args.errors else None for _ in systems]
+    by_corpus = []
+    for each in zip(*parts, strict=True):
+        _warn_if_few(corpus := each[0])
+        answers = list(map(System, roles, (part.responses for part in each), breakdowns))
+        first, *others = score_systems(corpus.name, corpus.keys, answers, settings_for(corpus.keys[0], args))
+        by_corpus.append([first, *(replace(other, baseline_tallies=first.tallies) for other in others)])
+    by_system = zip(*by_corpus, strict=True)
+    return [_report(scored, breakdown, True, args) for scored, breakdown in zip(by_system, breakdowns, strict=True)]
 
 
 def settings_for(key: Document, args: argparse.Namespace) -> Settings:
     return replace(Settings.official(key), **{name: value for name in CHOICES if (value := getattr(args, name))})
 
 
-def _paired(corpus: Annotations, allow_other_words: bool) -> Annotations:
-    """The same corpus, with every list in the order of the keys."""
+def _report(
+    scored: Sequence[ScoredCorpus], breakdown: Breakdown | None, with_intervals: bool, args: argparse.Namespace
+) -> Report:
+    return make_report(
+        scored, by=args.by, breakdown=breakdown, with_intervals=with_intervals, resamples=args.resamples, seed=args.seed
+    )
+
+
+def _warn_if_few(corpus: Annotations) -> None:
+    if len(corpus.keys) < _FEW_DOCUMENTS:
+        log.warning("%s: too few documents (%d) for intervals that can be trusted", corpus.name, len(corpus.keys))
+
+
+def _parts(corpus: Annotations, args: argparse.Namespace, role: str = "response") -> list[Annotations]:
+    """The corpus, or each of its files, with every list in the order of the keys."""
     if not corpus.keys:
         raise InputError(f"{corpus.name}: has no document to score")
-    ordered = partial(in_key_order, corpus.keys, allow_other_words=allow_other_words)
-    responses = ordered(corpus.responses)
+    ordered = partial(in_key_order, corpus.keys, allow_other_words=args.allow_other_words)
+    responses = ordered(corpus.responses, role=role)
     baselines = None if corpus.baselines is None else ordered(corpus.baselines, role="baseline")
-    return Annotations(corpus.name, corpus.keys, responses, baselines)
+    paired = Annotations(corpus.name, corpus.keys, responses, baselines)
+    return _split_by_file(paired) if args.corpus_per_file else [paired]
 
 
 def _split_by_file(corpus: Annotations) -> list[Annotations]:

@@ -13,7 +13,7 @@ _TELLING = 10  # if this many mentions of several words all have the first as th
 
 
 class Advice:
-    """Looks at every document of a corpus, then warns once of each thing. A role is key, response or baseline."""
+    """Looks at every document of a corpus, then warns once of each thing. A role is "key", or names a system."""
 
     def __init__(self, corpus: str, settings: Settings) -> None:
         self.corpus, self.settings = corpus, settings

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from fairseq_coref.documents import Document
@@ -32,6 +32,13 @@ class ScoredCorpus:
         return sum(self.tallies, Tally())
 
 
+@dataclass(frozen=True)
+class System:
+    role: str  # what warnings call it
+    responses: Sequence[Document]  # in the order of the keys
+    breakdown: Breakdown | None = None  # gets its errors
+
+
 def score_corpus(
     name: str,
     keys: Sequence[Document],
@@ -41,20 +48,27 @@ def score_corpus(
     breakdown: Breakdown | None,
 ) -> ScoredCorpus:
     """Scores documents that are already paired, adds their errors to `breakdown`, and warns of what may mislead."""
-    corpus, advice = ScoredCorpus(name, settings, keys), Advice(name, settings)
-    for key, response in zip(keys, responses, strict=True):
-        alignment = align(key, response, settings)
-        corpus.tallies.append(count_aligned(alignment, settings))
-        advice.note("key", alignment.key)
-        advice.note("response", alignment.response)
-        if breakdown is not None:
-            breakdown.add(alignment)
-    for key, baseline in zip(keys, baselines, strict=False):
-        alignment = align(key, baseline, settings)
-        corpus.baseline_tallies.append(count_aligned(alignment, settings))
-        advice.note("baseline", alignment.response)
+    systems = [System("response", responses, breakdown), *([System("baseline", baselines)] if baselines else [])]
+    corpus, *others = score_systems(name, keys, systems, settings)
+    return replace(corpus, baseline_tallies=others[0].tallies) if others else corpus
+
+
+def score_systems(
+    name: str, keys: Sequence[Document], systems: Sequence[System], settings: Settings
+) -> list[ScoredCorpus]:
+    """The same for any number of systems. It warns of the key only once."""
+    scored, advice = [ScoredCorpus(name, settings, keys) for _ in systems], Advice(name, settings)
+    for corpus, system in zip(scored, systems, strict=True):
+        for key, response in zip(keys, system.responses, strict=True):
+            alignment = align(key, response, settings)
+            corpus.tallies.append(count_aligned(alignment, settings))
+            if system is systems[0]:
+                advice.note("key", alignment.key)
+            advice.note(system.role, alignment.response)
+            if system.breakdown is not None:
+                system.breakdown.add(alignment)
     advice.warn()
-    return corpus
+    return scored
 
 
 def make_report(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairseq_coref.metrics.tally import METRICS, Tally
+from fairseq_coref.metrics.tally import COUNT_NAMES, LINK_KINDS, METRICS, Fractions, Tally
 
 Corpora = Sequence[Sequence[Tally]]
 Interval = tuple[float, float]
@@ -50,9 +50,23 @@ def _counts(tallies: Sequence[Tally]) -> np.ndarray:
 
 
 def _f1(totals: np.ndarray) -> np.ndarray:
-    """(draws, counts) -> (draws, scores)"""
-    tallies = (Tally(tuple(counts)) for counts in totals.tolist())
-    return np.array([[*(tally[metric].f1 for metric in METRICS), tally.conll] for tally in tallies])
+    """(draws, counts) -> (draws, scores). These are the formulas of `Tally`, for all draws at once."""
+    counts = dict(zip(COUNT_NAMES, totals.T, strict=True))
+
+    def f1(name: str) -> np.ndarray:
+        recalled, in_key, correct, in_response = (counts[f"{name}_{part}"] for part in Fractions._fields)
+        recall, precision = _ratio(100 * recalled, in_key), _ratio(100 * correct, in_response)
+        return _ratio(2 * recall * precision, recall + precision)
+
+    scores = {metric: f1(metric) for metric in METRICS if metric != "blanc"}
+    occurs = np.array([counts[f"{kind}_evidence"] > 0 for kind in LINK_KINDS])  # (kinds, draws)
+    scores["blanc"] = _ratio((occurs * np.array(list(map(f1, LINK_KINDS)))).sum(axis=0), occurs.sum(axis=0))
+    scores["conll"] = (scores["muc"] + scores["bcub"] + scores["ceafe"]) / 3
+    return np.stack([scores[name] for name in SCORE_NAMES], axis=1)
+
+
+def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+    return np.divide(numerator, denominator, out=np.zeros(len(numerator)), where=denominator != 0)
 
 
 def _observed(corpora: Corpora) -> np.ndarray:

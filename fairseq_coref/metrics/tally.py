@@ -36,11 +36,11 @@ class Fractions(NamedTuple):
 
 # BLANC is the mean over those kinds of link that occur. Only the sum over a corpus tells which do, so each kind has one
 # more count, `evidence`, which is positive if it does.
-_LINK_KINDS = ("blanc_links", "blanc_non_links")
-_FRACTIONS = (*(metric for metric in METRICS if metric != "blanc"), *_LINK_KINDS)
+LINK_KINDS = ("blanc_links", "blanc_non_links")
+_FRACTIONS = (*(metric for metric in METRICS if metric != "blanc"), *LINK_KINDS)
 COUNT_NAMES = (
     *(f"{name}_{part}" for name in _FRACTIONS for part in Fractions._fields),
-    *(f"{kind}_evidence" for kind in _LINK_KINDS),
+    *(f"{kind}_evidence" for kind in LINK_KINDS),
     "documents",
 )
 _POSITIONS = {name: position for position, name in enumerate(COUNT_NAMES)}
@@ -70,7 +70,7 @@ class Tally:
     def __getitem__(self, metric: str) -> Score:
         if metric != "blanc":
             return self.fractions(metric).score
-        kinds = [self.fractions(kind).score for kind in _LINK_KINDS if self.counts[_POSITIONS[f"{kind}_evidence"]]]
+        kinds = [self.fractions(kind).score for kind in LINK_KINDS if self.counts[_POSITIONS[f"{kind}_evidence"]]]
         return mean_score(kinds) if kinds else Score(0.0, 0.0, 0.0)
 
     def fractions(self, name: str) -> Fractions:

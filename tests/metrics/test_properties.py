@@ -12,6 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.metrics import METRICS, Settings, Tally, assignment, count
 from fairseq_coref.metrics.settings import CHOICES
+from fairseq_coref.metrics.significance import confidence_intervals
 from fairseq_coref.metrics.tally import SPECIAL_MENTIONS
 
 WORDS = 6
@@ -156,3 +157,11 @@ def test_every_way_to_pair_finds_the_optimum(weights):
     assert len({row for row, _ in in_a_book}) == len({column for _, column in in_a_book}) == len(in_a_book)
     for total in (sum(map(weights.get, in_a_book)), assignment.best_total(weights)):
         assert total == pytest.approx(sum(map(weights.get, optimum)))
+
+
+@quick
+@given(documents(), documents(), any_settings)
+def test_resampling_scores_counts_as_a_tally_does(key, response, chosen):
+    tally = count(key, response, chosen)
+    expected = {**{metric: tally[metric].f1 for metric in METRICS}, "conll": tally.conll}
+    assert confidence_intervals([[tally]], 2, 1) == {name: (f1, f1) for name, f1 in expected.items()}

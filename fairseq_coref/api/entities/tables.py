@@ -1,22 +1,16 @@
 """The rows as lines of a table, of CSV or of JSON. Users' text stays text in each."""
 
-import csv
-import io
 import json
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from tabulate import tabulate
 
 from fairseq_coref.api.entities.rows import EntityRow
-from fairseq_coref.tables import format_cell
+from fairseq_coref.tables import csv_line, format_cell
 
 _CELL_CHARS = 44  # in the table
 _COLUMNS = ["document", "entity", "name", "other_names", "mentions", "pronouns", "file", "line", "sentence"]
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-# Where a spreadsheet would start a formula. In many countries it cuts cells at semicolons.
-_FORMULA = re.compile(r"""(^|;)(?=[\s"]*[=+\-@＝＋－＠])""")
 
 
 def table_lines(rows: Sequence[EntityRow]) -> Iterator[str]:
@@ -39,8 +33,7 @@ def table_lines(rows: Sequence[EntityRow]) -> Iterator[str]:
 
 def csv_lines(rows: Sequence[EntityRow]) -> Iterator[str]:
     for cells in [_COLUMNS, *(map(row.to_dict().__getitem__, _COLUMNS) for row in rows)]:
-        csv.writer(line := io.StringIO(), lineterminator="").writerow(map(_csv_cell, cells))
-        yield line.getvalue()
+        yield csv_line(map(_csv_cell, cells))
 
 
 def json_lines(rows: Sequence[EntityRow]) -> Iterator[str]:
@@ -60,11 +53,7 @@ FORMATS: dict[str, Callable[[Sequence[EntityRow]], Iterator[str]]] = {
 
 
 def _csv_cell(value: object) -> object:
-    if isinstance(value, dict):
-        value = " | ".join(f"{text} ({count})" for text, count in value.items())
-    if not isinstance(value, str):
-        return value
-    return _FORMULA.sub(r"\1'", _CONTROL.sub(lambda found: format_cell(found[0]), value))
+    return " | ".join(f"{text} ({count})" for text, count in value.items()) if isinstance(value, dict) else value
 
 
 def _fitted(counts: Mapping[str, int]) -> str:

@@ -12,7 +12,7 @@ from fairseq_coref.cli._reading import protect_inputs
 from fairseq_coref.devices import PRECISIONS
 from fairseq_coref.documents import Document, write_documents
 from fairseq_coref.documents.formats.detection import format_from_name
-from fairseq_coref.documents.writing import choose_format
+from fairseq_coref.documents.writing import Output
 from fairseq_coref.errors import InputError
 from fairseq_coref.pretrained.names import model_files
 
@@ -106,7 +106,7 @@ def resolve(resolver: Resolver, documents: Iterable[Document], args: argparse.Na
 def check_outputs(outputs: list[str], inputs: list[str], args: argparse.Namespace, others: Iterable[Path] = ()) -> None:
     """Refuse, before any work is done, an output that has no format or would replace an input or the model."""
     for output in outputs:
-        choose_format(output, None)
+        Output.named(output, None)
     models = model_files(args.model, args.encoder, args.layer_cache)
     protect_inputs(outputs, inputs, args, chain(models, others))
 

@@ -6,13 +6,14 @@ ready for fairseq-train.
 
 import argparse
 import re
+import shutil
 from fractions import Fraction
 from pathlib import Path
 
 from fairseq_coref.cli._reading import add_reading_arguments, input_files, protect_inputs, read_inputs
 from fairseq_coref.documents import Document
-from fairseq_coref.documents.formats.detection import CORPUS_FORMATS
-from fairseq_coref.documents.splitting import make_folds, make_splits, stale_files
+from fairseq_coref.documents.formats.detection import FORMATS
+from fairseq_coref.documents.splitting import document_files, make_folds, make_splits, stale_files
 from fairseq_coref.documents.writing import write_files
 from fairseq_coref.errors import InputError
 
@@ -34,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     order = parser.add_mutually_exclusive_group()
     order.add_argument("--seed", type=int, default=1, help="default: %(default)s")
     order.add_argument("--in-order", action="store_true", help="cut the corpus as it stands, without shuffling")
-    parser.add_argument("--output-format", choices=list(CORPUS_FORMATS), help="default: the input's")
+    parser.add_argument("--output-format", choices=list(FORMATS), help="default: the input's")
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier split, all of it")
     add_reading_arguments(parser)
 
@@ -51,23 +52,33 @@ def run(args: argparse.Namespace) -> None:
         folders = {output / str(number): fold for number, fold in enumerate(make_folds(documents, args.folds, seed))}
     else:
         folders = {output: make_splits(documents, args.shares, seed)}
-    suffix = args.output_format or _common_format(documents)
-    files = {f"{folder / name}.{suffix}": part for folder, splits in folders.items() for name, part in splits.items()}
+    suffix = FORMATS[args.output_format or _common_format(documents)].suffixes[0]
+    files = {f"{folder / name}{suffix}": part for folder, splits in folders.items() for name, part in splits.items()}
     protect_inputs(list(files), args.inputs, args)
     outputs = list(map(Path, files))
     inputs = list(map(Path, input_files(args.inputs, args)))
     stale = stale_files(output, outputs, inputs, documents, args.overwrite)
     if not args.overwrite and (earlier := next((each for each in (*outputs, *stale) if each.exists()), None)):
         raise InputError(f"{earlier}: exists; choose another folder, or pass --overwrite")
-    write_files(files)
-    for file in stale:
+    earlier_files = {file for folder in (*outputs, *stale) if folder.is_dir() for file in document_files(folder)}
+    for file in earlier_files - write_files(files):
         file.unlink()
+    for file in stale:
+        _remove(file)
         print(f"{file}: removed with the earlier split")
         if not any(file.parent.iterdir()):
             file.parent.rmdir()
     for path, part in files.items():
         words = sum(len(document.real_words) for document in part)
         print(f"{path}: {len(part):,} document{'s' * (len(part) != 1)}, {words:,} words")
+
+
+def _remove(path: Path) -> None:
+    """A folder has lost its documents already. It stays if it has files of the user's."""
+    if not path.is_dir():
+        path.unlink()
+    elif {file.name for file in path.iterdir()} <= {name for each in FORMATS.values() for name in each.settings}:
+        shutil.rmtree(path)
 
 
 def _parse_shares(text: str) -> dict[str, Fraction]:

@@ -15,18 +15,24 @@ MAX_DOCUMENT_LINES = 10_000_000
 MARKUP = ("markdown", "html")
 TEXT_LAYOUTS = ("text", *MARKUP)
 BLANKS = frozenset({"", "-", "_"})  # how files say "no value"
+ANNOTATOR_HELP = (
+    "whose annotation to read from a tool's export, in order of preference (default: curated, or the only one)"
+)
+LINKED_BY_HELP = "a tool's relations, layers or features that mean coreference (default: told from their names)"
 _LISTED_FAULTS = 10
 _ESCAPED_STOPS = {"/.": ".", "/?": "?"}  # as OntoNotes ends the sentences of speech
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    format: str | None = None  # "conll", "conllu", "jsonl" or "text"; None tells it from the name and the content
+    format: str | None = None  # such as "conllu", "brat" or "text"; None tells it from the name and the content
     language: str | None = None  # of documents that do not state theirs; it chooses the tokenizer of raw text
     skip_faulty_brackets: bool = False  # leave out brackets that lack a partner, with a counted warning
     accept_raw_text: bool = False  # read a file that is in no corpus format as one document of raw text
     transcript: bool = False  # in raw text, a line that starts with `NAME:` starts a turn of that speaker
     clusters_field: str | None = None  # the field of JSON lines to take entities from, which every line must have
+    annotators: tuple[str, ...] = ()  # whose version of a document to read from a tool's export, by preference
+    linked_by: tuple[str, ...] = ()  # a tool's relations, layers or features that mean coreference
     layout: str | None = None  # of raw text, from `TEXT_LAYOUTS`; None tells it from a file's name
 
     def __post_init__(self) -> None:
@@ -100,6 +106,11 @@ class InputFile:
             source=source,
             **fields,
         )
+
+
+def listed_names(text: str) -> tuple[str, ...]:
+    """From the value of a flag, such as `anna, ben`."""
+    return tuple(filter(None, map(str.strip, text.split(","))))
 
 
 def compose(text: str) -> str:

@@ -8,7 +8,13 @@ from pathlib import Path
 from fairseq_coref.documents.builder import InputFile, ReadOptions
 from fairseq_coref.documents.document import Document
 from fairseq_coref.documents.folders import files_to_read, warn_of_other_files
-from fairseq_coref.documents.formats.detection import CORPUS_FORMATS, detect_format, format_from_name, is_named_as_text
+from fairseq_coref.documents.formats.detection import (
+    FORMATS,
+    FolderFormat,
+    detect_format,
+    format_from_name,
+    is_named_as_text,
+)
 from fairseq_coref.documents.formats.foreign import refusal, structure_of_file, tool_of_file
 from fairseq_coref.documents.formats.text import read_text
 from fairseq_coref.documents.lines import display_name, read_blocks, split_lines
@@ -23,8 +29,8 @@ def read_documents(path: AnyPath, options: ReadOptions = ReadOptions()) -> Itera
 
 def read_all(paths: Iterable[AnyPath], options: ReadOptions) -> Iterator[Document]:
     """The documents of several inputs. Files of one stem give different names to documents that have none."""
-    if options.format not in (None, "text", *CORPUS_FORMATS):
-        raise InputError(f"unknown format {options.format!r}; expected one of {', '.join(CORPUS_FORMATS)} or text")
+    if options.format not in (None, "text", *FORMATS):
+        raise InputError(f"unknown format {options.format!r}; expected one of {', '.join(FORMATS)} or text")
     inputs = [(path, files_to_read(Path(path), options) if is_folder(path) else []) for path in paths]
     names = names_of_files(name for path, files in inputs for name in [*map(str, files)] or [display_name(path)])
     for path, files in inputs:
@@ -45,7 +51,7 @@ def read_content(blocks: Iterator[str], name: str, options: ReadOptions, stem: s
     if file.format == "text":
         yield from read_text(chain([start], blocks), file)
         return
-    for document in CORPUS_FORMATS[file.format].read(split_lines(chain([start], blocks), name), file):
+    for document in FORMATS[file.format].read(split_lines(chain([start], blocks), name), file):
         require_turns(document, file)
         yield document
     if not file.document_count:
@@ -59,14 +65,21 @@ def require_turns(document: Document, file: InputFile) -> None:
 
 
 def _read_folder(folder: Path, files: list[Path], names: dict[str, str], options: ReadOptions) -> Iterator[Document]:
-    warn_of_other_files(folder, files)
+    warn_of_other_files(folder, files, options)
     first_files: dict[tuple[str, int], Path] = {}
     for file in files:
         for document in read_content(read_blocks(file), str(file), options, names[str(file)]):
-            identity = comparable_name(document.name), hash(tuple(document.real_words))
+            identity = _identity(document)
             if document.words and (first_file := first_files.setdefault(identity, file)) != file:
                 raise twin_error(folder, document.name, first_file, file)
             yield document
+
+
+def _identity(document: Document) -> tuple[str, int]:
+    """Where each annotator has a folder of the same files, the names differ in that folder, and the words may too."""
+    if document.source and isinstance(FORMATS.get(document.source.format), FolderFormat):
+        return document.name.rpartition("/")[2], hash(document.text)
+    return comparable_name(document.name), hash(tuple(document.real_words))
 
 
 def twin_error(folder: Path, name: str, first_file: Path, file: Path) -> InputError:
@@ -93,4 +106,6 @@ def input_format(start: str, name: str, options: ReadOptions) -> str:
     line = start[: len(start) - len(start.lstrip())].count("\n") + 1
     kind = "raw text" if is_named_as_text(name) else structure
     hint = "; if it is raw text, pass --input-format text" if options.accept_raw_text else ""
+    if is_named_as_text(name) and (annotation := Path(name).with_suffix(".ann")).is_file():
+        hint = f"; for its brat annotation, name {annotation}"
     raise FormatError(name, line, f"is {f'{kind}, ' if kind else ''}not CoNLL, CoNLL-U or JSON lines{hint}")

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from fairseq_coref.documents.builder import ReadOptions
 from fairseq_coref.documents.document import Document
-from fairseq_coref.documents.formats.detection import CORPUS_FORMATS
+from fairseq_coref.documents.folders import files_to_read, with_texts
+from fairseq_coref.documents.formats.detection import FORMATS
 from fairseq_coref.documents.names import name_and_part
 from fairseq_coref.documents.reading import read_documents
-from fairseq_coref.errors import FormatError, InputError
+from fairseq_coref.errors import InputError
 
 Splits = dict[str, list[Document]]
-_SPLIT_FILE = re.compile(rf"\w[\w-]*\.(?:{'|'.join(CORPUS_FORMATS)})")
+_SPLIT_FILE = re.compile(rf"(\w[\w-]*)(?:{'|'.join(re.escape(each.suffixes[0]) for each in FORMATS.values())})")
 _USUAL_NAMES = ("train", "dev", "valid", "test")
 
 
@@ -78,16 +79,16 @@ def stale_files(
 ) -> list[Path]:
     """What an earlier split left in `folder`. Its test file would hold documents that are now trained on.
 
-    Those are the files, other than `outputs` and `inputs`, that are named like a split and hold a part of `corpus`.
+    That is all, other than `outputs` and `inputs`, that is named like a split and holds a part of `corpus`.
 
     Raises:
         InputError: for a file that may be left from an earlier split, but may as well be the user's own.
     """
     spared = {path.resolve() for path in (*outputs, *inputs)}
-    names = {*_USUAL_NAMES, *(path.stem for path in outputs)}
+    names = {*_USUAL_NAMES, *map(_split_name, outputs)}
     files = [*folder.glob("*"), *(path for path in folder.glob("*/*") if path.parent.name.isdigit())]
     files = [
-        path for path in files if _SPLIT_FILE.fullmatch(path.name) and path.is_file() and path.resolve() not in spared
+        path for path in files if _SPLIT_FILE.fullmatch(path.name) and path.exists() and path.resolve() not in spared
     ]
     texts = set(map(_text_of, corpus)) if files else set()
     stale, doubtful = [], []
@@ -95,17 +96,29 @@ def stale_files(
         try:
             options = ReadOptions(skip_faulty_brackets=True)
             are_known = [_text_of(document) in texts for document in read_documents(path, options)]
-        except FormatError:  # `split` wrote no such file
+        except InputError:  # `split` wrote no such file
             continue
-        if path.stem in names and all(are_known):
+        if _split_name(path) in names and all(are_known):
             stale.append(path)
-        elif any(are_known) and (path.stem in names or sum(are_known) < len(corpus)):
+        elif any(are_known) and (_split_name(path) in names or sum(are_known) < len(corpus)):
             doubtful.append(path)
     if doubtful and (overwrite or stale or any(path.exists() for path in outputs)):
         raise InputError(
             f"{doubtful[0]}: has documents that the new split deals out again; move it, or write elsewhere"
         )
     return stale
+
+
+def document_files(folder: Path) -> set[Path]:
+    """Those that hold the documents of a split that is a folder. It may have other files too."""
+    try:
+        return set(map(Path, with_texts(files_to_read(folder, ReadOptions()))))
+    except InputError:
+        return set()
+
+
+def _split_name(path: Path) -> str:
+    return path.name.partition(".")[0]
 
 
 def _text_of(document: Document) -> str:

@@ -41,12 +41,12 @@ def test_a_corpus_may_be_named_txt(tmp_path, content):
     [
         ("a.xml", '<?xml version="1.0"?>\n<!DOCTYPE markables SYSTEM "markables.dtd">\n<markables/>', "MMAX XML"),
         ("a", '<?xml version="1.0"?><xmi:XMI xmi:version="2.0"/>', "UIMA XMI"),
-        ("a.ann", "", "brat"),
-        ("a", "T1\tPER 0 4\tNora\n", "brat"),
-        ("a.tsv", "#FORMAT=WebAnno TSV 3.2\n\n#Text=Nora\n1-1\t0-4\tNora\t_\n", "WebAnno TSV"),
         ("a.tsv", "ID\tText\tPronoun\tPronoun-offset\tA\n", "GAP"),
-        ("a.json", '[{"id": 1, "annotations": [{"result": []}], "data": {"text": "Nora"}}]', "Label Studio"),
-        ("a.json", '[{"text": "Nora", "annotator": 1, "annotation_id": 1, "lead_time": 2}]', "Label Studio"),
+        (
+            "a.json",
+            '[{"text": "Nora", "annotator": 1, "annotation_id": 1, "lead_time": 2}]',
+            "Label Studio's JSON-MIN,",
+        ),
         ("a.xml", "<TEI>Nora</TEI>", "XML, not"),
         ("a.csv", "id,text\n1,Nora left\n", "a table, not"),
     ],

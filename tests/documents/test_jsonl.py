@@ -182,7 +182,7 @@ def test_a_mistyped_clusters_field_is_refused(tmp_path):
         ),
         ('{"text": "a b", "tokens": [{}], "clusters": [[[0, 1]]]}', "'tokens' must be a list of words"),
         ('{"text": ["Ann left.", "She ran."]}', "'text' must be a string or a list of words"),
-        ('{"data": {"text": "a"}, "annotations": []}', "is Label Studio annotation"),
+        ('{"data": {"text": "a"}, "annotations": []}', "is a task of Label Studio among"),
         ('{"sentences": [["[CLS]"]], "subtoken_map": [0]}', "'subtoken_map' shows that this holds subwords"),
         ('{"tokens": ["\\ud83d"]}', "a JSON string holds half of a surrogate pair"),
         pytest.param('{"a": ' + "[" * 101 + "]" * 101 + "}", "the JSON is nested more than 100 deep", id="deep"),

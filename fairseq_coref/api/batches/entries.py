@@ -40,11 +40,11 @@ class Entry(NamedTuple):
         return self.content.line if isinstance(self.content, Record) else None
 
 
-def find_inputs(paths: Iterable[str], files_in: Callable[[Path], list[Path]]) -> list[Input]:
+def find_inputs(paths: Iterable[str], files_in: Callable[[Path], list[Path]], options: ReadOptions) -> list[Input]:
     found: list[tuple[str, str | None]] = []
     for path in paths:
         if is_folder(path):
-            warn_of_other_files(Path(path), files := files_in(Path(path)))
+            warn_of_other_files(Path(path), files := files_in(Path(path)), options)
             found += [(str(file), path) for file in files]
         else:
             found.append((path, None))

@@ -10,6 +10,7 @@ from typing import Any
 from fairseq_coref import __version__
 from fairseq_coref.api.batches.entries import Input
 from fairseq_coref.api.batches.task import Task
+from fairseq_coref.documents.folders import with_texts
 from fairseq_coref.errors import AnyPath
 from fairseq_coref.hashing import file_digest
 from fairseq_coref.pretrained.names import find_model, model_files
@@ -25,10 +26,10 @@ def identity_of(task: Task, inputs: list[Input], shard: tuple[int, int]) -> dict
     identity = {
         "the command": task.doing,
         "the release": __version__,
-        "the input": _digest(f"{file.stem} {file.relative} {file_digest(file.path)}" for file in inputs),
+        "the input": _digest(f"{file.stem} {file.relative} {file_digest(*with_texts([file.path]))}" for file in inputs),
         "the model": _digest(file_digest(file) for model in task.models() for file in _files_of(model)),
         "the shard": shard,
-        **{name: value for name, value in settings.items() if name not in ("model", "format")},
+        **{name: value for name, value in settings.items() if name not in ("model", "format", "output")},
     }
     return json.loads(json.dumps(identity | {"input_format": task.reading.format}, default=str))
 

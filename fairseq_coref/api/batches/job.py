@@ -19,6 +19,7 @@ from fairseq_coref.api.batches.identity import identity_of, stamp_of
 from fairseq_coref.api.batches.journal import Journal, Tally, open_journal
 from fairseq_coref.api.batches.task import Task
 from fairseq_coref.documents import Document
+from fairseq_coref.documents.folders import with_texts
 from fairseq_coref.documents.formats.jsonl.records import Record
 from fairseq_coref.documents.writing import print_texts, report_losses
 from fairseq_coref.errors import AnyPath, FormatError, InputError
@@ -57,8 +58,8 @@ def run_job(
     refuse_output_among_inputs(name, paths)
     if shard[1] > 1 and (folder := input_folder_of(name, paths)):
         raise InputError(f"{name}: lies in the input folder {folder}, where other shards would read it")
-    files = find_inputs(paths, task.files_in)
-    refuse_overwriting_inputs([name], chain((file.path for file in files), model_files(*task.models())))
+    files = find_inputs(paths, task.files_in, task.reading)
+    refuse_overwriting_inputs([name], chain(with_texts(file.path for file in files), model_files(*task.models())))
     job = _Job(task.writing(files, name), files, shard, on_error == "skip")
     tally = job.print(engine, progress_bar) if name == "-" else job.save(name, restart, engine, progress_bar)
     report_losses(+tally.notes, "<stdout>" if name == "-" else name)

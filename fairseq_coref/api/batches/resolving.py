@@ -18,7 +18,6 @@ from fairseq_coref.api.batches.task import Done, Outcome, Task, Worker
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.documents.builder import InputFile
 from fairseq_coref.documents.folders import files_to_read
-from fairseq_coref.documents.formats.detection import CORPUS_FORMATS, format_from_name
 from fairseq_coref.documents.formats.jsonl.clusters import SCORES_FIELD
 from fairseq_coref.documents.formats.jsonl.fields import NO_WORDS
 from fairseq_coref.documents.formats.jsonl.reader import Doubts, read_record
@@ -27,13 +26,15 @@ from fairseq_coref.documents.formats.jsonl.writer import line_of, own_fields
 from fairseq_coref.documents.names import comparable_name
 from fairseq_coref.documents.reading import require_turns, twin_error
 from fairseq_coref.documents.reduction import as_spans
-from fairseq_coref.documents.writing import checked, choose_format
+from fairseq_coref.documents.writing import Output, checked
 from fairseq_coref.errors import AnyPath, FormatError, InputError
+from fairseq_coref.output import write_text
 
 if TYPE_CHECKING:
     from fairseq_coref.api.resolver import Resolver
 
 _USUAL_MAX_TOKENS = 8192
+_STANDARD_OUTPUT = Output("-", "jsonl")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +83,8 @@ class Resolve(ResolverTask):
     """Find each document's entities."""
 
     scores: bool = False  # add each entity's main mention and its mentions' scores
-    format: str = "jsonl"  # of the output, whose name tells it
+    format: str | None = None  # of the output; by default its name tells it
+    output: Output = _STANDARD_OUTPUT  # the job sets it
 
     doing = "resolving"
 
@@ -90,16 +92,22 @@ class Resolve(ResolverTask):
         return super().files_in(folder) if self.text_field else files_to_read(folder, self.reading)
 
     def writing(self, inputs: list[Input], output: str) -> Task:
-        choose_format(output, None)
-        format = format_from_name(output) or "jsonl"
+        format = (target := Output.named(output, self.format)).format
+        if output == "-" and format != "jsonl":
+            raise InputError(f"only JSON lines go to standard output; name a file for {format} with -o")
         if self.scores and format != "jsonl":
             raise InputError(f"{output}: only JSON lines have a place for --scores")
-        return replace(self, format=format)
+        return replace(self, output=target)
+
+    def writes_folder(self) -> bool:
+        return self.output.is_folder
 
     def checked(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         doubts, has_mentions = Doubts(), False
         with closing(_Twins()) as twins:
-            for entry in entries:
+            for number, entry in enumerate(entries):
+                if number and self.output.holds_one_document:
+                    raise self.output.too_many()
                 found = self.attempt(partial(self._document, doubts=doubts), entry)
                 if isinstance(found, FormatError):
                     entry = entry._replace(content=found)
@@ -117,15 +125,17 @@ class Resolve(ResolverTask):
 
     def finish(self, written: Path, final: Path, entries: Iterable[Entry], notes: Counter[str]) -> Path:
         """A CoNLL-U file numbers its entities and sentences throughout, so the columns are written in one go."""
-        if self.format == "jsonl":
+        if self.output.format == "jsonl":
             return super().finish(written, final, entries, notes)
         documents = (each for each in map(partial(self.attempt, self._document), entries) if isinstance(each, Document))
-        columns = written.with_suffix(".columns")
-        with written.open(encoding="utf-8") as saved, columns.open("wb") as file:
+        if self.output.is_folder:
+            final.mkdir(exist_ok=True)
+        with written.open(encoding="utf-8") as saved:
             resolved = (each.with_entities(_loaded(line)) for each, line in zip(documents, saved, strict=True))
-            for lines in CORPUS_FORMATS[self.format].write(resolved, notes):
-                file.write(("\n".join(lines) + "\n").encode())
-        return super().finish(columns, final, entries, notes)
+            beside = self.output.save(resolved, final, notes)
+        for place, content in self.output.missing(beside).items():
+            write_text(place, [content.decode()])
+        return final
 
     def _document(self, entry: Entry, doubts: Doubts | None = None) -> Document:
         """With `doubts`, it is only checked, and its raw text may be one word."""
@@ -147,10 +157,10 @@ class Resolve(ResolverTask):
 
     def _written(self, entry: Entry, result: Any) -> Done:
         document = checked(result.document if self.scores else result)
-        if not self.options.get("given_mentions") and self.format != "conllu":
+        if not self.options.get("given_mentions") and self.output.format != "conllu":
             document = document.without_heads()  # only CoNLL-U has a place for them, and a guess is no loss to warn of
         record, losses = entry.content if self.text_field else None, Counter[str]()
-        if self.format != "jsonl":
+        if self.output.format != "jsonl":
             if isinstance(record, Record):
                 losses["other fields dropped"] = len(record.fields.keys() - {self.text_field, self.id_field})
             return Done(_saved(document.entities) + "\n", losses)

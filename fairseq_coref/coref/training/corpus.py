@@ -17,6 +17,7 @@ from fairseq_coref.coref.batch import words_left
 from fairseq_coref.coref.examples import GENRE_SLOTS, Example, Featurizer, marked_mentions
 from fairseq_coref.coref.subwords import Indices
 from fairseq_coref.documents import Document, ReadOptions, find_split, read_documents
+from fairseq_coref.documents.builder import listed_names
 from fairseq_coref.documents.splitting import make_splits
 from fairseq_coref.documents.zeros import has_zeros
 from fairseq_coref.errors import InputError
@@ -116,7 +117,12 @@ def read_subset(task: Any, subset: str) -> list[Corpus]:
     names = subset.split(",")
     if len(set(names)) < len(names):
         raise InputError(f"{subset} names a corpus twice")
-    return [Corpus.read(task.data, name, ReadOptions(skip_faulty_brackets=task.skip_faulty_brackets)) for name in names]
+    options = ReadOptions(
+        skip_faulty_brackets=task.skip_faulty_brackets,
+        annotators=listed_names(task.annotator),
+        linked_by=listed_names(task.linked_by),
+    )
+    return [Corpus.read(task.data, name, options) for name in names]
 
 
 def read_corpora(task: Any, train_subset: str, valid_subset: str | None) -> tuple[list[Corpus], list[Corpus]]:

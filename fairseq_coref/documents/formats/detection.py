@@ -3,11 +3,13 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 
 from fairseq_coref.documents.builder import BLANKS, InputFile
 from fairseq_coref.documents.document import Document
+from fairseq_coref.documents.formats.brat.reader import read_brat
+from fairseq_coref.documents.formats.brat.writer import ANNOTATION_CONF, write_brat
 from fairseq_coref.documents.formats.conll.blocks import BEGIN, END
 from fairseq_coref.documents.formats.conll.reader import read_conll
 from fairseq_coref.documents.formats.conll.rows import is_word_row, split_row
@@ -16,13 +18,33 @@ from fairseq_coref.documents.formats.conllu import reader as conllu
 from fairseq_coref.documents.formats.conllu.writer import write_conllu
 from fairseq_coref.documents.formats.jsonl.reader import read_jsonl
 from fairseq_coref.documents.formats.jsonl.writer import write_jsonl
+from fairseq_coref.documents.formats.label_studio.reader import read_label_studio, starts_with_task
+from fairseq_coref.documents.formats.label_studio.writer import LABELLING_CONFIG, write_label_studio
+from fairseq_coref.documents.formats.webanno.reader import read_webanno
+from fairseq_coref.documents.formats.webanno.table import FORMAT_LINE
+from fairseq_coref.documents.formats.webanno.writer import write_webanno
+
+Reader = Callable[[Iterable[str], InputFile], Iterator[Document]]
 
 
 @dataclass(frozen=True)
 class Format:
-    read: Callable[[Iterable[str], InputFile], Iterator[Document]]
+    """One file holds all documents."""
+
+    read: Reader
     write: Callable[[Iterable[Document], Counter[str]], Iterator[list[str]]]  # each document's lines; counts losses
     suffixes: tuple[str, ...]
+    settings: Mapping[str, str] = field(default_factory=dict)  # by name, the files that its tool needs beside it
+
+
+@dataclass(frozen=True)
+class FolderFormat:
+    """Each document has its own files."""
+
+    read: Reader
+    write: Callable[[Iterable[tuple[str, Document]], Counter[str]], Iterator[tuple[str, str]]]  # from stems to files
+    suffixes: tuple[str, str]  # of a folder, and of one document's file
+    settings: Collection[str] = ()  # the files, among those written, that set up its tool
 
 
 CORPUS_FORMATS = {
@@ -30,6 +52,12 @@ CORPUS_FORMATS = {
     "conllu": Format(conllu.read_conllu, write_conllu, (".conllu", ".conll-u")),
     "jsonl": Format(read_jsonl, write_jsonl, (".jsonl", ".jsonlines", ".ndjson", ".json")),
 }
+TOOL_FORMATS: dict[str, Format | FolderFormat] = {  # other files have their suffixes too, so content tells an input
+    "webanno": FolderFormat(read_webanno, write_webanno, (".webanno", ".tsv")),
+    "brat": FolderFormat(read_brat, write_brat, (".brat", ".ann"), [ANNOTATION_CONF]),
+    "label-studio": Format(read_label_studio, write_label_studio, (".label-studio.json",), LABELLING_CONFIG),
+}
+FORMATS = {**CORPUS_FORMATS, **TOOL_FORMATS}
 PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst", *PAGE_SUFFIXES)
 
@@ -37,6 +65,7 @@ _JSON_START = re.compile(r"""(?:\[\s*)?\{\s*["'][^"']*["']\s*:|(?:\[\s*)?\{\s*(?
 _JSON_FIELD = re.compile(r'"(?:doc_key|sentences|tokens|clusters)"\s*:\s*["\[]')
 _JSON_WORDS = re.compile(r'"(?:sentences|tokens|cased_words|text)"|"(?:words|document)"\s*:\s*\[')
 _CONLLU_COMMENT = re.compile(r"#\s*(?:newdoc\b|sent_id\s*=|global\.\w+\s*=|text\s*=)")
+_BRAT_START = re.compile(r"\s*T\d+\t\S+ \d+ \d+(?:;\d+ \d+)*\t")
 _SAMPLE_ROWS = 100
 
 
@@ -45,12 +74,23 @@ def format_from_name(name: str) -> str | None:
     return next((key for key, each in CORPUS_FORMATS.items() if name.endswith(each.suffixes)), None)
 
 
+def format_of_output(name: str) -> str | None:
+    name = name.lower().rstrip("/").removesuffix(".gz")
+    return next((key for key, each in TOOL_FORMATS.items() if name.endswith(each.suffixes)), format_from_name(name))
+
+
 def is_named_as_text(name: str) -> bool:
     return name.lower().removesuffix(".gz").endswith(TEXT_SUFFIXES)
 
 
 def detect_format(start: str, name: str = "", may_be_prose: bool = False) -> str | None:
     """The corpus format of a file that begins with `start`, if any. A name such as `.txt` needs clearer signs."""
+    if name.lower().removesuffix(".gz").endswith(".ann") or _BRAT_START.match(start):
+        return "brat"
+    if start.lstrip().startswith(FORMAT_LINE):
+        return "webanno"
+    if _JSON_START.match(start.lstrip()) and not is_named_as_text(name) and starts_with_task(start):
+        return "label-studio"
     lines = [line.strip(" \ufeff") for line in re.split(r"[\r\n]+", start) if line.strip()]
     if not lines:
         return None

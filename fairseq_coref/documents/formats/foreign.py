@@ -7,8 +7,6 @@ _TOOLS: dict[str, tuple[tuple[str, ...], str]] = {  # name: (suffixes, how a fil
     "MMAX XML": ((".mmax",), r"<.{0,500}?<(?:!DOCTYPE\s+)?(?:markables|words|mmax_project)\b|<(?:markables|words)\b"),
     "UIMA XMI": ((".xmi",), r"(?:<.{0,500}?)?<xmi:XMI\b"),
     "Knowtator XML": ((), r"(?:<.{0,500}?)?<knowtator-project\b"),
-    "WebAnno TSV": ((), r"#FORMAT=WebAnno"),
-    "brat": ((".ann",), r"T\d+\t\S+ \d+ \d+(?:;\d+ \d+)*\t"),
     "GAP": ((), r"ID\tText\tPronoun\tPronoun-offset\t"),
 }
 _STRUCTURED = {"XML": (".xml", ".tei"), "a table": (".csv", ".tsv")}
@@ -22,10 +20,12 @@ def tool_of_file(name: str, start: str) -> str | None:
     )
 
 
-def tool_of_record(record: dict[str, Any]) -> str | None:
-    is_task = isinstance(record.get("data"), dict) and isinstance(record.get("annotations"), list)
-    is_short_task = {"annotation_id", "annotator", "lead_time"} <= record.keys()  # the export called JSON-MIN
-    return "Label Studio" if (is_task and "text" not in record) or is_short_task else None
+def refusal_of_record(record: dict[str, Any]) -> str | None:
+    if isinstance(record.get("data"), dict) and isinstance(record.get("annotations"), list) and "text" not in record:
+        return "is a task of Label Studio among other records; put the tasks into a file of their own"
+    if {"annotation_id", "annotator", "lead_time"} <= record.keys():
+        return "is Label Studio's JSON-MIN, which leaves out the relations; export the project as JSON"
+    return None
 
 
 def structure_of_file(name: str, start: str) -> str | None:

@@ -23,6 +23,7 @@ from fairseq_coref.coref.training.dataset import CorefDataset
 from fairseq_coref.coref.training.initialization import fit_standardizer, quantize_frozen
 from fairseq_coref.coref.training.roles import check_roles, with_roles
 from fairseq_coref.coref.training.sampling import Sampling, TrainingDataset
+from fairseq_coref.documents.builder import ANNOTATOR_HELP, LINKED_BY_HELP
 from fairseq_coref.errors import InputError
 from fairseq_coref.flags import check_ranges, flag
 from fairseq_coref.plugin import repairs
@@ -58,6 +59,8 @@ class CorefTaskConfig(FairseqDataclass):
     skip_faulty_brackets: bool = flag(
         False, "leave out mention brackets that lack a partner, and count them in a warning"
     )
+    annotator: str = flag("", ANNOTATOR_HELP)
+    linked_by: str = flag("", LINKED_BY_HELP)
     bf16_autocast: bool = flag(False, "compute in bf16 with fp32 weights, on GPU or CPU")
     int8_frozen: bool = flag(False, "multiply by the encoder's frozen matrices in int8, on a CPU with VNNI")
     # fairseq reads these two. Loader workers that outlive an epoch would never see its new crops.

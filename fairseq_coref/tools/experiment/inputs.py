@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from fairseq_coref.documents import ReadOptions, find_split
-from fairseq_coref.documents.folders import files_to_read
+from fairseq_coref.documents.folders import files_to_read, with_texts
 from fairseq_coref.documents.lines import read_blocks
 from fairseq_coref.errors import InputError
 from fairseq_coref.hashing import file_digest
@@ -27,7 +27,8 @@ def digest_of_input(data: Path, flag: str, name: str) -> str | None:
         text_path = data / name if (data / name).exists() else Path(name)
         path = text_path if is_text else find_split(data, name)
         digest = hashlib.sha256()
-        for file in files_to_read(path, ReadOptions(accept_raw_text=is_text)) if path.is_dir() else [path]:
+        files = files_to_read(path, ReadOptions(accept_raw_text=is_text)) if path.is_dir() else [path]
+        for file in with_texts(files):
             for block in read_blocks(file):
                 digest.update(block.encode())
         return digest.hexdigest()[:16]

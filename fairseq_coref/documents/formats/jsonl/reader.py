@@ -7,7 +7,7 @@ from typing import Any
 
 from fairseq_coref.documents.builder import InputFile, ReadOptions, shorten
 from fairseq_coref.documents.document import Document, Original, Source
-from fairseq_coref.documents.formats.foreign import refusal, tool_of_record
+from fairseq_coref.documents.formats.foreign import refusal_of_record
 from fairseq_coref.documents.formats.jsonl.clusters import RecordError
 from fairseq_coref.documents.formats.jsonl.fields import RecordParser
 from fairseq_coref.documents.formats.jsonl.records import OWN_PREFIX, Record, read_records, spell
@@ -65,8 +65,8 @@ def read_record(
 
     `only_check` finds the same faults sooner, by taking raw text for a single word.
     """
-    if not file.options.format and (tool := tool_of_record(record.fields)):
-        raise record.error(refusal(tool))
+    if not file.options.format and (cause := refusal_of_record(record.fields)):
+        raise record.error(cause)
     parser = RecordParser(record, file.options, only_check)
     try:
         content = parser.parse()

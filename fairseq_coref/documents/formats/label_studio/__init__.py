@@ -1,0 +1,1 @@
+"""The JSON tasks of Label Studio."""

@@ -1,0 +1,83 @@
+"""From a document to a text with spans, as far as a tool can hold it."""
+
+from bisect import bisect_right
+from collections import Counter
+from itertools import accumulate
+from typing import NamedTuple
+
+from fairseq_coref.documents.document import Document, Mention
+from fairseq_coref.documents.formats.standoff.offsets import Parts
+from fairseq_coref.documents.names import genre_from_name
+from fairseq_coref.documents.reduction import as_cells, as_spans, carry_over, merge_ranges
+from fairseq_coref.documents.text import CharSpan
+
+
+class Marked(NamedTuple):
+    text: str
+    char_spans: list[CharSpan]  # of the words that it has
+    sentence_starts: list[int]
+    entities: list[list[Parts]]  # no part starts or ends with white space; a zero has one part without width
+
+
+def as_marked(document: Document, losses: Counter[str], *, keeps_zeros: bool, keeps_gaps: bool) -> Marked:
+    """A document that has no text gets one with spaces between its words, and a line for each sentence."""
+    bare = as_spans(document.with_entities([]), Counter())
+    text, char_spans = _text_of(bare, losses)
+    empty, zeros = document.empty_words, set()
+    words_before = list(accumulate((word not in empty for word in range(len(document.words))), initial=0))
+
+    def place_zero(word: int) -> Parts:
+        """At the end of the word before it, unless it opens its sentence."""
+        opening = document.sentence_starts[bisect_right(document.sentence_starts, word) - 1]
+        following = words_before[word]
+        is_first = following == words_before[opening] and following < len(char_spans)
+        char = char_spans[following][0] if is_first else char_spans[following - 1][1]
+        zeros.add(word)
+        return ((char, char),)
+
+    def place(mention: Mention) -> Parts:
+        losses["mention heads dropped"] += mention.head_word is not None
+        ranges = merge_ranges([(words_before[a], words_before[b + 1] - 1) for a, b in mention.word_ranges])
+        if not ranges and keeps_zeros and char_spans:
+            return place_zero(mention.first_word)
+        if len(ranges) > 1 and not keeps_gaps:
+            losses["discontinuous mentions cut to the part with the head"] += 1
+            head = words_before[document.head_of(mention)]
+            ranges = (next((part for part in ranges if head <= part[1]), ranges[-1]),)
+        parts = (trimmed(text, char_spans[first][0], char_spans[last][1]) for first, last in ranges)
+        if not (kept := tuple((start, end) for start, end in parts if start < end)):
+            losses["mentions of white space dropped" if ranges else "zero mentions dropped"] += 1
+        return kept
+
+    entities = [list(filter(None, map(place, sorted(entity.mentions)))) for entity in document.entities]
+    losses["empty nodes dropped"] += len(empty - zeros)
+    losses["dependencies of zeros dropped"] += sum(
+        bool(document.empty_nodes[word].dependencies) for word in zeros & document.empty_nodes.keys()
+    )
+    losses["documents whose speakers are dropped"] += document.speakers is not None and document.text is None
+    return Marked(text, char_spans, bare.sentence_starts, list(filter(None, entities)))
+
+
+def drop_all_but_text(document: Document, losses: Counter[str]) -> None:
+    """For a format with no place for anything about the document as a whole."""
+    carry_over(document, [], losses)
+    losses["genres dropped"] += document.genre not in (None, genre_from_name(document.name))
+    losses["language codes dropped"] += document.language is not None
+
+
+def trimmed(text: str, start: int, end: int) -> CharSpan:
+    while start < end and text[start].isspace():
+        start += 1
+    while start < end and text[end - 1].isspace():
+        end -= 1
+    return start, end
+
+
+def _text_of(document: Document, losses: Counter[str]) -> tuple[str, list[CharSpan]]:
+    if document.text is not None and document.char_spans is not None:
+        losses["NUL characters written as spaces"] += document.text.count("\0")
+        return document.text.replace("\0", " "), document.char_spans
+    words = as_cells(document.words, losses)
+    starts = accumulate((len(word) + 1 for word in words), initial=0)
+    text = "".join(" ".join(words[start:stop]) + "\n" for start, stop in document.sentence_ranges)
+    return text, [(start, start + len(word)) for start, word in zip(starts, words, strict=False)]

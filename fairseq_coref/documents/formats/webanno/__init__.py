@@ -1,0 +1,1 @@
+"""WebAnno TSV 3, which INCEpTION imports and exports."""

@@ -11,8 +11,8 @@ from fairseq_coref.documents.formats.brat.reader import text_file_of
 from fairseq_coref.documents.formats.detection import (
     CORPUS_FORMATS,
     FORMATS,
-    TOOL_FORMATS,
     PAGE_SUFFIXES,
+    TOOL_FORMATS,
     detect_format,
     format_from_name,
     has_json_words,

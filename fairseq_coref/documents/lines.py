@@ -51,6 +51,15 @@ def read_blocks(path: str | os.PathLike[str], keep_mark: bool = False, keep_dama
             raise FormatError(name, None, f"the gzip file is damaged or cut short ({error})") from None
 
 
+def whole_text(blocks: Iterable[str], name: str) -> str:
+    kept, size = [], 0
+    for block in blocks:
+        kept.append(block)
+        if (size := size + len(block)) > MAX_LINE_CHARS:
+            raise FormatError(name, None, f"the text is longer than {MAX_LINE_CHARS:,} characters")
+    return "".join(kept)
+
+
 def decode(blocks: Iterable[bytes], name: str, keep_damage: bool = False) -> Iterator[str]:
     """The text of the bytes of the file `name`."""
     line = 1

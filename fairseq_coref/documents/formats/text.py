@@ -4,19 +4,14 @@ from collections.abc import Iterable, Iterator
 
 from fairseq_coref.documents.builder import MARKUP, InputFile, ReadOptions
 from fairseq_coref.documents.document import Document
-from fairseq_coref.documents.lines import MAX_LINE_CHARS
+from fairseq_coref.documents.lines import whole_text
 from fairseq_coref.documents.text import NO_TURNS, segment_input
 from fairseq_coref.errors import FormatError
 
 
 def read_text(blocks: Iterable[str], file: InputFile, only_check: bool = False) -> Iterator[Document]:
     """`only_check` finds the same faults sooner, by taking the text for a single word."""
-    kept, size = [], 0
-    for block in blocks:
-        kept.append(block)
-        if (size := size + len(block)) > MAX_LINE_CHARS:
-            raise file.error(None, f"the text is longer than {MAX_LINE_CHARS:,} characters")
-    text, options = "".join(kept), file.options
+    text, options = whole_text(blocks, file.path), file.options
     prose, speakers = None, None
     if layout := _markup(file.path, options):
         from fairseq_coref.documents.prose import Prose  # slow, and most corpora come tokenised

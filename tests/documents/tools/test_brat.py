@@ -72,6 +72,10 @@ def test_the_quotes_tell_how_offsets_count(tmp_path, mark, start):
     assert (document.text, spelled(document)) == ("🦊 Nora.\r\nShe left.", [["She"]])
 
 
+def test_line_ends_that_were_crlf_when_the_text_was_annotated(tmp_path):
+    assert spelled(read(tmp_path, "Nora.\n\nShe left.", "T1\tM 0 5\tNora.\nT2\tM 9 12\tShe")) == [["Nora ."], ["She"]]
+
+
 def test_a_tokenised_text_keeps_its_words_and_lines(tmp_path):
     document = read(tmp_path, "The well-known U.S. envoy , Mr. Li\nHe can't go . Really .\n", "")
     assert list(map(" ".join, document.sentences)) == document.text.splitlines()

@@ -58,7 +58,7 @@ def test_several_annotators(tmp_path):
 
 
 def test_offsets_in_code_points_and_in_utf16_and_quoted_line_breaks(tmp_path):
-    results = [region("a", 2, 14, "The old\\n\\nman"), region("b", 17, 19, "He"), relation("b", "a")]
+    results = [region("a", 2, 14, "The old\\n\\nman"), region("b", 17.0, 19.0, "He"), relation("b", "a")]
     (document,) = load(export(tmp_path, task(1, [annotation(results)], "🦊 The old\r\nman. He ran.")))
     assert spelled(document) == [["The old man", "He"]]
 

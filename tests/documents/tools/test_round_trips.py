@@ -104,6 +104,15 @@ def test_what_a_tool_cannot_hold_is_counted(through, tmp_path, caplog, format, e
     assert "speakers are dropped: 1" in caplog.text
 
 
+@pytest.mark.parametrize("format", NAMES)
+def test_an_annotator_gets_the_prose_of_a_page(through, tmp_path, format):
+    page = '<h1>News</h1><p><b>Mia</b>, of A&amp;B, <a href="x">saw</a> herself.</p>'
+    (document,) = read(tmp_path, page, "a.html", accept_raw_text=True, language="en")
+    document.entities = [Entity([Mention.span(1, 1), Mention.span(*[len(document.words) - 2] * 2)])]
+    again = through(document, format)
+    assert (again.text.strip(), spelled(again)) == ("News\n\nMia, of A&B, saw herself.", [["Mia", "herself"]])
+
+
 @pytest.mark.parametrize("format", ["conllu", "jsonl"])
 def test_a_tools_zeros_go_on_to_the_other_formats(through, tmp_path, format):
     write_documents([through(*read(tmp_path, CONLLU), "brat")], tmp_path / f"out.{format}")

@@ -11,8 +11,7 @@ from fairseq_coref.documents.document import Document
 from fairseq_coref.documents.formats.standoff.annotation import LABEL, Annotation, Doubts
 from fairseq_coref.documents.formats.standoff.file_names import name_from_stem
 from fairseq_coref.documents.formats.standoff.offsets import MisplacedError, Quoted, locate
-from fairseq_coref.documents.lines import read_blocks
-from fairseq_coref.documents.text import whole_text
+from fairseq_coref.documents.lines import read_blocks, whole_text
 
 SPAN = re.compile(r"(T\S+)\s+(\S+) +(\d{1,9} \d{1,9}(?:; ?\d{1,9} \d{1,9})*)(?:\s(.*))?", re.DOTALL)
 RELATION = re.compile(r"R\S+\s+(\S+) +([^\s:]+):(\S+) +([^\s:]+):(\S+)(?:\s.*)?", re.DOTALL)

@@ -138,10 +138,10 @@ class _Task:
             if not isinstance(value, dict) or "start" not in value:
                 annotation.extras["results that are no spans"] += kind != "relation"
                 continue
-            if type(value["start"]) is not int or type(value.get("end")) is not int:
+            if not all(type(value.get(key)) in (int, float) and value[key] % 1 == 0 for key in ("start", "end")):
                 raise self.error(f"has a region of type {shorten(kind)} that is no span of a <Text> tag")
             key, quote = str(result.get("id", number)), value.get("text")
-            region = Quoted(((value["start"], value["end"]),), quote if isinstance(quote, str) else None)
+            region = Quoted(((int(value["start"]), int(value["end"])),), quote if isinstance(quote, str) else None)
             if regions.setdefault(key, region).parts != region.parts:
                 raise self.error(f"has two regions with the id {shorten(key)}")
             said = value.get("text" if kind == "textarea" else kind)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from fairseq_coref.documents.document import Document, Mention
@@ -20,7 +20,6 @@ class Marked(NamedTuple):
 
 
 def as_marked(document: Document, losses: Counter[str], *, keeps_zeros: bool, keeps_gaps: bool) -> Marked:
-    """A document that has no text gets one with spaces between its words, and a line for each sentence."""
     bare = as_spans(document.with_entities([]), Counter())
     text, char_spans = _text_of(bare, losses)
     empty, zeros = document.empty_words, set()
@@ -40,6 +39,8 @@ def as_marked(document: Document, losses: Counter[str], *, keeps_zeros: bool, ke
         ranges = merge_ranges([(words_before[a], words_before[b + 1] - 1) for a, b in mention.word_ranges])
         if not ranges and keeps_zeros and char_spans:
             return place_zero(mention.first_word)
+        has_empty_edge = bool(ranges) and not empty.isdisjoint([mention.first_word, mention.last_word])
+        losses["mentions that lose an empty node at their edge"] += has_empty_edge
         if len(ranges) > 1 and not keeps_gaps:
             losses["discontinuous mentions cut to the part with the head"] += 1
             head = words_before[document.head_of(mention)]
@@ -74,10 +75,20 @@ def trimmed(text: str, start: int, end: int) -> CharSpan:
 
 
 def _text_of(document: Document, losses: Counter[str]) -> tuple[str, list[CharSpan]]:
-    if document.text is not None and document.char_spans is not None:
-        losses["NUL characters written as spaces"] += document.text.count("\0")
-        return document.text.replace("\0", " "), document.char_spans
+    """Its own, or else its words with a line for each sentence. Of Markdown and HTML, an annotator gets the prose."""
+    text, char_spans = document.text, document.char_spans
+    if text is not None and char_spans is not None and not document.layout:
+        losses["NUL characters written as spaces"] += text.count("\0")
+        return text.replace("\0", " "), char_spans
     words = as_cells(document.words, losses)
-    starts = accumulate((len(word) + 1 for word in words), initial=0)
-    text = "".join(" ".join(words[start:stop]) + "\n" for start, stop in document.sentence_ranges)
-    return text, [(start, start + len(word)) for start, word in zip(starts, words, strict=False)]
+    gaps = [" "] * len(words)  # after each word
+    if text is not None and char_spans is not None:
+        losses["texts whose markup is dropped"] += 1
+        for word, ((_, end), (start, _)) in enumerate(pairwise(char_spans)):
+            is_between_letters = end < start and (words[word][-1] + words[word + 1][0]).isalnum()
+            gaps[word] = " " * (is_between_letters or any(map(str.isspace, text[end:start])))
+    for _, stop in document.sentence_ranges:
+        gaps[stop - 1] = "\n\n" if document.layout else "\n"  # a heading has no stop to end it
+    spaced = [word + gap for word, gap in zip(words, gaps, strict=True)]
+    starts = accumulate(map(len, spaced), initial=0)
+    return "".join(spaced), [(start, start + len(word)) for start, word in zip(starts, words, strict=False)]

@@ -12,7 +12,12 @@ from fairseq_coref.documents.text import CharSpan
 Parts = tuple[CharSpan, ...]  # of a span, which has several if it is discontinuous
 
 _BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
-_CR_BEFORE_LF = re.compile(r"\r(?=\n)")
+_UNITS = [  # the characters that do not count as one, and as how many
+    (None, 1),
+    (_BEYOND_16_BITS, 2),
+    (re.compile(r"\r(?=\n)"), 0),  # the line ends have become CRLF since the annotation was made
+    (re.compile(r"(?<!\r)\n"), 2),  # or they were CRLF then
+]
 _SPACE = re.compile(r"\s+|\\n")  # Label Studio quotes a line break as \n
 
 
@@ -50,15 +55,11 @@ class MisplacedError(Exception):
 
 
 def locate(spans: Mapping[Hashable, Quoted], text: str, has_mark: bool = False) -> dict[Hashable, Parts]:
-    """The spans in code points. Their quotes tell whether the tool counted those, UTF-16 units, or CRLF as one.
+    """The spans in code points. Their quotes tell whether the tool counted those, UTF-16 units, or other line ends.
 
     `has_mark` says that a byte-order mark stood before the text, which the tool may have counted.
     """
-    rulers = [
-        ruler
-        for first in ((1, 0) if has_mark else (0,))
-        for ruler in (Ruler(text, first_unit=first), utf16_ruler(text, first), Ruler(text, _CR_BEFORE_LF, 0, first))
-    ]
+    rulers = (Ruler(text, *unit, first) for first in ((1, 0) if has_mark else (0,)) for unit in _UNITS)
     readings = []
     for ruler in rulers:
         reading = {key: parts for key, span in spans.items() if (parts := _measured(span, text, ruler))}

@@ -36,7 +36,7 @@ def cut_words(words: Words, edges: Collection[int]) -> Words:
     """None of these words runs over one of `edges`."""
     ordered = sorted(edges)
     char_spans: list[CharSpan] = []
-    owners, first_pieces = [], []
+    owners, first_pieces = list[int](), []
     for word, (start, end) in enumerate(words.char_spans):
         first_pieces.append(len(char_spans))
         char_spans += pairwise([start, *ordered[bisect_right(ordered, start) : bisect_left(ordered, end)], end])

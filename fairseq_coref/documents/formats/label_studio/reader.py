@@ -104,16 +104,13 @@ class _Task:
             annotation.add_span(key, parts, features[key])
         for relation in (each for each in results if each.get("type") == "relation"):
             labels = relation.get("labels")
-            if any(
-                annotation.takes_link(str(each)) for each in (labels if isinstance(labels, list) and labels else [""])
-            ):
+            labels = labels if isinstance(labels, list) and labels else [""]
+            if any(annotation.takes_link(str(label)) for label in labels):
                 ends = [str(relation.get("from_id")), str(relation.get("to_id"))]
                 if missing := next((end for end in ends if end not in spans), None):
                     raise self.error(f"has a relation with the region {shorten(missing)}, which it lacks")
                 annotation.link(ends)
-        ours = {
-            key: value for key, value in self.data.items() if type(value) in (str, int) and not has_half_pair(value)
-        }
+        ours = {key: each for key, each in self.data.items() if type(each) in (str, int) and not has_half_pair(each)}
         name = next((key for key in NAME_FIELDS if key in ours), None)
         language, genre = language_code(str(ours.get("language", ""))), ours.get("genre")
         used = {name, "language", "genre", *(key for key, value in ours.items() if value is text)}

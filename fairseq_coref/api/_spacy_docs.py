@@ -1,10 +1,11 @@
 """spaCy's `Doc` as our `Document`. Its words are the tokens that are not white space."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from spacy.tokens import Doc, SpanGroup
 
-from fairseq_coref.api.results import FoundEntity, Result
+from fairseq_coref.api.results import Result
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.documents.builder import compose
 from fairseq_coref.documents.cutting.sentences import find_sentences
@@ -31,11 +32,24 @@ def to_document(doc: Doc) -> Document:
     return Document("text", words, starts, language=language, text=text, char_spans=char_spans, parents=parents)
 
 
-def links_of(entity: FoundEntity, result: Result) -> list[list[tuple[int, float]]]:
-    """For each mention, the earlier ones that it may refer to, by their places in the entity, with the probability."""
-    places = {Mention.span(each.first_word, each.last_word): place for place, each in enumerate(entity.mentions)}
-    links = (result.links.get(mention, {}).items() for mention in places)
-    return [[(places[other], share) for other, share in own if other in places] for own in links]
+def to_group(doc: Doc, name: str, result: Result, entity: int) -> SpanGroup:
+    """Its `attrs` name mentions by their places in it. `links` has each one's antecedents, with their probabilities."""
+    (mentions, main), found = result.chains[entity], result.entities[entity].mentions
+    places = {mention: place for place, mention in enumerate(mentions)}
+    links = (result.links.get(mention, {}).items() for mention in mentions)
+    attrs: dict[str, Any] = {
+        "main": places[main],
+        "scores": [each.score for each in found],
+        "links": [[(places[other], share) for other, share in own if other in places] for own in links],
+    }
+    if any(each.is_discontinuous for each in found):
+        attrs["parts"] = [[(part.start_char, part.end_char) for part in each.parts] for each in found]
+    spans = []
+    for mention, each in zip(mentions, found, strict=True):
+        head = result.document.head_of(mention) if each.is_discontinuous else mention.first_word
+        part = next(part for part in each.parts if head <= part.last_word)
+        spans.append(doc.char_span(part.start_char, part.end_char))
+    return SpanGroup(doc, name=name, attrs=attrs, spans=spans)
 
 
 def to_result(doc: Doc, groups: Iterable[SpanGroup], anaphors: Iterable[tuple[int, float]]) -> Result:
@@ -45,7 +59,10 @@ def to_result(doc: Doc, groups: Iterable[SpanGroup], anaphors: Iterable[tuple[in
     links: dict[Mention, dict[Mention, float]] = {}
     mains = []
     for group in groups:
-        mentions = [Mention.span(*covering_words(document.char_spans or [], s.start_char, s.end_char)) for s in group]
+        mentions = [
+            Mention(tuple(covering_words(document.char_spans or [], *part) for part in parts))
+            for parts in _parts_of(group)
+        ]
         document.entities.append(Entity(sorted(mentions)))
         if len(stored := group.attrs.get("scores", ())) == len(mentions):  # or else the group was edited
             scores.update(zip(mentions, stored, strict=True))
@@ -55,3 +72,11 @@ def to_result(doc: Doc, groups: Iterable[SpanGroup], anaphors: Iterable[tuple[in
     word_at = {start: word for word, (start, _) in enumerate(document.char_spans or [])}
     by_word = {word_at[start]: value for start, value in anaphors if start in word_at}
     return Result(document, scores, by_word, mains, links)
+
+
+def _parts_of(group: SpanGroup) -> list[list[tuple[int, int]]]:
+    """Each mention's characters. The stored parts hold while the group has the spans that they were stored with."""
+    spans = [(span.start_char, span.end_char) for span in group]
+    stored = [[(start, end) for start, end in parts] for parts in group.attrs.get("parts", ())]
+    is_as_stored = len(stored) == len(spans) and all(map(list.__contains__, stored, spans))
+    return stored if is_as_stored else [[span] for span in spans]

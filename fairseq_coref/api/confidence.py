@@ -64,8 +64,11 @@ def cues_of(prediction: Prediction) -> Cues:
     }
 
     def is_third_person(mention: Mention) -> bool | None:
-        """None for what is no pronoun."""
-        return is_third.get(mention.first_word) if mention.first_word == mention.last_word else None
+        """None for what is no pronoun. A zero is one, unless its corpus spells out the word that it stands for."""
+        if mention.first_word != mention.last_word:
+            return None
+        is_dropped_pronoun = document.is_zero(mention) and not document.words[mention.first_word][:1].isalnum()
+        return is_dropped_pronoun or is_third.get(mention.first_word)
 
     coreference = {}
     mains = main_mentions(document, language, _votes(document.entities, evidence))
@@ -97,7 +100,7 @@ def _votes(entities: Sequence[Entity], evidence: Evidence) -> dict[Mention, floa
     """
     votes = {}
     for entity in entities:
-        mentions = sorted(entity.mentions)
+        mentions = _in_link_order(entity.mentions, evidence)
         below = dict.fromkeys(mentions, 1.0)  # itself, and those whose links lead to it
         for mention in reversed(mentions):
             for other, share in evidence.links[mention].items():
@@ -113,7 +116,7 @@ def _votes(entities: Sequence[Entity], evidence: Evidence) -> dict[Mention, floa
 
 def _chances_of_meeting(mentions: Sequence[Mention], main: Mention, evidence: Evidence) -> dict[Mention, float]:
     """If each mention drew its antecedent by the network's probabilities, how often it would join the main mention."""
-    mentions = sorted(mentions)
+    mentions = _in_link_order(mentions, evidence)
     passed = {main: 1.0}  # the chance that the links from the main mention lead through it
     for mention in reversed(mentions):
         for other, share in evidence.links[mention].items() if mention in passed else ():
@@ -124,6 +127,20 @@ def _chances_of_meeting(mentions: Sequence[Mention], main: Mention, evidence: Ev
         chances[mention] = passed.get(mention, 0.0) + (1 - passed.get(mention, 0.0)) * by_link
     del chances[main]
     return chances
+
+
+def _in_link_order(mentions: Sequence[Mention], evidence: Evidence) -> list[Mention]:
+    """In text order, but each after its antecedents. A zero links from its parent's place, so may look ahead."""
+    ordered, unseen = [], set(mentions)
+    stack = [(mention, False) for mention in sorted(mentions, reverse=True)]
+    while stack:
+        mention, is_ready = stack.pop()
+        if is_ready:
+            ordered.append(mention)
+        elif mention in unseen:
+            unseen.remove(mention)
+            stack += [(mention, True), *((other, False) for other in evidence.links[mention] if other in unseen)]
+    return ordered
 
 
 def _bounded(logit: float) -> float:

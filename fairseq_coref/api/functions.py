@@ -12,6 +12,7 @@ from fairseq_coref.api.results import Result
 from fairseq_coref.documents import Document, ReadOptions, read_documents, write_documents
 from fairseq_coref.documents.builder import shorten
 from fairseq_coref.documents.formats.detection import format_from_name
+from fairseq_coref.documents.reduction import without_guessed_heads
 from fairseq_coref.errors import AnyPath, InputError
 from fairseq_coref.metrics import Settings, in_key_order
 from fairseq_coref.metrics.breakdown import Breakdown
@@ -88,4 +89,4 @@ def _documents(source: Annotated, with_guessed_heads: bool = True) -> Iterator[D
         elif not isinstance(each, Result):
             raise InputError(f"expected results or documents, not {shorten(each)}")
         else:
-            yield each.document if with_guessed_heads else each.document.without_heads()
+            yield each.document if with_guessed_heads else without_guessed_heads(each.document)

@@ -14,6 +14,7 @@ from fairseq_coref.documents.builder import compose, shorten
 from fairseq_coref.documents.document import NO_SPEAKER
 from fairseq_coref.documents.prose import Prose
 from fairseq_coref.documents.text import NO_TURNS, CharSpan, checked_language_code, covering_words, segment_input
+from fairseq_coref.documents.zeros import read_zeros
 from fairseq_coref.errors import InputError
 
 Words = Sequence[str] | Sequence[Sequence[str]]  # of a whole text, or of each sentence
@@ -75,10 +76,11 @@ def with_text(document: Document) -> Document:
     """The document with a text and character offsets: its own, or else its words joined by spaces."""
     if document.text is not None and document.char_spans is not None:
         return document
-    char_spans, start = [], 0
+    char_spans, start, zeros = [], 0, read_zeros(document)
     for index, word in enumerate(document.words):
-        if index in document.empty_words:
-            char_spans.append((max(0, start - 1), max(0, start - 1)))
+        if index in document.empty_words:  # it leans toward its parent
+            offset = start if index in zeros and index < zeros[index].parent else max(0, start - 1)
+            char_spans.append((offset, offset))
         else:
             char_spans.append((start, start + len(word)))
             start += len(word) + 1

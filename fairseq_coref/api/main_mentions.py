@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from fairseq_coref.api.pronouns import language_of
 from fairseq_coref.documents import Document, Mention
+from fairseq_coref.documents.zeros import spoken_starts
 from fairseq_coref.languages.base import NAME_PARTICLES, POSSESSIVE_MARKS, Language, Word
 
 _NAME, _DESCRIPTION, _PRONOUN, _UNSPOKEN = range(4)  # the kinds of mention, best first
@@ -16,14 +17,15 @@ _Key = TypeVar("_Key")
 def main_mentions(
     document: Document, language: Language | None = None, votes: Mapping[Mention, float] | None = None
 ) -> list[Mention]:
-    """For each entity: its commonest name, else its commonest description, else its commonest pronoun.
+    """For each entity: its commonest name, else its commonest description, else its commonest pronoun, else a zero.
 
     `votes` says how much each mention counts, by default 1. Of mentions that are about equal, the first is taken.
     """
-    language, starts = language or language_of(document), set(document.sentence_starts)
+    language, starts = language or language_of(document), spoken_starts(document)
     mains = []
     for entity in document.entities:
-        forms = _best_forms(document, sorted(entity.mentions), language, starts)
+        overt = [mention for mention in entity.mentions if not document.is_zero(mention)]
+        forms = _best_forms(document, sorted(overt or entity.mentions), language, starts)
         counts = {mention: 1.0 if votes is None else votes.get(mention, 0.0) for mention in entity.mentions}
         form = _first_of_the_best({text: sum(map(counts.__getitem__, form.all)) for text, form in forms.items()})
         mains.append(_first_of_the_best({each: counts[each] for each in forms[form].plain or forms[form].all}))

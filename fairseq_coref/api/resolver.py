@@ -22,6 +22,7 @@ from fairseq_coref.coref.storage.checkpoint import Checkpoint
 from fairseq_coref.devices import check_precision, default_precision, usable_device
 from fairseq_coref.documents import Document, Mention
 from fairseq_coref.documents.builder import shorten
+from fairseq_coref.documents.zeros import without_added_zeros
 from fairseq_coref.errors import InputError
 from fairseq_coref.pretrained.names import DEFAULT_RESOLVER, find_model
 
@@ -117,7 +118,8 @@ class Resolver:
         Options:
             singletons: Whether to give entities of one mention; by default, if the model was trained on them.
             given_mentions: Cluster the documents' own mentions, and keep them all.
-            zeros: If false, add no empty nodes for dropped pronouns, so that every word keeps its index.
+            zeros: If false, add no empty nodes for dropped pronouns, so that every word keeps its index. Those
+                that were added earlier go with the old entities, unless `given_mentions` keeps them.
             guidelines: Annotation guidelines that the model learned besides its default ones.
             link_bias: Added to the score of every link, so that more are made; by default the model's own.
             window_words: A longer document is resolved in windows of about this size.
@@ -166,6 +168,8 @@ class Resolver:
         given.setdefault("singletons", self._singletons)
         given.setdefault("regroup", self._regroups and given.get("link_windows", True))
         chosen = Options(**given, **more)
+        if not chosen.given_mentions:
+            documents = map(without_added_zeros, documents)
         predictions = (respect_speakers(each, chosen) for each in self._predictor.predict(documents, chosen))
         return (regroup(each, chosen) for each in predictions) if chosen.regroup else predictions
 

@@ -2,62 +2,30 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from fairseq_coref.api import rewriting
+from fairseq_coref.api.found import FoundEntity, FoundMention, FoundPronoun, Locator
 from fairseq_coref.api.inputs import with_text
 from fairseq_coref.api.main_mentions import main_mentions
-from fairseq_coref.api.pronouns import pronoun_words
+from fairseq_coref.api.pronouns import language_of, pronoun_words
 from fairseq_coref.documents import Document, Mention
-from fairseq_coref.documents.document import NO_SPEAKER
 
 
-@dataclass(frozen=True)
-class FoundMention:
-    """`result.text[start_char:end_char]`, or `result.words[first_word : last_word + 1]`."""
+class Chain(NamedTuple):
+    """An entity in the words of `Result.document`."""
 
-    text: str
-    start_char: int
-    end_char: int
-    first_word: int
-    last_word: int
-    sentence: int
-    entity: int  # its place in `result.entities`
-    score: float | None  # the probability that it corefers with its main mention; None where no model gave one
-    speaker: str | None = None
-
-
-@dataclass(frozen=True)
-class FoundEntity:
-    """The mentions of one referent in text order, and the one that names it best."""
-
-    mentions: tuple[FoundMention, ...]
-    main: FoundMention
-
-    def __repr__(self) -> str:
-        return f"FoundEntity(main={self.main.text!r}, mentions={[mention.text for mention in self.mentions]!r})"
-
-
-@dataclass(frozen=True)
-class FoundPronoun:
-    """A personal pronoun, be it in an entity or not."""
-
-    text: str
-    start_char: int
-    end_char: int
-    word: int
-    entity: int | None  # its place in `result.entities`
-    antecedent_probability: float | None  # that an earlier mention refers to the same; None where no model gave one
+    mentions: list[Mention]  # in text order, each once
+    main: Mention
 
 
 class Result:
     """A text with its entities. A resolver makes these; `Result(document)` gives the same view of annotated text.
 
-    Where the input was words, `text` is those words joined by spaces.
+    Where the input was words, `text` is those words joined by spaces. Only `document` counts added zeros as words.
     """
 
     def __init__(
@@ -69,7 +37,7 @@ class Result:
         links: Mapping[Mention, Mapping[Mention, float]] | None = None,
     ) -> None:
         self.document = document
-        self._votes = None if mains is None else dict.fromkeys(mains, 1.0)
+        self._given_mains = frozenset(mains or ())
         self._scores, self._anaphors = scores or {}, anaphors or {}
         self.links = links or {}  # internal: each mention's probabilities of earlier ones in its entity
 
@@ -77,34 +45,53 @@ class Result:
     def text(self) -> str:
         return self._spelled.text or ""
 
-    @property
+    @cached_property
     def words(self) -> list[str]:
-        return self.document.words
+        added = self.document.added_words
+        return [word for index, word in enumerate(self.document.words) if index not in added]
 
     @cached_property
     def entities(self) -> list[FoundEntity]:
         """In the order of their first mentions."""
         entities = []
-        for number, main in enumerate(self._mains):
-            found = {mention: self._found(mention, number) for mention in self._spelled.entities[number].mentions}
-            entities.append(FoundEntity(tuple(found[mention] for mention in sorted(found)), found[main]))
+        for number, (mentions, main) in enumerate(self.chains):
+            found = {mention: self._locator.found(mention, number, self._scores.get(mention)) for mention in mentions}
+            entities.append(FoundEntity(tuple(found.values()), found[main]))
         return entities
+
+    @cached_property
+    def chains(self) -> list[Chain]:
+        """Internal: `entities` as the document has them. Main mentions are chosen only where none was given."""
+        document = self._spelled
+        given = [next(filter(self._given_mains.__contains__, each.mentions), None) for each in document.entities]
+        lacking = [entity for entity, main in zip(document.entities, given, strict=True) if main is None]
+        chosen = iter(main_mentions(document.with_entities(lacking), language_of(document)) if lacking else ())
+        return [
+            Chain(sorted(set(entity.mentions)), main or next(chosen))
+            for entity, main in zip(document.entities, given, strict=True)
+        ]
 
     @property
     def mentions(self) -> list[FoundMention]:
         """Those of all entities in text order; one that holds another comes before it."""
-        mentions = (mention for entity in self.entities for mention in entity.mentions)
-        return sorted(mentions, key=lambda mention: (mention.first_word, -mention.last_word))
+        placed = [
+            ((mention.first_word, -mention.last_word), found)
+            for chain, entity in zip(self.chains, self.entities, strict=True)
+            for mention, found in zip(chain.mentions, entity.mentions, strict=True)
+        ]
+        return [found for _, found in sorted(placed, key=lambda pair: pair[0])]
 
     @property
     def pronouns(self) -> list[FoundPronoun]:
         """The personal pronouns in text order, those that refer to nothing too."""
-        entities = {each.first_word: each.entity for each in self.mentions if each.first_word == each.last_word}
-        spans = {word: self._spelled.char_span(Mention.span(word, word)) for word in pronoun_words(self._spelled)}
-        return [
-            FoundPronoun(self.text[start:end], start, end, word, entities.get(word), self._anaphors.get(word))
-            for word, (start, end) in spans.items()
-        ]
+        entities = {mention: number for number, chain in enumerate(self.chains) for mention in chain.mentions}
+        pronouns = []
+        for word in pronoun_words(self._spelled):
+            if word not in self.document.empty_words:
+                start, end = self._spelled.char_span(mention := Mention.span(word, word))
+                about = self._locator.given_before[word], entities.get(mention), self._anaphors.get(word)
+                pronouns.append(FoundPronoun(self.text[start:end], start, end, *about))
+        return pronouns
 
     @property
     def clusters(self) -> list[list[str]]:
@@ -140,7 +127,7 @@ class Result:
         certainty = rewriting.Certainty(self._scores, self._anaphors, self.links)
         return rewriting.rewrite(
             self._spelled,
-            self._mains,
+            [chain.main for chain in self.chains],
             certainty,
             min_score=min_score,
             templates=pronouns,
@@ -154,9 +141,12 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The document's id, text, words, entities and pronouns as plain data, ready for `json.dumps`."""
-        entities = [{"main": asdict(each.main), "mentions": [*map(asdict, each.mentions)]} for each in self.entities]
-        found = {"entities": entities, "pronouns": list(map(asdict, self.pronouns))}
+        found = {"entities": [each.to_dict() for each in self.entities], "pronouns": list(map(asdict, self.pronouns))}
         return {"id": self.document.name, "text": self.text, "words": list(self.words), **found}
+
+    def with_document(self, document: Document) -> Result:
+        """Internal: the same scores and main mentions, for a document whose words have the same indices."""
+        return Result(document, self._scores, self._anaphors, self._given_mains, self.links)
 
     def __str__(self) -> str:
         """The text with its mentions in brackets, in colour if standard output is a terminal."""
@@ -179,13 +169,5 @@ class Result:
         return with_text(self.document).with_entities(entities)
 
     @cached_property
-    def _mains(self) -> list[Mention]:
-        return main_mentions(self._spelled, votes=self._votes)
-
-    def _found(self, mention: Mention, entity: int) -> FoundMention:
-        start, end = self._spelled.char_span(mention)
-        sentence = bisect_right(self.document.sentence_starts, mention.first_word) - 1
-        words = mention.first_word, mention.last_word
-        speakers, score = self.document.speakers, self._scores.get(mention)
-        speaker = speakers[mention.first_word] if speakers and speakers[mention.first_word] != NO_SPEAKER else None
-        return FoundMention(self.text[start:end], start, end, *words, sentence, entity, score, speaker)
+    def _locator(self) -> Locator:
+        return Locator(self._spelled)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spacy.language import Language
-from spacy.tokens import Doc, SpanGroup
+from spacy.tokens import Doc
 from spacy.util import load_config, minibatch
 
 from fairseq_coref.pretrained.names import DEFAULT_RESOLVER, public_name
@@ -40,7 +40,10 @@ def make_component(nlp, name, model, span_cluster_prefix, device, precision, opt
 
 
 class CorefComponent:
-    """Puts each entity into `doc.spans`, as `coref_clusters_1`, `coref_clusters_2` and so on."""
+    """Puts each entity into `doc.spans`, as `coref_clusters_1`, `coref_clusters_2` and so on.
+
+    A `Doc` has no place for a zero, so none is sought. A discontinuous mention's span is the part with its head.
+    """
 
     def __init__(self, model: str | Path, prefix: str, loading: dict[str, Any], options: dict[str, Any]) -> None:
         self._model, self._prefix, self._loading, self._options = model, prefix, loading, options
@@ -62,7 +65,7 @@ class CorefComponent:
         from fairseq_coref.api._spacy_docs import to_document
 
         for batch in minibatch(docs, size=batch_size):
-            results = self.resolver([to_document(doc) for doc in batch], **self._options)
+            results = self.resolver([to_document(doc) for doc in batch], **self._options | {"zeros": False})
             for doc, result in zip(batch, results, strict=True):
                 self._annotate(doc, result)
                 yield doc
@@ -87,15 +90,13 @@ class CorefComponent:
         return self.__dict__ | {"_resolver": None}
 
     def _annotate(self, doc: Doc, result: Result) -> None:
-        from fairseq_coref.api._spacy_docs import links_of
+        from fairseq_coref.api._spacy_docs import to_group
 
         for key in _cluster_keys(doc, self._prefix):
             del doc.spans[key]
-        for number, entity in enumerate(result.entities, start=1):
-            key = f"{self._prefix}_{number}"
-            spans = [doc.char_span(mention.start_char, mention.end_char) for mention in entity.mentions]
-            attrs = {"main": entity.mentions.index(entity.main), "scores": [each.score for each in entity.mentions]}
-            doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs | {"links": links_of(entity, result)}, spans=spans)
+        for number in range(len(result.entities)):
+            key = f"{self._prefix}_{number + 1}"
+            doc.spans[key] = to_group(doc, key, result, number)
         anaphors = [(each.start_char, each.antecedent_probability) for each in result.pronouns]
         doc.user_data[f"{self._prefix}_anaphors"] = anaphors
 

@@ -1,10 +1,12 @@
 """The words by which each speaker means themselves. Needs no torch."""
 
+from bisect import bisect_right
 from itertools import groupby
 
 from fairseq_coref.api.pronouns import language_of
 from fairseq_coref.documents import Document, Mention
 from fairseq_coref.documents.document import NO_SPEAKER
+from fairseq_coref.documents.zeros import spoken_starts
 
 _CLOSERS = {'"': '"”', "“": '”"', "„": "“”", "«": "»", "»": "«", "‘": "’'", "'": "'’", "``": ("''",), "「": "」"}
 
@@ -15,16 +17,16 @@ def self_references(document: Document, only_known: bool) -> dict[str, list[Ment
         return {}
     language = language_of(document)
     forms = language.first_person | language.maybe_first_person
-    words, starts = document.words, set(document.sentence_starts)
+    words, starts, empty = document.words, spoken_starts(document), document.empty_words
     known = {mention for entity in document.entities for mention in entity.mentions}
     by_speaker: dict[str, list[Mention]] = {}
-    for speaker, turn in groupby(range(len(words)), document.speakers.__getitem__):
+    said = (word for word in range(len(words)) if word not in empty)
+    for speaker, turn in groupby(said, document.speakers.__getitem__):
         for word in _unquoted(document, list(turn)) if speaker != NO_SPEAKER else ():
             mention, form = Mention.span(word, word), words[word].lower()
             # "World War I" and "a gold mine" count only if the network takes them for mentions.
-            may_be_name = (
-                word not in starts and word - 1 not in starts and words[word - 1].istitle() and words[word].istitle()
-            )
+            before = _word_before(document, word)
+            may_be_name = starts.isdisjoint((before, word)) and words[before].istitle() and words[word].istitle()
             is_plain = form in language.first_person and not (may_be_name or only_known)
             if is_plain or (mention in known and form in forms):
                 by_speaker.setdefault(speaker, []).append(mention)
@@ -50,8 +52,14 @@ def _unquoted(document: Document, turn: list[int]) -> list[int]:
 
 def _is_apostrophe(document: Document, word: int) -> bool:
     """As in "the boys' room"."""
-    if document.words[word] != "'" or word == 0:
+    if document.words[word] != "'" or (before := _word_before(document, word)) < 0:
         return False
     if document.char_spans is not None:
-        return document.char_spans[word - 1][1] == document.char_spans[word][0]
-    return document.words[word - 1].endswith("s") and word not in document.sentence_starts
+        return document.char_spans[before][1] == document.char_spans[word][0]
+    starts = document.sentence_starts
+    return document.words[before].endswith("s") and bisect_right(starts, before) == bisect_right(starts, word)
+
+
+def _word_before(document: Document, word: int) -> int:
+    """In the text, or -1."""
+    return next((each for each in range(word - 1, -1, -1) if each not in document.empty_words), -1)

@@ -12,6 +12,7 @@ from fairseq_coref.cli._reading import protect_inputs
 from fairseq_coref.devices import PRECISIONS
 from fairseq_coref.documents import Document, write_documents
 from fairseq_coref.documents.formats.detection import format_from_name
+from fairseq_coref.documents.reduction import without_guessed_heads
 from fairseq_coref.documents.writing import Output
 from fairseq_coref.errors import InputError
 from fairseq_coref.pretrained.names import model_files
@@ -38,6 +39,7 @@ def add_resolving_arguments(parser: argparse.ArgumentParser, *, has_mentions: bo
         action=argparse.BooleanOptionalAction,
         help="give entities of one mention (default: if the model was trained on them)",
     )
+    group.add_argument("--no-predict-zeros", action="store_true", help="add no zeros, which stand for dropped pronouns")
     if has_mentions:
         group.add_argument("--gold-mentions", action="store_true", help="cluster the input's own mentions")
     else:
@@ -72,6 +74,7 @@ def resolving_options(args: argparse.Namespace) -> dict[str, Any]:
     return {
         "singletons": args.predict_singletons,
         "given_mentions": args.gold_mentions,
+        "zeros": not args.no_predict_zeros,
         "guidelines": args.guidelines,
         "max_tokens": args.max_tokens,
         "link_bias": args.link_bias,
@@ -87,16 +90,16 @@ def load_resolver(args: argparse.Namespace) -> Resolver:
     return Resolver.load(args.model, **loading_options(args))
 
 
-def resolve(resolver: Resolver, documents: Iterable[Document], args: argparse.Namespace) -> Iterator[Document]:
+def resolve(resolver: Resolver, documents: list[Document], args: argparse.Namespace, zeros: bool) -> Iterator[Document]:
     """The resolved documents, with progress on standard error. A failure leaves its message as the only line."""
     from tqdm import tqdm
 
-    resolved = resolver.resolve(documents, **resolving_options(args))
-    total = sum(len(document.words) for document in documents) if isinstance(documents, list) else None
+    resolved = resolver.resolve(documents, **resolving_options(args) | {"zeros": zeros})
+    total = sum(len(document.real_words) for document in documents)
     has_mentions = False
     with tqdm(desc="resolving", total=total, unit=" words", disable=args.no_progress_bar, delay=1e-9) as progress:
         for document in resolved:
-            progress.update(len(document.words))
+            progress.update(len(document.real_words))
             has_mentions = has_mentions or bool(document.entities)
             yield document
     if args.gold_mentions and not has_mentions:
@@ -112,6 +115,5 @@ def check_outputs(outputs: list[str], inputs: list[str], args: argparse.Namespac
 
 
 def write_resolved(documents: Iterable[Document], args: argparse.Namespace) -> None:
-    """Only CoNLL-U has a place for heads. Leaving out those that the model guessed is no loss to warn of."""
     keeps_heads = args.gold_mentions or format_from_name(args.output or "") == "conllu"
-    write_documents(documents if keeps_heads else (each.without_heads() for each in documents), args.output)
+    write_documents(documents if keeps_heads else map(without_guessed_heads, documents), args.output)

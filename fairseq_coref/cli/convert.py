@@ -12,6 +12,7 @@ from fairseq_coref.documents import write_documents
 from fairseq_coref.documents.formats.detection import FORMATS
 from fairseq_coref.documents.predictions import with_predictions
 from fairseq_coref.documents.writing import Output
+from fairseq_coref.documents.zeros import without_empty_nodes
 from fairseq_coref.errors import InputError
 
 
@@ -20,6 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("output", metavar="OUTPUT", help=f"{OUTPUT_NAMES}; or -")
     parser.add_argument("--output-format", choices=list(FORMATS), help="default: by the name, or jsonl for -")
     parser.add_argument("--overwrite", action="store_true", help="replace an existing OUTPUT")
+    parser.add_argument(
+        "--blind", action="store_true", help="leave out all entities and empty nodes, as in a shared task's input"
+    )
     add_reading_arguments(parser, accept_raw_text=True)
 
 
@@ -33,6 +37,8 @@ def run(args: argparse.Namespace) -> None:
     if args.output != "-" and has_content and not args.overwrite:  # `convert *.conll`
         raise InputError(f"{output}: exists, and the last argument is the output; pass --overwrite to replace it")
     documents = read_inputs(args.inputs, args)
-    if target.format != "jsonl":  # which has room for both the gold entities and the predictions
+    if args.blind:
+        documents = (without_empty_nodes(document.with_entities([])) for document in documents)
+    elif target.format != "jsonl":  # which has room for both the gold entities and the predictions
         documents = with_predictions(documents)
     write_documents(documents, args.output, args.output_format)

@@ -20,6 +20,7 @@ from fairseq_coref.cli._reading import add_reading_arguments, input_files, read_
 from fairseq_coref.cli._scoring import add_settings_arguments, settings_for
 from fairseq_coref.documents import Document, read_documents
 from fairseq_coref.documents.predictions import with_predictions
+from fairseq_coref.documents.zeros import has_zeros
 from fairseq_coref.errors import InputError
 from fairseq_coref.flags import flag_of
 from fairseq_coref.metrics import in_key_order
@@ -48,11 +49,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     _check(args)
-    documents = _documents(args)
+    keys = [] if args.gold is None else _keys(args)
+    documents = _documents(args, zeros=not keys or any(map(has_zeros, keys)))
     pictures: Iterable[Picture] = map(Picture.of, documents)
     settings = None
     if args.gold is not None:
-        keys = _keys(args)
         settings = settings_for(keys[0], args)
         responses = in_key_order(keys, documents, allow_other_words=args.allow_other_words)
         pictures = compare(keys, responses, settings)
@@ -79,12 +80,12 @@ def _keys(args: argparse.Namespace) -> list[Document]:
     return list(read_documents(args.gold, options))
 
 
-def _documents(args: argparse.Namespace) -> Iterator[Document]:
+def _documents(args: argparse.Namespace, zeros: bool) -> Iterator[Document]:
     documents = read_inputs(args.inputs, args)
     if args.model is not None:
         from fairseq_coref.api.resolver import Resolver
 
-        documents = iter(Resolver.load(args.model).resolve(documents))
+        documents = iter(Resolver.load(args.model).resolve(documents, zeros=zeros))
     else:
         documents = with_predictions(documents)
     has_entities = False

@@ -85,7 +85,7 @@ class Document:
     text: str | None = None  # the unchanged input, where it was raw text
     char_spans: list[tuple[int, int]] | None = None  # each word's place in `text`, end exclusive
     empty_words: frozenset[int] = frozenset()  # empty nodes: words of the annotation that the text lacks
-    empty_nodes: dict[int, EmptyNode] = field(default_factory=dict, compare=False)  # by word, if read from CoNLL-U
+    empty_nodes: dict[int, EmptyNode] = field(default_factory=dict, compare=False)  # by word, where more is known
     parents: list[int] | None = field(default=None, compare=False, repr=False)  # each word's parent word, or ROOT
     source: Source | None = field(default=None, compare=False)
     original: Original | None = field(default=None, compare=False, repr=False)  # all else that its file held
@@ -104,6 +104,11 @@ class Document:
     def real_words(self) -> list[str]:
         """The words without the empty nodes."""
         return [word for index, word in enumerate(self.words) if index not in self.empty_words]
+
+    @property
+    def added_words(self) -> frozenset[int]:
+        """The empty nodes that the input did not count among its words, such as those that a resolver found."""
+        return frozenset(word for word, node in self.empty_nodes.items() if node.is_added)
 
     def with_entities(self, entities: list[Entity]) -> Document:
         """The same text with other entities, such as a resolver's."""
@@ -145,18 +150,22 @@ class Original:
     def __init__(self, document: Document) -> None:
         self.name = document.name
         self.has_faulty_brackets = False
-        self._text = _text_of(document)
+        self._text = self._text_of(document)
         self._entities = document.entities
         self._coreference = _coreference_of(document)
 
     def has_text_of(self, document: Document) -> bool:
         """Whether the document's words, sentences and speakers are still those that were read."""
-        return self._text == _text_of(document)
+        return self._text == self._text_of(document)
 
     def has_entities_of(self, document: Document) -> bool:
         """Whether the file's brackets say what its entities say: none skipped, and nothing replaced or changed."""
         is_same = document.entities is self._entities and self._coreference == _coreference_of(document)
         return is_same and not self.has_faulty_brackets
+
+    def with_empty_nodes_of(self, document: Document) -> Original:
+        """For the same text with other empty nodes. Only a format that counts them among its words has to change."""
+        return self
 
     def columns(self) -> dict[str, list[str]]:
         """Annotation that gives each word a value ("_" for none), by a name that all formats share where they can."""
@@ -166,9 +175,9 @@ class Original:
         """Whatever else no other format can hold, counted by kind."""
         return Counter()
 
-
-def _text_of(document: Document) -> object:
-    return tuple(document.words), tuple(document.sentence_starts), tuple(document.speakers or ()), document.empty_words
+    def _text_of(self, document: Document) -> object:
+        speakers = tuple(document.speakers or ())
+        return tuple(document.words), tuple(document.sentence_starts), speakers, document.empty_words
 
 
 def _coreference_of(document: Document) -> object:

@@ -30,9 +30,10 @@ def join_documents(documents: Iterable[Document], name: str | None = None) -> Do
     for document in documents:
         if not isinstance(document, Document):
             raise InputError(f"only Documents can be joined, not {shorten(document)}; see make_document and read")
-        parts += document.parts if isinstance(document, JoinedDocument) else [document]
+        parts += [document] if document.entities else _parts_of(document)  # its parts lack what a resolver found
     parts = _in_chapter_order(parts)
-    joined = JoinedDocument(name or (parts[0].name if parts else "text"), [], [], parts=parts)
+    joined = JoinedDocument(name or (parts[0].name if parts else "text"), [], [])
+    joined.parts = [each for part in parts for each in _parts_of(part)]
     speakers, char_spans, empty_words, num_chars = [], [], set(), 0
     for part in parts:
         first = len(joined.words)
@@ -41,6 +42,7 @@ def join_documents(documents: Iterable[Document], name: str | None = None) -> Do
         joined.entities += [Entity([_moved(mention, first) for mention in each.mentions]) for each in part.entities]
         speakers += part.speakers or [NO_SPEAKER] * len(part.words)
         empty_words |= {first + word for word in part.empty_words}
+        joined.empty_nodes |= {first + word: node for word, node in part.empty_nodes.items()}
         char_spans += [(num_chars + start, num_chars + end) for start, end in part.char_spans or ()]
         num_chars += len(part.text or "") + len(_BETWEEN)
     joined.empty_words = frozenset(empty_words)
@@ -51,6 +53,10 @@ def join_documents(documents: Iterable[Document], name: str | None = None) -> Do
         if len({part.layout for part in parts}) == 1:
             joined.layout = parts[0].layout
     return joined
+
+
+def _parts_of(document: Document) -> Sequence[Document]:
+    return document.parts if isinstance(document, JoinedDocument) else [document]
 
 
 def _moved(mention: Mention, words: int) -> Mention:

@@ -3,10 +3,10 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
-from itertools import accumulate
 
 from fairseq_coref.documents.document import Document
 from fairseq_coref.documents.joining import JoinedDocument
+from fairseq_coref.documents.reduction import count_before
 
 LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -27,13 +27,27 @@ class Place:
 class Places:
     def __init__(self, document: Document) -> None:
         self._parts = document.parts if isinstance(document, JoinedDocument) else [document]
-        self._first_words = list(accumulate((len(part.words) for part in self._parts), initial=0))
+        self._document, self._real_before = document, count_before(document, document.empty_words)
+        # A resolver may have added zeros since the parts were joined, so only real words tell the way back.
+        self._real_words = [
+            (number, word)
+            for number, part in enumerate(self._parts)
+            for word in range(len(part.words))
+            if word not in part.empty_words
+        ]
         self._line_starts = [[end.end() for end in LINE_END.finditer(part.text or "")] for part in self._parts]
 
     def locate(self, word: int) -> tuple[int, Document, int]:
-        """The number of the part that has a word, that part, and the word's index there."""
-        number = bisect_right(self._first_words, word) - 1
-        return number, self._parts[number], word - self._first_words[number]
+        """The number of the part that has a word, that part, and the word's index there.
+
+        An empty node counts as the next word of its sentence, or else as the one before it.
+        """
+        starts, index = self._document.sentence_starts, self._real_before[word]
+        following = bisect_right(starts, word)
+        if index == self._real_before[starts[following] if following < len(starts) else -1]:
+            index = max(0, index - 1)
+        number, word = self._real_words[index] if self._real_words else (0, 0)
+        return number, self._parts[number], word
 
     def __getitem__(self, word: int) -> Place:
         number, part, word = self.locate(word)

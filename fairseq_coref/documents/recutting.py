@@ -76,4 +76,4 @@ def _renumbered(document: Document, first_parts: list[int]) -> Iterator[tuple[in
                 real_parts += first_parts[word + 1] - first_parts[word]
         for word, node in nodes.items():
             links = tuple((ids.get(parent, parent), relation) for parent, relation in node.dependencies)
-            yield first_parts[word], EmptyNode(ids[node.id], links)
+            yield first_parts[word], replace(node, id=ids[node.id], dependencies=links)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from fairseq_coref.documents.document import ROOT, Document, EmptyNode, Entity, Mention
+from fairseq_coref.documents.reduction import count_before, without_nodes
 
 T = TypeVar("T")
 ZERO_FORM = "_"
@@ -65,7 +66,30 @@ def add_zeros(document: Document, zeros: Sequence[Zero]) -> tuple[Document, list
         empty_nodes=nodes,
         parents=parents,
     )
-    return with_nodes, moved, zero_words
+    return _with_fitting_original(with_nodes, document), moved, zero_words
+
+
+def without_empty_nodes(document: Document) -> Document:
+    """The text alone, with its overt mentions and all else that its file held."""
+    return _with_fitting_original(without_nodes(document, document.empty_words), document)
+
+
+def without_added_zeros(document: Document) -> Document:
+    """The document in the words of its input, with the mentions that those have."""
+    return _with_fitting_original(without_nodes(document, document.added_words), document)
+
+
+def with_nodes_as(document: Document, *, added: bool) -> Document:
+    """The same document, in which all empty nodes count as added, or all as words of the input."""
+    nodes = {word: document.empty_nodes.get(word, EmptyNode("0.0")) for word in document.empty_words}
+    return replace(document, empty_nodes={word: replace(node, is_added=added) for word, node in nodes.items()})
+
+
+def _with_fitting_original(changed: Document, document: Document) -> Document:
+    original = document.original
+    if changed is document or original is None or not original.has_text_of(document):
+        return changed
+    return replace(changed, original=original.with_empty_nodes_of(changed))
 
 
 def _moved(entity: Entity, moved: list[int]) -> list[Mention]:
@@ -88,6 +112,18 @@ def read_zeros(document: Document) -> dict[int, Zero]:
             if word in document.empty_words and real:
                 links = document.empty_nodes[word].dependencies if word in document.empty_nodes else ()
                 following = real[min(bisect_right(real, word), len(real) - 1)]
-                parents = (by_id[parent] for parent, _ in links if parent in by_id)
-                zeros[word] = Zero(next(parents, following), links[0][1] if links else "", word)
+                known = ((by_id[parent], relation) for parent, relation in links if parent in by_id)
+                zeros[word] = Zero(*next(known, (following, links[0][1] if links else "")), word)
     return zeros
+
+
+def zeros_in_text(document: Document) -> dict[int, Zero]:
+    """As `read_zeros`, but counted without the empty nodes, so that `add_zeros` can put them back."""
+    before = count_before(document, document.empty_words) if document.empty_words else []
+    return {word: Zero(before[each.parent], each.relation, before[word]) for word, each in read_zeros(document).items()}
+
+
+def spoken_starts(document: Document) -> set[int]:
+    """Each sentence's first word that is no empty node."""
+    words = (range(start, stop) for start, stop in document.sentence_ranges)
+    return {next((word for word in each if word not in document.empty_words), each.start) for each in words}

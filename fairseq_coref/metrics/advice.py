@@ -19,6 +19,7 @@ class Advice:
         self.corpus, self.settings = corpus, settings
         self.mentions: Counter[str] = Counter()
         self.singletons: Counter[str] = Counter()
+        self.zeros: Counter[str] = Counter()
         self.headless: Counter[str] = Counter()
         self.later_heads: Counter[str] = Counter()  # mentions whose head is not their first word
         self.longer: Counter[str] = Counter()  # mentions of several words
@@ -29,6 +30,7 @@ class Advice:
     def note(self, role: str, side: Side) -> None:
         self.mentions[role] += len(side.mentions)
         self.singletons[role] += side.entity_sizes.count(1)
+        self.zeros[role] += sum(mention.zero is not None for mention in side.mentions)
         longer = [mention for mention in side.mentions if mention.size > 1]
         self.longer[role] += len(longer)
         self.headless[role] += sum(mention.source.head_word is None for mention in longer)
@@ -62,6 +64,11 @@ class Advice:
             warnings.append(
                 f"has singletons ({self.singletons[role]}) and the key has none, so they count as errors; "
                 "see --singletons drop"
+            )
+        if self.zeros[role] and self.mentions["key"] and not self.zeros["key"]:
+            warnings.append(
+                f"has zeros ({self.zeros[role]}) and the key has none, so they count as errors; "
+                "resolve with --no-predict-zeros"
             )
         return warnings
 

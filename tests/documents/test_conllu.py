@@ -82,9 +82,8 @@ def test_a_mention_across_sentences_joins_them_unless_they_have_trees(tmp_path, 
     assert "mentions cut at a sentence end, which CorefUD does not let them cross: 1" in caplog.text
 
 
-@pytest.mark.parametrize("format", ["conll", "jsonl"])
-def test_other_formats_say_what_they_drop(tmp_path, caplog, format):
-    (again,) = read(tmp_path, write(tmp_path, read(tmp_path, CONLLU), format))
+def test_conll_says_what_it_drops(tmp_path, caplog):
+    (again,) = read(tmp_path, write(tmp_path, read(tmp_path, CONLLU), "conll"))
     assert again.words == ["Llegó", "y", "vea", "lo", "Un", "perro", "le", "ladró", ",", "enorme"]
     assert clusters(again) == [[(3, 3), (4, 5)], [(6, 6)]]
     for loss in ["zero mentions dropped: 1", "empty nodes dropped: 1", "with the head: 1", "DEPREL (10)"]:

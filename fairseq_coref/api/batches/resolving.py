@@ -18,6 +18,7 @@ from fairseq_coref.api.batches.task import Done, Outcome, Task, Worker
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.documents.builder import InputFile
 from fairseq_coref.documents.folders import files_to_read
+from fairseq_coref.documents.formats.jsonl.beyond_spans import fields_beyond_spans, in_written_order, split_off
 from fairseq_coref.documents.formats.jsonl.clusters import SCORES_FIELD
 from fairseq_coref.documents.formats.jsonl.fields import NO_WORDS
 from fairseq_coref.documents.formats.jsonl.reader import Doubts, read_record
@@ -25,13 +26,15 @@ from fairseq_coref.documents.formats.jsonl.records import Record, spell
 from fairseq_coref.documents.formats.jsonl.writer import line_of, own_fields
 from fairseq_coref.documents.names import comparable_name
 from fairseq_coref.documents.reading import require_turns, twin_error
-from fairseq_coref.documents.reduction import as_spans
+from fairseq_coref.documents.reduction import without_guessed_heads
 from fairseq_coref.documents.writing import Output, checked
+from fairseq_coref.documents.zeros import Zero, add_zeros, with_nodes_as, without_added_zeros, zeros_in_text
 from fairseq_coref.errors import AnyPath, FormatError, InputError
 from fairseq_coref.output import write_text
 
 if TYPE_CHECKING:
     from fairseq_coref.api.resolver import Resolver
+    from fairseq_coref.api.results import Result
 
 _USUAL_MAX_TOKENS = 8192
 _STANDARD_OUTPUT = Output("-", "jsonl")
@@ -131,7 +134,7 @@ class Resolve(ResolverTask):
         if self.output.is_folder:
             final.mkdir(exist_ok=True)
         with written.open(encoding="utf-8") as saved:
-            resolved = (each.with_entities(_loaded(line)) for each, line in zip(documents, saved, strict=True))
+            resolved = (_loaded(each, line) for each, line in zip(documents, saved, strict=True))
             beside = self.output.save(resolved, final, notes)
         for place, content in self.output.missing(beside).items():
             write_text(place, [content.decode()])
@@ -158,18 +161,19 @@ class Resolve(ResolverTask):
     def _written(self, entry: Entry, result: Any) -> Done:
         document = checked(result.document if self.scores else result)
         if not self.options.get("given_mentions") and self.output.format != "conllu":
-            document = document.without_heads()  # only CoNLL-U has a place for them, and a guess is no loss to warn of
+            document = without_guessed_heads(document)
         record, losses = entry.content if self.text_field else None, Counter[str]()
         if self.output.format != "jsonl":
             if isinstance(record, Record):
                 losses["other fields dropped"] = len(record.fields.keys() - {self.text_field, self.id_field})
-            return Done(_saved(document.entities) + "\n", losses)
-        more = {SCORES_FIELD: result.to_dict()["entities"]} if self.scores else {}
+            return Done(_saved(document) + "\n", losses)
+        more = {SCORES_FIELD: _scored_entities(result)} if self.scores else {}
         if not isinstance(record, Record):
             return Done(line_of(document, losses, **more) + "\n", losses)
-        ours = own_fields(as_spans(document, losses)) | more
-        added = {} if "doc_key" in record.fields else {"doc_key": document.name}
-        keys = ["sentences", "clusters", "char_clusters", "layout", *more]
+        of_spans, beyond = split_off(document, losses)
+        ours, record = own_fields(of_spans) | beyond | more, record.without(fields_beyond_spans(record.fields))
+        added: dict[str, Any] = {} if "doc_key" in record.fields else {"doc_key": document.name}
+        keys = ["sentences", "clusters", "char_clusters", "layout", *beyond, *more]
         added |= {record.free_name(key): ours[key] for key in keys if key in ours}
         return Done(record.with_fields(added) + "\n", losses)
 
@@ -195,12 +199,31 @@ class _Twins:
         self._seen.close()
 
 
-def _saved(entities: list[Entity]) -> str:
-    return spell([[[(m.word_ranges, m.head_word) for m in each.mentions], each.name, each.type] for each in entities])
+def _scored_entities(result: Result) -> list[dict[str, Any]]:
+    """Numbered as in `clusters` and `zeros`, and in the words of `sentences`, which has no empty nodes."""
+    document = result.document
+    entities = result.with_document(with_nodes_as(document, added=True)).entities
+    by_first = {chain.mentions[0]: entity for chain, entity in zip(result.chains, entities, strict=True)}
+    scored = [by_first[min(entity.mentions)].to_dict() for entity in in_written_order(document)]
+    for number, entity in enumerate(scored):
+        for mention in [entity["main"], *entity["mentions"]]:
+            mention["entity"] = number
+    return scored
 
 
-def _loaded(line: str) -> list[Entity]:
-    return [
-        Entity([Mention(tuple(map(tuple, ranges)), head) for ranges, head in mentions], name, type)
-        for mentions, name, type in json.loads(line)
-    ]
+def _saved(document: Document) -> str:
+    """What resolving gave a document: its added zeros, and its entities, whose indices count those."""
+    zeros = list(zeros_in_text(document).values()) if document.added_words else []
+    entities = [[[(m.word_ranges, m.head_word) for m in e.mentions], e.name, e.type] for e in document.entities]
+    return spell([zeros, entities])
+
+
+def _loaded(document: Document, line: str) -> Document:
+    zeros, entities = json.loads(line)
+    document, _, _ = add_zeros(without_added_zeros(document), [Zero(*each) for each in zeros])
+    return document.with_entities(
+        [
+            Entity([Mention(tuple(map(tuple, ranges)), head) for ranges, head in mentions], name, type)
+            for mentions, name, type in entities
+        ]
+    )

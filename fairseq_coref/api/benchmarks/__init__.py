@@ -27,6 +27,7 @@ def read_benchmarks(*paths: AnyPath) -> list[Benchmark]:
 
 def evaluate_benchmarks(resolver: Resolver, *paths: AnyPath, **options: Any) -> list[Report]:
     """A report for each benchmark that `read_benchmarks` finds. `options` are those of `Resolver.resolve`."""
+    options["zeros"] = False
     return [each.score(list(resolver.resolve(each.documents, **options))) for each in read_benchmarks(*paths)]
 
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from fairseq_coref.documents import Document, Entity, Mention, document_from_text
 from fairseq_coref.documents.text import CharSpan, covering_words
+from fairseq_coref.documents.zeros import without_added_zeros
 
 Report = dict[str, Any]
 
@@ -21,6 +22,7 @@ class Benchmark(ABC):
 
     def score(self, responses: Sequence[Document]) -> Report:
         """The report, as plain data, on the resolved `documents` in their order."""
+        responses = list(map(without_added_zeros, responses))  # no benchmark marks any
         return {"benchmark": self.kind, "name": self.name, "documents": len(responses), **self._scores(responses)}
 
     @abstractmethod
@@ -58,4 +60,4 @@ def mention_at(document: Document, span: CharSpan) -> Mention:
 
 
 def _holds(outer: Mention, inner: Mention) -> bool:
-    return outer.first_word <= inner.first_word and inner.last_word <= outer.last_word
+    return set(outer.word_indices).issuperset(inner.word_indices)

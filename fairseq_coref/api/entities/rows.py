@@ -9,9 +9,9 @@ from typing import Any
 
 from fairseq_coref.api.inputs import with_text
 from fairseq_coref.api.pronouns import language_of
-from fairseq_coref.api.results import FoundEntity, FoundMention, Result
+from fairseq_coref.api.results import Chain, Result
 from fairseq_coref.api.speakers import self_references
-from fairseq_coref.documents import Document
+from fairseq_coref.documents import Document, Mention
 from fairseq_coref.documents.builder import compose, shorten
 from fairseq_coref.documents.places import Place, Places
 from fairseq_coref.documents.prose import Prose
@@ -20,6 +20,7 @@ from fairseq_coref.languages import Word
 from fairseq_coref.languages.base import NAME_PARTICLES
 
 _READ_WORDS = 40  # of a mention; a longer one is cut short
+_ZERO = "∅"
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,14 @@ class _Lister:
         self._speaker_of = {own.first_word: speaker for speaker, owns in by_speaker.items() for own in owns}
 
     def rows(self) -> Iterator[EntityRow]:
-        for number, entity in enumerate(self._result.entities):
+        for number, entity in enumerate(self._result.chains):
             calls, pronouns = self._count(entity)
             name = self._name(entity)
             others = {text: count for text, count in calls.items() if text.casefold() != name.casefold()}
             first = self._places[entity.mentions[0].first_word]
             yield EntityRow(self._result.document.name, number, name, others, len(entity.mentions), pronouns, first)
 
-    def _name(self, entity: FoundEntity) -> str:
+    def _name(self, entity: Chain) -> str:
         """Its main mention. If that is no proper name and the entity is a speaker's "I", that speaker."""
         main = self._text(self._core(entity.main))
         if _is_proper(main) and not self._language.is_pronominal(self._core(entity.main)):
@@ -75,37 +76,43 @@ class _Lister:
         speakers = {self._speaker_of[word] for word in words if word in self._speaker_of}
         return speakers.pop() if len(speakers) == 1 else main
 
-    def _count(self, entity: FoundEntity) -> tuple[dict[str, int], dict[str, int]]:
+    def _count(self, entity: Chain) -> tuple[dict[str, int], dict[str, int]]:
         """Its names and descriptions, each in its first spelling, and its pronouns."""
         calls, pronouns, spellings = Counter[str](), Counter[str](), dict[str, str]()
-        for core in filter(None, map(self._core, entity.mentions)):
+        for core in map(self._core, entity.mentions):
             text = self._text(core)
-            if self._language.is_pronominal(core):
+            if not core or self._language.is_pronominal(core):
                 pronouns[text if text == "I" else text.lower()] += 1
             else:
                 calls[spellings.setdefault(text.casefold(), text)] += 1
         ordered = sorted(calls.most_common(), key=lambda call: not _is_proper(call[0]))
         return dict(ordered), dict(pronouns.most_common())
 
-    def _core(self, mention: FoundMention) -> list[Word]:
+    def _core(self, mention: Mention) -> list[Word]:
         document = self._result.document
-        indices = range(mention.first_word, mention.last_word + 1)[:_READ_WORDS]
+        indices = mention.word_indices[:_READ_WORDS]
         spoken = [Word(document.words[index], index=index) for index in indices if index not in document.empty_words]
         return self._language.core(spoken)
 
     def _text(self, phrase: list[Word]) -> str:
-        """As in the prose, on one line. A mention that has no words, as a dropped subject, is "_"."""
-        if not phrase:
-            return "_"
-        number, part, first = self._places.locate(phrase[0].index)
-        if part.layout and part.text and part.char_spans:
-            if number not in self._proses:
-                self._proses[number] = Prose(part.text, part.layout)
-            spans = part.char_spans[first : first + phrase[-1].index - phrase[0].index + 1]
-            text = self._proses[number].quoted(spans[0][0], spans[-1][1])
-        else:
-            text = self._result.text[self._char_spans[phrase[0].index][0] : self._char_spans[phrase[-1].index][1]]
-        return compose(" ".join(text.split()))
+        """As in the prose, on one line, without what lies between a mention's parts."""
+        runs: list[list[int]] = []
+        for word in phrase:
+            if runs and self._result.document.empty_words.issuperset(range(runs[-1][-1] + 1, word.index)):
+                runs[-1].append(word.index)
+            else:
+                runs.append([word.index])
+        return compose(" ".join(piece for run in runs for piece in self._quoted(run[0], run[-1]).split())) or _ZERO
+
+    def _quoted(self, first_word: int, last_word: int) -> str:
+        number, part, first = self._places.locate(first_word)
+        if not (part.layout and part.text and part.char_spans):
+            return self._result.text[self._char_spans[first_word][0] : self._char_spans[last_word][1]]
+        if number not in self._proses:
+            self._proses[number] = Prose(part.text, part.layout)
+        last_number, _, last = self._places.locate(last_word)
+        end_char = part.char_spans[last if last_number == number else -1][1]
+        return self._proses[number].quoted(part.char_spans[first][0], end_char)
 
 
 def _is_proper(text: str) -> bool:

@@ -10,6 +10,7 @@ from scipy.special import expit
 from fairseq_coref.api.confidence import UNCALIBRATED, cues_of
 from fairseq_coref.api.resolver import Resolver
 from fairseq_coref.documents import Document, Mention
+from fairseq_coref.documents.zeros import with_nodes_as
 from fairseq_coref.errors import InputError
 
 MIN_CASES = 50
@@ -43,7 +44,7 @@ class Key:
         return pronoun in self._entities and min(self._entities[pronoun].mentions) != pronoun
 
     def _words(self, mention: Mention) -> list[str]:
-        return self._document.words[mention.first_word : mention.last_word + 1]
+        return [self._document.words[word] for word in mention.word_indices]
 
     def _match(self, mention: Mention) -> Mention | None:
         """The same span, or else where there is a tree, the closest span with the same head."""
@@ -57,9 +58,12 @@ def calibrate(resolver: Resolver, documents: Sequence[Document]) -> dict[str, li
     """An entity's mentions are right or wrong together, so n of them count as the root of n.
 
     The probabilities are those of the network's links, so it is they that are counted, with no regrouping.
+    The documents' own empty nodes are given, and no other is added, so that every word keeps its index.
     """
     cases: dict[str, list[Case]] = {kind: [] for kind in UNCALIBRATED}
-    for key, prediction in zip(map(Key, documents), resolver.predict(documents, {"regroup": False}), strict=True):
+    documents = [with_nodes_as(document, added=False) for document in documents]
+    predictions = resolver.predict(documents, {"regroup": False, "zeros": False})
+    for key, prediction in zip(map(Key, documents), predictions, strict=True):
         cues = cues_of(prediction)
         sizes = Counter(main for _, main in cues.coreference)
         for (mention, main), values in cues.coreference.items():

@@ -19,6 +19,7 @@ from fairseq_coref.coref.storage.exported import write_folder
 from fairseq_coref.devices import usable_device
 from fairseq_coref.documents import Document, ReadOptions, read_documents
 from fairseq_coref.documents.text import checked_language_code
+from fairseq_coref.documents.zeros import with_nodes_as
 from fairseq_coref.errors import AnyPath, InputError
 from fairseq_coref.output import atomic_folder
 from fairseq_coref.pretrained.names import public_name
@@ -121,7 +122,8 @@ def _scores(
         return []
     resolver, rows = Resolver(checkpoint, usable_device(None), "fp32"), []
     for name, keys in corpora:
-        report = score(keys, resolver.resolve(keys), missing_heads="tree", **settings)
+        responses = resolver.resolve((with_nodes_as(key, added=False) for key in keys), zeros=False)  # as `evaluate`
+        report = score(keys, responses, missing_heads="tree", **settings)
         row = {"name": name, "documents": report["documents"], "conll": round(report["conll"], 2)}
         row |= {metric: round(report[metric]["f1"], 2) for metric in ("muc", "bcub", "ceafe", "lea")}
         rows.append(row | {"signature": report["signature"]})

@@ -40,13 +40,15 @@ class Name(NamedTuple):
 class NameReader:
     def __init__(self, document: Document, language: Language, naming: Naming) -> None:
         self._words, self._language, self._naming = document.words, language, naming
-        self._counts = Counter(document.words)
-        self._within_sentences = {word for before, word in pairwise(self._words) if before.islower() or before == ","}
+        self._counts, self._empty_words = Counter(document.words), document.empty_words
+        self._within_sentences = {
+            word for before, word in pairwise(document.real_words) if before.islower() or before == ","
+        }
 
     def name_of(self, mention: Mention) -> Name | None:
         """That of a mention which is a name and no more, but for an article and what follows its head."""
         words = self._core(mention)
-        if words[0].lower() == self._naming.article:
+        if words and words[0].lower() == self._naming.article:
             words = words[1:]
         return self._parse(words) if words and self._is_name(words) else None
 
@@ -62,7 +64,7 @@ class NameReader:
         if len(words) == 1:
             word = words[0].lower()
             return None if words[0] == "IT" else naming.pronouns.get(word) or naming.nouns.get(word)
-        if self._language.and_word in words:
+        if not words or self._language.and_word in words:
             return None
         end = next((place for place, word in enumerate(words) if place and word in self._language.after_head), None)
         *before, head = words[:end]
@@ -126,7 +128,8 @@ class NameReader:
         return self._words[index] if index < len(self._words) else ""
 
     def _core(self, mention: Mention) -> list[str]:
-        phrase = [Word(self._words[index]) for index in mention.word_indices[:_READ_WORDS]]
+        indices = (index for index in mention.word_indices[:_READ_WORDS] if index not in self._empty_words)
+        phrase = [Word(self._words[index]) for index in indices]
         return [word.text for word in self._language.core(phrase)]
 
     def _is_name(self, words: list[str]) -> bool:

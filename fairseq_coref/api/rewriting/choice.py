@@ -47,7 +47,8 @@ class Chooser:
 
     def options(self, mentions: Sequence[Mention], main: Mention) -> dict[int, list[Option]]:
         """For each pronoun of an entity, by its index in the reading: its names, the most useful first."""
-        pronouns = {mention: word for mention in mentions if (word := self._reading.pronoun_of(mention))}
+        unbroken = (mention for mention in mentions if not mention.is_discontinuous)
+        pronouns = {mention: word for mention in unbroken if (word := self._reading.pronoun_of(mention))}
         if not pronouns:
             return {}
         offers = {mention: list(self._offers(mention)) for mention in mentions}

@@ -7,7 +7,7 @@ from fairseq_coref import Resolver
 from fairseq_coref.coref.storage.checkpoint import Checkpoint
 from fairseq_coref.documents import Entity, Mention, write_documents
 from fairseq_coref.documents.reduction import as_spans
-from fairseq_coref.documents.zeros import Zero, add_zeros, read_zeros
+from fairseq_coref.documents.zeros import Zero, add_zeros, read_zeros, with_nodes_as
 from tests.encoders import clusters_of, document, story, story_with_zeros
 from tests.training import train
 
@@ -42,7 +42,8 @@ def test_none_is_added_on_request_or_beside_the_input_s_own(resolver):
     (plain,) = resolver.resolve([blind(key)], zeros=False)
     assert plain.words == key.real_words
     partly, _, _ = add_zeros(blind(key), [Zero(9, "nsubj", 9)])
-    assert next(resolver.resolve([partly])).words == partly.words
+    assert next(resolver.resolve([with_nodes_as(partly, added=False)])).words == partly.words
+    assert next(resolver.resolve([partly])).words == key.words  # added ones go with the old entities
 
 
 @pytest.mark.parametrize("window_words", [5000, 12])

@@ -10,13 +10,20 @@ from fairseq_coref.documents.formats.conll.blocks import BEGIN, END
 from fairseq_coref.documents.formats.conll.reader import ConllOriginal
 from fairseq_coref.documents.formats.conll.rows import split_row
 from fairseq_coref.documents.names import genre_from_name, name_and_part
-from fairseq_coref.documents.reduction import as_cells, as_spans, carry_over, without_crossing, without_empty
+from fairseq_coref.documents.reduction import (
+    as_cells,
+    as_spans,
+    carry_over,
+    without_crossing,
+    without_empty,
+    without_nodes,
+)
 
 
 def write_conll(documents: Iterable[Document], losses: Counter[str]) -> Iterator[list[str]]:
     for document in documents:
-        original = document.original
-        if not isinstance(original, ConllOriginal) or not original.has_text_of(document):
+        original, overt = document.original, without_nodes(document, document.empty_words)
+        if not isinstance(original, ConllOriginal) or not original.has_text_of(overt):
             yield _fresh_lines(document, losses)
         elif original.has_entities_of(document):
             yield _framed(original.lines, document, original, losses)

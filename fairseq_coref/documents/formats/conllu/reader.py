@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from copy import copy
 from urllib.parse import unquote
 
 from fairseq_coref.documents.builder import InputFile, sentence_parents, shorten
 from fairseq_coref.documents.document import Document, EmptyNode, Original
 from fairseq_coref.documents.formats.conllu.corefud import ID_FIELDS, Attributes, MentionReader
+from fairseq_coref.documents.formats.conllu.empty_nodes import replace_empty_nodes
 
 COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 NODE_ID = re.compile(r"\d+(?:[.-]\d+)?")
@@ -24,6 +26,14 @@ class ConlluOriginal(Original):
         self.fields = parser.fields  # of `Entity=`, if declared here or earlier in the file
         self.attributes: Attributes = parser.mentions.attributes
         self.has_faulty_brackets = len(parser.file.skipped_lines) > parser.earlier_faults
+
+    def with_empty_nodes_of(self, document: Document) -> Original:
+        """A copy in which the document's empty nodes stand in the place of the file's."""
+        changed = copy(self)
+        Original.__init__(changed, document.with_entities([]))  # the brackets that it has are no longer the document's
+        changed.name, changed.attributes = self.name, {}
+        changed.lines, changed.word_lines = replace_empty_nodes(self.lines, document)
+        return changed
 
     def columns(self) -> dict[str, list[str]]:
         rows = [split_row(self.lines[index]) for index in self.word_lines]

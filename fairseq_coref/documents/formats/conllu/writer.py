@@ -5,10 +5,11 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import accumulate, count
+from itertools import accumulate, count, pairwise
 
 from fairseq_coref.documents.document import NO_SPEAKER, ROOT, Document, Entity, Mention
 from fairseq_coref.documents.formats.conllu.corefud import ID_FIELDS, STANDARD_FIELDS, Attributes, entity_values
+from fairseq_coref.documents.formats.conllu.empty_nodes import spell_links
 from fairseq_coref.documents.formats.conllu.reader import ConlluOriginal, is_newdoc, parse_comment, without_items
 from fairseq_coref.documents.reduction import as_cells, carry_over, map_mentions, without_crossing
 
@@ -159,10 +160,9 @@ def _fresh_lines(document: Document, sentence_ids: Iterator[int], losses: Counte
     speakers = as_cells(document.speakers or [NO_SPEAKER] * len(words), losses)
     metadata = {"genre": document.genre, "language": document.language}
     lines = [f"# meta::{key} = {as_cells([value], losses)[0]}" for key, value in metadata.items() if value]
-    word_lines = []
+    word_lines, glued = [], _glued_words(document)
     for start, stop in zip(starts, [*starts[1:], len(words)], strict=False):
         ids = _node_ids(document, start, stop)
-        glued = {word for word in ids if _is_glued(document, word)}
         text = "".join(words[word] + " " * (word not in glued) for word in ids if word not in document.empty_words)
         lines.append(f"# sent_id = {next(sentence_ids)}")
         if speakers[start] != NO_SPEAKER:
@@ -174,8 +174,7 @@ def _fresh_lines(document: Document, sentence_ids: Iterator[int], losses: Counte
             )
             head, links = ids.get(document.parents[word] if document.parents else ROOT, "0"), "_"
             if word in document.empty_words:
-                node = document.empty_nodes.get(word)
-                head, links = "_", "|".join(map(":".join, node.dependencies if node else ())) or "_"
+                head, links = "_", spell_links(_dependencies(document, word, ids))
             misc = ["SpaceAfter=No"] if word in glued else []
             if speakers[word] != speakers[start]:
                 misc.append(f"Speaker={speakers[word].translate(_ESCAPES)}")
@@ -204,6 +203,16 @@ def _node_ids(document: Document, start: int, stop: int) -> dict[int, str]:
     return ids
 
 
-def _is_glued(document: Document, word: int) -> bool:
-    spans = document.char_spans
-    return spans is not None and word + 1 < len(spans) and spans[word][1] == spans[word + 1][0]
+def _dependencies(document: Document, word: int, ids: dict[int, str]) -> list[tuple[str, str]]:
+    """Those of an empty node, by the `ids` of a sentence that may have been joined from several."""
+    starts, following = document.sentence_starts, bisect_right(document.sentence_starts, word)
+    stop = starts[following] if following < len(starts) else len(document.words)
+    new_ids = {old: ids[each] for each, old in _node_ids(document, starts[following - 1], stop).items()}
+    links = document.empty_nodes[word].dependencies if word in document.empty_nodes else ()
+    return [(new_ids.get(parent, parent), relation) for parent, relation in links]
+
+
+def _glued_words(document: Document) -> set[int]:
+    """The words of raw text that the next one follows with no space."""
+    spans = [(word, span) for word, span in enumerate(document.char_spans or ()) if word not in document.empty_words]
+    return {word for (word, (_, end)), (_, (start, _)) in pairwise(spans) if end == start}

@@ -6,7 +6,8 @@ from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Any
 
 from fairseq_coref.documents.builder import MARKUP, ReadOptions, shorten
-from fairseq_coref.documents.document import Entity
+from fairseq_coref.documents.document import Document, Entity, Mention
+from fairseq_coref.documents.formats.jsonl.beyond_spans import fields_beyond_spans, put_back
 from fairseq_coref.documents.formats.jsonl.clusters import (
     CLUSTER_FIELDS,
     RecordError,
@@ -42,6 +43,7 @@ class RecordParser:
         self.doubts: list[str] = []  # what was read in a way that the user may not expect
         self.word_field: str | None = None  # None for raw text
         self.cluster_field: str | None = None
+        self._mentions: list[list[Mention]] = []  # as the record orders them
         fields, self._has_surrogates = record.fields, bool(SURROGATE.search(record.spelling))
         ours = {key.removeprefix(OWN_PREFIX): value for key, value in fields.items() if key.startswith(OWN_PREFIX)}
         self.record, self._options, self._only_check = fields | ours, options, only_check
@@ -80,10 +82,10 @@ class RecordParser:
             self.used_fields.discard("text")
         chars_to_mention = from_chars(cluster_field, char_spans, len(text or ""))
         if counts_chars(cluster_field) or word_field is None:
-            entities = _entities(clusters, chars_to_mention)
+            entities = self._read_entities(clusters, chars_to_mention)
             self._check_edges(clusters, chars_to_mention, char_spans or [])
         else:
-            entities = _entities(clusters, from_words(cluster_field, word_field, starts, len(words)))
+            entities = self._read_entities(clusters, from_words(cluster_field, word_field, starts, len(words)))
             if cluster_field == "clusters" and char_spans is not None:
                 self._check_twin(entities, chars_to_mention)
         return {
@@ -98,6 +100,22 @@ class RecordParser:
             "char_spans": char_spans,
             "layout": layout,
         }
+
+    def complete(self, document: Document) -> Document:
+        """The parsed document with the zeros and parts that go with `clusters`, if its entities came from there."""
+        keys = [key for key in fields_beyond_spans(self.record) if not key.startswith(OWN_PREFIX)]
+        if not keys or (self.cluster_field or "").removeprefix(OWN_PREFIX) not in ("clusters", "char_clusters"):
+            return document
+        if self.word_field is None:
+            self.doubts += [
+                f"leaving {key!r} unread, since it counts words and there is no 'sentences'" for key in keys
+            ]
+            return document
+        return put_back(document, self._mentions, dict(map(self._take, keys)))
+
+    def _read_entities(self, clusters: list[list[Any]], to_mention: ToMention) -> list[Entity]:
+        self._mentions = [list(map(to_mention, cluster)) for cluster in clusters]
+        return [Entity(sorted(mentions)) for mentions in self._mentions if mentions]
 
     def _layout(self) -> str | None:
         """The markup of `text`. A field `layout` is the user's own unless it stands beside the fields that we write."""

@@ -11,6 +11,7 @@ from fairseq_coref.documents.formats.foreign import refusal_of_record
 from fairseq_coref.documents.formats.jsonl.clusters import RecordError
 from fairseq_coref.documents.formats.jsonl.fields import RecordParser
 from fairseq_coref.documents.formats.jsonl.records import OWN_PREFIX, Record, read_records, spell
+from fairseq_coref.documents.reduction import without_nodes
 from fairseq_coref.errors import FormatError
 
 log = logging.getLogger(__name__)
@@ -24,6 +25,10 @@ class JsonOriginal(Original):
         self.used_fields = parser.used_fields  # those whose content the document holds
         self.word_field, self.cluster_field = parser.word_field, parser.cluster_field
         self.genre, self.language = document.genre, document.language
+
+    def _text_of(self, document: Document) -> object:
+        """Zeros are no part of a record's words."""
+        return super()._text_of(without_nodes(document, document.empty_words))
 
     def spelled(self, fields: dict[str, Any]) -> str:
         """A line with these fields, in which those of the record have every digit that they came with."""
@@ -70,10 +75,10 @@ def read_record(
     parser = RecordParser(record, file.options, only_check)
     try:
         content = parser.parse()
+        content["name"] = name or content["name"]
+        document = parser.complete(file.document(record.line, **content))
     except RecordError as error:
         raise record.error(str(error)) from None
-    content["name"] = name or content["name"]
-    document = file.document(record.line, **content)
     document.original = JsonOriginal(document, record, parser, file.options)
     return document, parser.doubts
 

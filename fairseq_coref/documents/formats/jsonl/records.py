@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain
@@ -57,6 +57,18 @@ class Record:
                 spelling = spelling[:start] + spell(changes[key]) + spelling[end:]
         added = (f", {spell(key)}: {spell(value)}" for key, value in changes.items() if key not in places)
         return "".join([spelling[:-1], *added, "}"])
+
+    def without(self, keys: Collection[str]) -> "Record":
+        """The record as it was spelled, but for these fields."""
+        if not keys:
+            return self
+        kept, after_last = [], 1
+        for key, _, end in self._members():
+            if key not in keys:
+                kept.append(self.spelling[_skip(_BETWEEN_VALUES, self.spelling, after_last) : end])
+            after_last = end
+        fields = {key: value for key, value in self.fields.items() if key not in keys}
+        return Record(self.path, self.line, fields, "{" + ", ".join(kept) + "}")
 
     def rounded_fields(self) -> dict[str, str]:
         """The spelling of each field with a number that has changed by being read as a float."""

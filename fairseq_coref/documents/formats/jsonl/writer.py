@@ -7,6 +7,7 @@ from typing import Any
 
 from fairseq_coref.documents.builder import compose
 from fairseq_coref.documents.document import NO_SPEAKER, Document
+from fairseq_coref.documents.formats.jsonl.beyond_spans import fields_beyond_spans, split_off
 from fairseq_coref.documents.formats.jsonl.clusters import (
     EXCLUSIVE_WORD_FIELDS,
     counts_chars,
@@ -18,7 +19,7 @@ from fairseq_coref.documents.formats.jsonl.clusters import (
 from fairseq_coref.documents.formats.jsonl.reader import JsonOriginal
 from fairseq_coref.documents.formats.jsonl.records import OWN_PREFIX, spell
 from fairseq_coref.documents.names import genre_from_name
-from fairseq_coref.documents.reduction import as_spans, carry_over
+from fairseq_coref.documents.reduction import carry_over
 
 _NEEDED_FIELDS = ("sentences", "clusters", "char_clusters")
 _OPTIONAL_FIELDS = ("speakers", "genre", "language")
@@ -29,21 +30,30 @@ def write_jsonl(documents: Iterable[Document], losses: Counter[str]) -> Iterator
 
 
 def line_of(document: Document, losses: Counter[str], **more: Any) -> str:
-    record, original = _record(document, losses), document.original
-    record |= {OWN_PREFIX + key if key in record else key: value for key, value in more.items()}
+    of_spans, beyond = split_off(document, losses)
+    record, original = _record(document, own_fields(of_spans), beyond, losses), document.original
+    record |= _beside(record, more)
     return original.spelled(record) if isinstance(original, JsonOriginal) else spell(record)
 
 
-def _record(document: Document, losses: Counter[str]) -> dict[str, Any]:
-    ours, original = own_fields(as_spans(document, losses)), document.original
+def _beside(record: dict[str, Any], ours: dict[str, Any]) -> dict[str, Any]:
+    return {OWN_PREFIX + key if key in record else key: value for key, value in ours.items()}
+
+
+def _record(document: Document, ours: dict[str, Any], beyond: dict[str, Any], losses: Counter[str]) -> dict[str, Any]:
+    original = document.original
     if not isinstance(original, JsonOriginal) or not original.has_text_of(document):
         carry_over(document, [], losses)
-        return ours
+        return ours | beyond
     kept = dict(original.record)
     if not original.has_entities_of(document):
         _drop_entities(kept, original, losses)
     elif not _carry_entities(kept, ours, original, losses):
         return kept | ({} if document.name == original.name else {"doc_key": document.name})
+    for key in fields_beyond_spans(kept):
+        del kept[key]
+        is_unread = key.removeprefix(OWN_PREFIX) not in original.used_fields
+        losses[f"fields {key!r} dropped with the entities that were replaced"] += is_unread
     sentences = kept.get(OWN_PREFIX + "sentences", kept.get(original.word_field, [])) if original.word_field else []
     if is_list_of(sentences, list) and not all(sentences):
         for key in ("sentences", "speakers"):  # other fields may count the empty sentences
@@ -69,6 +79,7 @@ def _record(document: Document, losses: Counter[str]) -> dict[str, Any]:
         ) or (key == "layout" and kept.get(name, value) != value):
             name = OWN_PREFIX + key
         added[name] = value
+    added |= _beside(kept, beyond)
     return {**added, **kept, **added}
 
 

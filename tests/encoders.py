@@ -105,3 +105,21 @@ def story_with_zeros(seed, scenes=1):
     nodes = {word: EmptyNode("0.1", (("1", "nsubj"),)) for word in range(9, 12 * scenes, 12)}
     words = ["_" if index in nodes else word for index, word in enumerate(told.words)]
     return replace(told, words=words, empty_words=frozenset(nodes), empty_nodes=nodes)
+
+
+def story_with_parts(seed, scenes=1):
+    """Each scene has 20 words, of which the first eight share a noun among three mentions.
+
+    "She saw Ana Tom , Mia box . Tom box left . Ana box left . Mia box left ."
+    """
+    rng = random.Random(seed)
+    sentences, entities = [], []
+    for start in range(0, 20 * scenes, 20):
+        owners, thing = rng.sample(WOMEN + MEN, 3), rng.choice(THINGS)
+        order = rng.sample(range(3), 3)
+        sentences += ["She saw {} {} , {} {} .".format(*owners, thing), *(f"{owners[n]} {thing} left ." for n in order)]
+        firsts = [((2, 2), (6, 6)), ((3, 3), (6, 6)), ((5, 6),)]
+        for place, owner in zip(range(start + 8, start + 20, 4), order, strict=True):
+            parts = tuple((start + first, start + last) for first, last in firsts[owner])
+            entities.append(Entity([Mention(parts), Mention.span(place, place + 1)]))
+    return document(sentences, name=f"story{seed}").with_entities(sorted(entities, key=lambda each: each.mentions))

@@ -22,12 +22,14 @@ RESOLVERS = {
     "bert": f"{BERT} --overlap-segments --refinements 1 --word-match --gradient-checkpointing",
     "mixed": f"{BERT} --train-subset train,dev --valid-subset dev --guidelines train --partly-marked dev "
     "--lora-rank 2 --standardize --head-loss-weight 1",
+    "parts": f"{BERT} --discontinuous join --gradient-checkpointing",
     "adversarial": f"{BERT} --criterion adversarial_span_ranking --target-text dev.jsonl.gz --max-update 3",
     "s2e": "--arch coref_s2e --pretrained-encoder {encoder} --segment-pieces 24",
     "c2f": "--arch coref_c2f --pretrained-encoder {encoder} --segment-pieces 24 --word-vectors {vectors} --lstm-dim 4",
 }
 # By file. transformers looks at the padding mask once for each group of segments, of which a batch has up to three.
 SPAN_WAITS = {"encoder.py": 3, "pruning.py": 2, "spans.py": 1}
+PART_WAITS = SPAN_WAITS | {"parts.py": 3, "spans.py": 3}
 S2E_WAITS = {"encoder.py": 3, "head.py": 2}
 
 
@@ -128,7 +130,7 @@ def test_a_resolver_trains_and_predicts(name, on_device, stories, tiny_encoder, 
     (tmp_path / "vectors").write_text("".join(f"{word} 1 {number}\n" for number, word in enumerate(WORDS)))
     flags = f"--task coref {SMALL} {RESOLVERS[name]}".format(encoder=tiny_encoder, vectors=tmp_path / "vectors")
     waits = on_device(train, stories, "--user-dir", USER_DIR, "--save-dir", tmp_path, *flags.split())
-    allowed = Counter(S2E_WAITS if name == "s2e" else SPAN_WAITS)
+    allowed = Counter({"s2e": S2E_WAITS, "parts": PART_WAITS}.get(name, SPAN_WAITS))
     assert waits and waits <= allowed
     assert on_device(resolve, tmp_path / "checkpoint_best.pt") <= allowed
 

@@ -120,6 +120,7 @@ class Resolver:
             given_mentions: Cluster the documents' own mentions, and keep them all.
             zeros: If false, add no empty nodes for dropped pronouns, so that every word keeps its index. Those
                 that were added earlier go with the old entities, unless `given_mentions` keeps them.
+            discontinuous: If false, seek no mentions of two parts, though the model has learned to.
             guidelines: Annotation guidelines that the model learned besides its default ones.
             link_bias: Added to the score of every link, so that more are made; by default the model's own.
             window_words: A longer document is resolved in windows of about this size.

@@ -42,6 +42,8 @@ class Batch:
     zeros: Tensor  # (zeros, 4) parent word, relation, place and entity of those that the documents state
     document_zeros: list[int]
     word_may_have_zeros: Tensor | None  # (words) true where they are left to the network; None if nowhere
+    joined: Tensor  # (mentions of two parts, 5) first word, words before and after the gap, last word and entity
+    joins_parts: bool
     inputs: dict[str, Any]  # what `Featurizer.batch_inputs` adds
 
     @property
@@ -69,6 +71,7 @@ def collate(examples: Sequence[Example], featurizer: Featurizer, group_subwords:
         example.mentions + np.array([start, start, 0]) for example, start in zip(examples, word_starts, strict=True)
     ]
     zeros = [each.zeros[:, :4] + np.array([start, 0, 0, 0]) for each, start in zip(examples, word_starts, strict=True)]
+    parted = [each.joined + np.array([*[start] * 4, 0]) for each, start in zip(examples, word_starts, strict=True)]
     may_have_zeros = np.repeat([example.seeks_zeros for example in examples], document_words)
     word_subwords = joined("word_subwords")
     is_partly_marked = np.repeat([example.is_partly_marked for example in examples], document_words)
@@ -92,6 +95,7 @@ def collate(examples: Sequence[Example], featurizer: Featurizer, group_subwords:
         "document_guidelines": np.array([example.guidelines for example in examples]),
         "mentions": np.concatenate(mentions),
         "zeros": np.concatenate(zeros),
+        "joined": np.concatenate(parted),
         "mention_labels": np.concatenate(labels),
     }
     return Batch(
@@ -102,6 +106,7 @@ def collate(examples: Sequence[Example], featurizer: Featurizer, group_subwords:
         document_mentions=[len(rows) for rows in mentions],
         document_zeros=[len(rows) for rows in zeros],
         word_may_have_zeros=torch.from_numpy(may_have_zeros) if may_have_zeros.any() else None,
+        joins_parts=any(example.joins_parts for example in examples),
         inputs=_as_tensors(featurizer.batch_inputs(examples)),
         **_as_tensors(arrays),
     )

@@ -8,6 +8,7 @@ from fairseq_coref.errors import InputError
 from fairseq_coref.flags import check_ranges, flag, flag_of
 
 MIN_KEPT_SPANS = 10  # a share of a one-line text would leave too few spans to link
+OPTIONAL_STEPS = ("zeros", "discontinuous")  # each is a setting, and the part of the network that fine-tuning may add
 
 
 def setting(
@@ -30,7 +31,12 @@ class NetworkConfig:
     guidelines: str = setting("", "corpora with annotation guidelines of their own, joined by commas", shapes=True)
     zeros: str = setting(
         "read",
-        "`predict` dropped pronouns, as a new model does if its corpus has any, or `read` empty nodes as words",
+        "`predict` dropped pronouns, as a model learns to if its corpus has any, or `read` empty nodes as words",
+        shapes=True,
+    )
+    discontinuous: str = setting(
+        "cut",
+        "`join` a mention's two parts, as a model learns to if its corpus has many such, or `cut` it to one",
         shapes=True,
     )
     max_span_words: int = setting(30, "longest mention considered", 1, 256, shapes=True)
@@ -59,12 +65,18 @@ class NetworkConfig:
             raise InputError("--nearest-antecedents must be below --max-antecedents")
         if self.zeros not in ("predict", "read"):
             raise InputError(f"--zeros must be predict or read, not {self.zeros!r}")
+        if self.discontinuous not in ("join", "cut"):
+            raise InputError(f"--discontinuous must be join or cut, not {self.discontinuous!r}")
         if self.lora_layers and not self.lora_rank:
             raise InputError("--lora-layers needs --lora-rank")
 
     @property
     def predicts_zeros(self) -> bool:
         return self.zeros == "predict"
+
+    @property
+    def joins_parts(self) -> bool:
+        return self.discontinuous == "join"
 
     @property
     def guideline_names(self) -> list[str]:

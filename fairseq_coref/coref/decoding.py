@@ -33,7 +33,7 @@ class Chains(NamedTuple):
     root: Tensor  # (spans) the first span of its chain
     antecedents: Tensor  # (spans, antecedents) the spans that it was scored against
     link_scores: Tensor  # (spans, antecedents) without the link bias; minus infinity where there are too few
-    places: Tensor  # (spans, 3) first, last and head word, counted over the document
+    places: Tensor  # (spans, 5) first, last and head word, and those around a gap (else the first), in the document
     zero: Tensor  # (spans) as in `Traits`
     mention_score: Tensor  # (spans)
     vectors: Tensor  # (spans, dim)
@@ -75,7 +75,8 @@ def follow_links(spans: Spans, links: Links, link_bias: float, span_roots: Tenso
     first[rows] = torch.cat([first[rows, None], links.antecedents], 1).gather(1, best)[:, 0]
     for _ in range(len(best).bit_length()):  # each step doubles the distance along the links
         first = first[first]
-    places = torch.stack([spans.first_word, spans.last_word, spans.head_word], dim=1)[rows]
+    gap = spans.first_word + spans.traits.before_gap, spans.first_word + spans.traits.after_gap
+    places = torch.stack([spans.first_word, spans.last_word, spans.head_word, *gap], dim=1)[rows]
     root, antecedents = span_roots[first[rows]], spans.traits.position[links.antecedents] * links.is_real
     zero = spans.traits.zero[rows]
     return Chains(root, antecedents, links.scores[:, 1:], places, zero, spans.scores[rows], spans.vectors[rows])
@@ -95,7 +96,7 @@ def chains_of(ranking: Ranking, batch: Batch, link_bias: float) -> list[Chains]:
 
 
 def locate(chains: Chains, document: Document, example: Example, featurizer: Featurizer) -> tuple[Document, Indices]:
-    """The document with an empty node for each zero that was found, and the places (spans, 3) as words of it."""
+    """The document with an empty node for each zero that was found, and the places (spans, 5) as words of it."""
     places, codes = featurizer.document_words(example, chains.places.numpy()), chains.zero.numpy()
     is_zero, zero_words = codes > 0, example.zeros[:, 4]
     if not is_zero.any():
@@ -109,6 +110,10 @@ def locate(chains: Chains, document: Document, example: Example, featurizer: Fea
     return document, np.insert(places[~is_zero], np.cumsum(~is_zero)[is_zero], zero_words[:, None], axis=0)
 
 
+def _mention_at(first: int, last: int, head: int, before_gap: int, after_gap: int) -> Mention:
+    return Mention(((first, before_gap), (after_gap, last)) if before_gap < after_gap else ((first, last),), head)
+
+
 def find_entities(chains: Chains, places: Indices, least_singleton_score: float) -> Found:
     """The chains of several spans, and the lone spans whose mention score is above `least_singleton_score`."""
     is_linked = torch.bincount(chains.root, minlength=1)[chains.root] > 1
@@ -117,7 +122,7 @@ def find_entities(chains: Chains, places: Indices, least_singleton_score: float)
     spans: dict[Mention, int] = {}
     for row, place in zip(rows.tolist(), places[rows.numpy()].tolist(), strict=True):
         if min(place) >= 0:  # a featurizer may drop a span, or put two on the same words
-            spans.setdefault(Mention.span(*place), row)
+            spans.setdefault(_mention_at(*place), row)
     by_root: dict[int, list[Mention]] = {}
     roots, alone = chains.root.tolist(), may_stand_alone.tolist()
     for mention, row in spans.items():
@@ -147,11 +152,11 @@ def gather_candidates(
     """The candidates of those `words` that survived pruning, and the row of every span that these involve."""
     bounds, wanted = places.tolist(), set(words)
     word_rows: dict[int, int] = {}
-    for row, (first, last, _) in enumerate(bounds):
+    for row, (first, last, *_) in enumerate(bounds):
         if first == last and first in wanted:
             word_rows.setdefault(first, row)
     rows, found = list(word_rows.values()), {}
-    spans = {Mention.span(*bounds[row]): row for row in rows}
+    spans = {_mention_at(*bounds[row]): row for row in rows}
     shortlists, probabilities = chains.antecedents[rows].tolist(), chains.probabilities(rows, link_bias).tolist()
     for word, others, (of_none, *of_links) in zip(word_rows, shortlists, probabilities, strict=True):
         shares: Counter[Mention] = Counter()
@@ -159,7 +164,7 @@ def gather_candidates(
             if min(bounds[row]) < 0:  # a featurizer may drop a span, or put two on the same words
                 of_none += share
             elif share:
-                spans.setdefault(mention := Mention.span(*bounds[row]), row)
+                spans.setdefault(mention := _mention_at(*bounds[row]), row)
                 shares[mention] += share
         found[word] = Candidates(dict(shares.most_common()), of_none)
     return found, spans

@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from fairseq_coref.coref.config import NetworkConfig
+from fairseq_coref.coref.marking import Marked, marked_mentions
 from fairseq_coref.coref.subwords import Indices, SubwordTokenizer, cut_blocks, spell
 from fairseq_coref.coref.transformer import EncoderFiles
 from fairseq_coref.coref.zero_codes import place_number, relation_number
-from fairseq_coref.documents import Document, Mention
+from fairseq_coref.documents import Document
 from fairseq_coref.documents.reduction import as_spans
 from fairseq_coref.documents.zeros import read_zeros
 
@@ -42,10 +44,17 @@ class Example:
     zeros: Indices = field(default_factory=lambda: np.zeros((0, 5), np.int64))
     document_word: Indices | None = None  # (words) each one's index in the document, if that has hidden empty nodes
     seeks_zeros: bool = False  # the network is to find them
+    # (mentions of two parts, 5) first word, the words before and after the gap, last word and entity
+    joined: Indices = field(default_factory=lambda: np.zeros((0, 5), np.int64))
+    joins_parts: bool = False
 
     @property
     def num_words(self) -> int:
         return len(self.word_subwords)
+
+    @property
+    def num_marked(self) -> int:
+        return len(self.mentions) + len(self.joined) + int(np.count_nonzero(self.zeros[:, 3]))
 
     @property
     def block_subwords(self) -> Indices:
@@ -65,6 +74,7 @@ class Example:
             word_form=self.word_form[start:stop],
             mentions=self.mentions[inside] - [start, start, 0],
             zeros=self.zeros[slice(*np.searchsorted(self.zeros[:, 0], [start, stop]))] - [start, 0, 0, 0, 0],
+            joined=self.joined[(self.joined[:, 0] >= start) & (self.joined[:, 3] < stop)] - [*[start] * 4, 0],
             word_inputs={name: values[start:stop] for name, values in self.word_inputs.items()},
             document_word=None if self.document_word is None else self.document_word[start:stop],
             mention_labels=None if self.mention_labels is None else self.mention_labels[inside],
@@ -81,28 +91,33 @@ class Featurizer:
         self.blocks_per_segment = 2 if cfg.overlap_segments else 1
         self._capacity = (cfg.segment_pieces - sum(map(len, self.frame))) // self.blocks_per_segment
         self._natural_spacing, self.hides_empty_nodes = cfg.natural_spacing, cfg.predicts_zeros
+        self._joined_words = cfg.max_span_words if cfg.joins_parts else 0
         self._genre_slots: dict[str | None, int] = {genre: slot for slot, genre in enumerate(genres, start=1)}
 
+    def marked(self, document: Document) -> list[Marked]:
+        return marked_mentions(document, self.hides_empty_nodes, self._joined_words)
+
     def __call__(self, document: Document) -> Example:
-        marked = [(*span, entity) for span, entity, _ in marked_mentions(document, self.hides_empty_nodes)]
-        mentions = np.array(marked, dtype=np.int64).reshape(-1, 3)
+        marked = self.marked(document)
+        mentions, joined = mention_rows(marked, parts=1), mention_rows(marked, parts=2)
         if not (self.hides_empty_nodes and document.empty_words):
-            return self._of_text(document, mentions)
+            return self._of_text(document, mentions, joined)
         is_real = np.ones(len(document.words), dtype=bool)
         is_real[list(document.empty_words)] = False
         real_before = is_real.cumsum() - is_real
-        entity_at = {first: entity for first, _, entity in marked}
+        entity_at = {first: entity for first, _, entity in mentions.tolist()}
         zeros = []
         for word, zero in read_zeros(document).items():
             parent, relation = real_before[zero.parent], relation_number(zero.relation)
             zeros.append((parent, relation, place_number(parent, real_before[word]), entity_at.get(word, 0), word))
         overt = mentions[is_real[mentions[:, 0]]]
         overt[:, :2] = real_before[overt[:, :2]]
-        example = self._of_text(as_spans(document.with_entities([]), Counter()), overt)
+        joined[:, :4] = real_before[joined[:, :4]]
+        example = self._of_text(as_spans(document.with_entities([]), Counter()), overt, joined)
         zero_rows = np.array(sorted(zeros), dtype=np.int64).reshape(-1, 5)
         return replace(example, zeros=zero_rows, document_word=np.flatnonzero(is_real))
 
-    def _of_text(self, document: Document, mentions: Indices) -> Example:
+    def _of_text(self, document: Document, mentions: Indices, joined: Indices) -> Example:
         subword_ids, word_subwords, block_starts = self._cut(document)
         words = np.arange(len(document.words))
         return Example(
@@ -115,6 +130,8 @@ class Featurizer:
             genre=self._genre_slots.get(document.genre, 0),
             mentions=mentions,
             name=document.name,
+            joined=joined,
+            joins_parts=self._joined_words > 0,
         )
 
     def batch_inputs(self, examples: Sequence[Example]) -> dict[str, Any]:
@@ -122,7 +139,7 @@ class Featurizer:
         return {name: np.concatenate([each.word_inputs[name] for each in examples]) for name in examples[0].word_inputs}
 
     def document_words(self, example: Example, places: Indices) -> Indices:
-        """Positions (spans, 3) in the example, as words of the document. A span with a -1 has no place there."""
+        """Positions (spans, places) in the example, as words of the document. A span with a -1 has no place there."""
         return places if example.document_word is None else example.document_word[places]
 
     def _cut(self, document: Document) -> tuple[Indices, Indices, Indices]:
@@ -139,22 +156,10 @@ class Featurizer:
         return subword_ids, word_subwords, cut_blocks(word_subwords, document.sentence_starts, self._capacity)
 
 
-def marked_mentions(document: Document, hides_empty_nodes: bool = False) -> list[tuple[tuple[int, int], int, Mention]]:
-    """The document's own mentions in text order, each with the span that stands for it and its entity's number.
-
-    A discontinuous mention's span is its part around the head. A span in several entities stays in the first.
-    Where empty nodes are hidden, a span is cut to its first and last word of the text, or else to one empty node.
-    """
-    marked: dict[tuple[int, int], tuple[int, Mention]] = {}
-    for number, entity in enumerate(document.entities, start=1):
-        for mention in entity.mentions:
-            head_word = document.head_of(mention) if mention.is_discontinuous else mention.first_word
-            span = next((part for part in mention.word_ranges if head_word <= part[1]), mention.word_ranges[-1])
-            if hides_empty_nodes and document.empty_words:
-                real = [word for word in range(span[0], span[1] + 1) if word not in document.empty_words]
-                span = (real[0], real[-1]) if real else (document.head_of(mention),) * 2
-            marked.setdefault(span, (number, mention))
-    return [(span, *marked[span]) for span in sorted(marked)]
+def mention_rows(marked: Iterable[Marked], parts: int) -> Indices:
+    """Those of so many parts, each as its parts' first and last words, and then its entity."""
+    rows = [(*chain(*ranges), entity) for ranges, entity, _ in marked if len(ranges) == parts]
+    return np.array(rows, dtype=np.int64).reshape(-1, 2 * parts + 1)
 
 
 def _number(values: Iterable[str]) -> Indices:

@@ -14,6 +14,7 @@ class Options:
     singletons: bool = False  # give entities of one mention
     given_mentions: bool = False  # cluster the documents' own mentions, and keep them all
     zeros: bool = True  # add an empty node for each dropped pronoun, if the model can and the document has none
+    discontinuous: bool = True  # seek mentions of two parts, if the model can
     max_tokens: int | None = None  # subwords in a batch; by default, what suits the device
     link_bias: float | None = None  # by default the model's own
     window_words: int = 5000  # a longer document is resolved in windows of at most this size

@@ -12,7 +12,7 @@ from torch import Tensor
 from fairseq_coref.coref import decoding
 from fairseq_coref.coref.batch import Batch, collate
 from fairseq_coref.coref.decoding import Candidates, Chains, Evidence
-from fairseq_coref.coref.examples import Example, Featurizer, marked_mentions
+from fairseq_coref.coref.examples import Example, Featurizer
 from fairseq_coref.coref.network import SpanRanker
 from fairseq_coref.coref.options import Options
 from fairseq_coref.coref.windows import resolve_in_windows
@@ -62,9 +62,8 @@ class Predictor:
         example = replace(self.featurizer(document), guidelines=names.index(options.guidelines))
         if options.given_mentions:
             return replace(example, zeros=example.zeros[example.zeros[:, 3] > 0])
-        return replace(
-            example, seeks_zeros=options.zeros and self.network.cfg.predicts_zeros and not document.empty_words
-        )
+        seeks_zeros = options.zeros and self.network.cfg.predicts_zeros and not document.empty_words
+        return replace(example, seeks_zeros=seeks_zeros, joins_parts=example.joins_parts and options.discontinuous)
 
     def _predict_batch(self, pairs: list[tuple[Document, Example]], options: Options) -> Iterator[Prediction]:
         examples = [example for _, example in pairs if _has_spans(example, options)]
@@ -98,8 +97,7 @@ class Predictor:
         least_score = -math.inf if options.given_mentions else 0 if options.singletons else math.inf
         entities, spans = decoding.find_entities(chains, places, least_score)
         if options.given_mentions:  # with their heads and gaps, they replace the spans that stood for them
-            marked = marked_mentions(document, self.featurizer.hides_empty_nodes)
-            given = {Mention((span,)): mention for span, _, mention in marked}
+            given = {Mention(ranges): mention for ranges, _, mention in self.featurizer.marked(document)}
             spans = {given[span]: row for span, row in spans.items()}
             predicted = document.with_entities([Entity(sorted(given[span] for span in e.mentions)) for e in entities])
         else:
@@ -123,4 +121,4 @@ class Predictor:
 
 
 def _has_spans(example: Example, options: Options) -> bool:
-    return bool(len(example.mentions) + len(example.zeros) if options.given_mentions else example.num_words)
+    return bool(example.num_marked if options.given_mentions else example.num_words)

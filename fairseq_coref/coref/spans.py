@@ -29,6 +29,8 @@ class Traits(NamedTuple):
     head_form: Tensor
     width: Tensor
     zero: Tensor  # 0 for a span of the text; else `zero_code`, and the span's words are the zero's parent
+    before_gap: Tensor  # the words on either side of a joined span's gap, counted from its first word; else 0
+    after_gap: Tensor
 
 
 class Spans(NamedTuple):
@@ -41,7 +43,7 @@ class Spans(NamedTuple):
     scores: Tensor  # (spans) mention scores
     document_spans: list[int]
     traits: Traits
-    entities: Tensor | None = None  # (spans) the gold entities, or 0; with guided antecedents, or with zeros
+    entities: Tensor | None = None  # (spans) the gold entities, or 0; with guided antecedents, zeros or parts
 
     @classmethod
     def of(
@@ -58,7 +60,7 @@ class Spans(NamedTuple):
             batch.document_genre[document],
             *batch.word_form[torch.stack(places)],
             last_word - first_word + 1,  # type: ignore[call-arg]
-            torch.zeros_like(first_word),
+            *first_word.new_zeros(3, len(first_word)),
         )
         return cls(*places, vectors, scores, counts, traits)
 
@@ -84,7 +86,7 @@ class SpanProposer(Chunked):
         scores = take(logits.flatten(), first_word * logits.size(1) + last_word - first_word)
         spans = Spans.of((first_word, last_word, head_word), vectors, scores, counts, batch)
         if self.training and self.cfg.guided_antecedents:
-            spans = spans._replace(entities=gold_entities(batch, logits.size(1))[first_word, last_word - first_word])
+            spans = with_entities(spans, batch, logits.size(1))
         return spans, logits
 
     def from_mentions(self, words: Words, batch: Batch) -> Spans:
@@ -128,13 +130,21 @@ class SpanProposer(Chunked):
         logits = take(logits, order.argsort()) + self.width_prior()
         return logits.masked_fill(offsets >= batch.words_left[:, None], -torch.inf)  # spans stay within a sentence
 
-    def embed(self, words: Words, first_word: Tensor, last_word: Tensor) -> tuple[Tensor, Tensor]:
-        """Each span's vector and head word. The spans' words are listed end to end, as members, without padding."""
-        widths = last_word - first_word + 1
+    def embed(
+        self, words: Words, first_word: Tensor, last_word: Tensor, gap: tuple[Tensor, Tensor] | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Each span's vector and head word, less the words between the two of its `gap`.
+
+        The spans' words are listed end to end, as members, without padding.
+        """
+        closed_last = last_word if gap is None else last_word - (gap[1] - gap[0] - 1)
+        widths = closed_last - first_word + 1
         member_span = torch.repeat_interleave(widths)  # (members)
         member_word = (
-            torch.arange(len(member_span), device=widths.device) + (last_word + 1 - widths.cumsum(0))[member_span]
+            torch.arange(len(member_span), device=widths.device) + (closed_last + 1 - widths.cumsum(0))[member_span]
         )
+        if gap is not None:
+            member_word = member_word + (member_word > gap[0][member_span]) * (last_word - closed_last)[member_span]
         logits = take(self.attention(words.starts).float()[:, 0], member_word)
         zeros = logits.new_zeros(len(widths))
         peak = zeros.scatter_reduce(0, member_span, logits.detach(), "amax", include_self=False)[member_span]
@@ -143,7 +153,7 @@ class SpanProposer(Chunked):
         members = take(words.contents, member_word) * weights[:, None].to(words.contents.dtype)
         heads = members.new_zeros(len(widths), members.size(1)).index_add_(0, member_span, members)
         head_word = first_word.scatter_reduce(0, member_span, member_word * (logits == peak), "amax")
-        width = self.width(self._width_index(first_word, last_word)).to(heads.dtype)
+        width = self.width(self._width_index(first_word, closed_last)).to(heads.dtype)
         return torch.cat([take(words.starts, first_word), take(words.ends, last_word), heads, width], dim=1), head_word
 
     def _width_index(self, first_word: Tensor, last_word: Tensor) -> Tensor:
@@ -156,6 +166,30 @@ def gold_entities(batch: Batch, max_width: int) -> Tensor:
     gold = entity.new_zeros(len(batch.words_left), max_width + 1)
     gold[first_word, (last_word - first_word).clamp(max=max_width)] = entity
     return gold[:, :max_width] * (torch.arange(max_width, device=gold.device) < batch.words_left[:, None])
+
+
+def with_entities(spans: Spans, batch: Batch, max_width: int) -> Spans:
+    if spans.entities is not None:
+        return spans
+    widths = (spans.last_word - spans.first_word).clamp(max=max_width - 1)
+    return spans._replace(entities=gold_entities(batch, max_width)[spans.first_word, widths])
+
+
+def merged(some: Spans, others: Spans, keys: Tensor) -> Spans:
+    """Both kinds, which have their entities, sorted by `keys` (spans of both). Among equals, `some` come first."""
+    order = keys.argsort(stable=True)
+
+    def both(of_some: Tensor | None, of_others: Tensor | None) -> Tensor:
+        assert of_some is not None and of_others is not None
+        return take(torch.cat([of_some, of_others]), order)
+
+    first_word, last_word, head_word, vectors, scores = map(both, some[:5], others[:5])
+    traits = Traits(*map(both, some.traits, others.traits))
+    traits = traits._replace(position=torch.arange(len(order), device=order.device))
+    counts = [sum(pair) for pair in zip(some.document_spans, others.document_spans, strict=True)]
+    return Spans(
+        first_word, last_word, head_word, vectors, scores, counts, traits, both(some.entities, others.entities)
+    )
 
 
 def _with_marked_mentions(logits: Tensor, batch: Batch, is_partly_marked: Tensor) -> Tensor:

@@ -30,7 +30,7 @@ def cut_windows(example: Example, window_words: int, keep_mentions: bool) -> Ite
     edges = np.flatnonzero(np.diff(example.word_block, prepend=-1, append=-1))  # each block's first word, and the end
     cuts = np.arange(len(edges))
     if keep_mentions:
-        first_word, last_word, _ = example.mentions.T
+        first_word, last_word = np.concatenate([example.mentions[:, :2], example.joined[:, [0, 3]]]).T
         opened, closed = (np.bincount(words + 1, minlength=edges[-1] + 1) for words in (first_word, last_word))
         cuts = cuts[(opened - closed).cumsum()[edges] == 0]
     cut_words, start = edges[cuts], 0
@@ -50,7 +50,7 @@ class Memory:
             integers.new_empty(capacity),
             integers.new_zeros(capacity, max_antecedents),
             floats.new_full((capacity, max_antecedents), -torch.inf),
-            integers.new_empty(capacity, 3),
+            integers.new_empty(capacity, 5),
             integers.new_empty(capacity),
             floats.new_empty(capacity),
             like.vectors.new_empty(capacity, like.vectors.size(1)),
@@ -70,7 +70,7 @@ class Memory:
         root, _, _, places, _, scores, vectors = (column[earlier] for column in self._chains)
         traits = torch.cat([self._traits[earlier].T, torch.stack(list(spans.traits))], dim=1)
         first_word, last_word, head_word, vectors, scores = map(
-            torch.cat, zip([*places.T, vectors, scores], spans[:5], strict=True)
+            torch.cat, zip([*places.T[:3], vectors, scores], spans[:5], strict=True)
         )
         joined = Spans(first_word, last_word, head_word, vectors, scores, [len(scores)], Traits(*traits))
         return joined, torch.cat([root, spans.traits.position])
@@ -90,7 +90,7 @@ class Memory:
         self.count = rows.stop
 
     def _grow(self, rows: int) -> None:
-        """How many zeros a text has is known only once they are found."""
+        """How many zeros and joined spans a text has is known only once they are found."""
 
         def longer(table: Tensor, filler: float = 0) -> Tensor:
             return torch.cat([table, table.new_full((rows, *table.shape[1:]), filler)])
@@ -124,10 +124,10 @@ def resolve_in_windows(
     memory = None
     for first_word, first_block, num_blocks in windows:
         window = example.crop(first_block, num_blocks)
-        if given and not len(window.mentions) + len(window.zeros):
+        if given and not window.num_marked:
             continue
         batch = make_batch([window])
-        spans, _ = network.propose(network.encode(batch), batch, given, least_share)
+        spans, *_ = network.propose(network.encode(batch), batch, given, least_share)
         memory = memory or Memory(spans, capacity, cfg.max_antecedents, int(example.word_form.max()) + 1)
         spans = _moved(spans, first_word, first_block, memory.count)
         joined, roots = memory.recall(spans) if options.link_windows else (spans, spans.traits.position)

@@ -15,7 +15,7 @@ from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.encoder import Words
 from fairseq_coref.coref.layers import take
-from fairseq_coref.coref.spans import SpanProposer, Spans, Traits, gold_entities
+from fairseq_coref.coref.spans import SpanProposer, Spans, merged, with_entities
 from fairseq_coref.coref.zero_codes import PLACES, RELATIONS, zero_code
 
 _HIDDEN_DIM = 128
@@ -51,31 +51,11 @@ class ZeroFinder(nn.Module):
         vectors = plain + (self.shift + take(self.relation_shift, relation)).to(plain.dtype)
         own = Spans.of((parent, parent, parent), vectors, proposer.score(vectors, parent, parent), counts, batch)
         traits = own.traits._replace(width=torch.zeros_like(parent), zero=zero_code(relation, place))
-        gold = gold_entities(batch, proposer.cfg.max_span_words)
-        widths = (spans.last_word - spans.first_word).clamp(max=gold.size(1) - 1)
-        return _merged(
-            own._replace(traits=traits, entities=entity),
-            spans._replace(entities=gold[spans.first_word, widths]),
-        )
+        overt = with_entities(spans, batch, proposer.cfg.max_span_words)
+        order = torch.cat([parent, spans.first_word])  # a zero comes just before the spans that begin with its parent
+        return merged(own._replace(traits=traits, entities=entity), overt, order)
 
     def _find(self, words: Words, is_open: Tensor) -> Tensor:
         logits = self(words)
         parent, relation = ((logits.relations > 0) & is_open[:, None]).nonzero(as_tuple=True)
         return torch.stack([parent, relation, logits.places[parent].argmax(1), torch.zeros_like(parent)], dim=1)
-
-
-def _merged(zeros: Spans, overt: Spans) -> Spans:
-    """In text order, in which a zero comes just before the spans that begin with its parent."""
-    order = torch.cat([zeros.first_word, overt.first_word]).argsort(stable=True)
-
-    def both(of_zeros: Tensor | None, of_overt: Tensor | None) -> Tensor:
-        assert of_zeros is not None and of_overt is not None
-        return take(torch.cat([of_zeros, of_overt]), order)
-
-    first_word, last_word, head_word, vectors, scores = map(both, zeros[:5], overt[:5])
-    traits = Traits(*map(both, zeros.traits, overt.traits))
-    traits = traits._replace(position=torch.arange(len(order), device=order.device))
-    counts = [sum(pair) for pair in zip(zeros.document_spans, overt.document_spans, strict=True)]
-    return Spans(
-        first_word, last_word, head_word, vectors, scores, counts, traits, both(zeros.entities, overt.entities)
-    )

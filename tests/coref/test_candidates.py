@@ -32,7 +32,7 @@ def predict(network, featurizer, texts, **options):
 def test_they_are_the_softmax_of_the_scores_whatever_the_entities(build, link_bias):
     network, featurizer, _ = build()
     text = random_text(0, 6)
-    _, spans, links, _ = network(collate([featurizer(text)], featurizer))
+    _, spans, links, *_ = network(collate([featurizer(text)], featurizer))
     mentions = list(map(Mention.span, spans.first_word.tolist(), spans.last_word.tolist()))
     found = predict(network, featurizer, [random_text(1, 3), text], link_bias=link_bias)[1]
     expected = dict.fromkeys(every_word(text), ({}, 1.0))

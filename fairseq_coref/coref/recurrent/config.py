@@ -17,6 +17,7 @@ class E2eConfig(NetworkConfig):
     lora_layers: int = unused("lora_layers")
     guidelines: str = unused("guidelines")
     zeros: str = unused("zeros")
+    discontinuous: str = unused("discontinuous")
     nearest_antecedents: int = unused("nearest_antecedents")
     guided_antecedents: bool = unused("guided_antecedents")
     max_span_words: int = with_default(NetworkConfig, "max_span_words", 10)

@@ -25,6 +25,7 @@ class S2eConfig(NetworkConfig):
     nearest_antecedents: int = unused("nearest_antecedents")
     guided_antecedents: bool = unused("guided_antecedents")
     zeros: str = unused("zeros")
+    discontinuous: str = unused("discontinuous")
     refinements: int = unused("refinements")
     scorer_layers: int = unused("scorer_layers")
     feature_dim: int = unused("feature_dim")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fairseq_coref.coref.config import NetworkConfig
-from fairseq_coref.coref.examples import Example, Featurizer, marked_mentions
+from fairseq_coref.coref.examples import Example, Featurizer, mention_rows
 from fairseq_coref.coref.subwords import Indices, SubwordTokenizer
 from fairseq_coref.coref.transformer import EncoderFiles
 from fairseq_coref.documents import Document
@@ -22,7 +22,7 @@ class SubwordFeaturizer(Featurizer):
         self._unknown_id, self._segment_length = encoder.unknown_piece, cfg.segment_pieces
 
     def __call__(self, document: Document) -> Example:
-        marked = np.array([(*span, entity) for span, entity, _ in marked_mentions(document)], np.int64).reshape(-1, 3)
+        marked = mention_rows(self.marked(document), parts=1)
         subword_ids, word_subwords = self._split(document.words, needed_words=marked[:, :2])
         prefix, suffix = (self._tokenizer.prefix, self._tokenizer.suffix) if document.words else ([], [])
 

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import argparse
 import os
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -101,8 +102,11 @@ class Checkpoint:
             raise FormatError(path, None, "this is a folder; name a checkpoint in it, such as checkpoint_best.pt")
         return cls(path, *read_fastcoref(path), facts={"converted_from": public_name(name)})
 
-    def restore(self, spec: ModelSpec | None = None) -> tuple[SpanRanker, Featurizer]:
-        """The trained network and its featurizer. `spec` may change the settings that decide no weights."""
+    def restore(self, spec: ModelSpec | None = None, steps: Collection[str] = ()) -> tuple[SpanRanker, Featurizer]:
+        """The trained network and its featurizer.
+
+        `spec` may change the settings that decide no weights, and add or drop the optional `steps`.
+        """
         transformer = self.spare_encoders.pop() if self.spare_encoders and spec is None else None
         spec = spec or self.spec
         try:
@@ -111,12 +115,14 @@ class Checkpoint:
         except Exception as error:  # tokenizers raises nothing narrower
             raise FormatError(self.path, None, f"its encoder cannot be built: {error}") from error
         expected = network.state_dict()
-        for name in sorted(expected.keys() | self.weights.keys()):
-            if name not in self.weights:
+        weights = {name: each for name, each in self.weights.items() if name.partition(".")[0] not in steps}
+        weights |= {name: each for name, each in expected.items() if name.partition(".")[0] in steps}
+        for name in sorted(expected.keys() | weights.keys()):
+            if name not in weights:
                 raise FormatError(self.path, None, f"the weight {name} is missing")
-            if name not in expected or expected[name].shape != getattr(self.weights[name], "shape", None):
+            if name not in expected or expected[name].shape != getattr(weights[name], "shape", None):
                 raise FormatError(self.path, None, f"the weight {name} does not fit the network that it describes")
-        network.load_state_dict(self.weights)
+        network.load_state_dict(weights)
         return network, featurizer
 
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from fairseq_coref.coref.batch import words_left
-from fairseq_coref.coref.examples import GENRE_SLOTS, Example, Featurizer, marked_mentions
+from fairseq_coref.coref.examples import GENRE_SLOTS, Example, Featurizer
 from fairseq_coref.coref.subwords import Indices
 from fairseq_coref.documents import Document, ReadOptions, find_split, read_documents
 from fairseq_coref.documents.builder import listed_names
@@ -25,6 +25,7 @@ from fairseq_coref.errors import InputError
 log = logging.getLogger(__name__)
 
 SINGLETON_SHARE = 0.1  # of the entities; a corpus with fewer has only stray singletons
+LEAST_JOINED_MENTIONS = 200  # of two parts, in all training corpora; fewer are too few to learn from
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Corpus:
                 featurizer(document),
                 guidelines=self.guidelines,
                 is_partly_marked=self.is_partly_marked,
-                mention_labels=_mention_labels(document, types, featurizer.hides_empty_nodes),
+                mention_labels=_mention_labels(document, types, featurizer),
             )
             for document in self.documents
         ]
@@ -90,15 +91,16 @@ class Corpus:
         return examples
 
     def _report(self, examples: Sequence[Example], max_span_words: int) -> None:
-        total = reachable = discontinuous = 0
+        total = reachable = discontinuous = joined = 0
         for document, example in zip(self.documents, examples, strict=True):
             mentions = [mention for entity in document.entities for mention in entity.mentions]
             zeros = np.count_nonzero(example.zeros[:, 3])
-            if repeats := len(mentions) - len(example.mentions) - zeros:
+            if repeats := len(mentions) - example.num_marked:
                 log.warning("%s: %d mentions repeat a span; each span trains its first entity", document.name, repeats)
             first_word, last_word, _ = example.mentions.T
             max_widths = words_left(example)[first_word].clip(max=max_span_words)
-            reachable += int((last_word - first_word < max_widths).sum() + zeros)
+            reachable += int((last_word - first_word < max_widths).sum() + zeros + len(example.joined))
+            joined += len(example.joined)
             discontinuous += sum(mention.is_discontinuous for mention in mentions)
             total += len(mentions)
         log.info(
@@ -108,8 +110,10 @@ class Corpus:
             "with" if self.marks_singletons else "without",
             *(100 * reachable / total if total else 100, total - reachable, max_span_words),
         )
-        if discontinuous:
-            log.info("%s: %d discontinuous mentions are reduced to the part around the head", self.name, discontinuous)
+        if joined:
+            log.info("%s: %d mentions are joined from two parts", self.name, joined)
+        if cut := discontinuous - joined:
+            log.info("%s: %d discontinuous mentions are reduced to the part around the head", self.name, cut)
 
 
 def read_subset(task: Any, subset: str) -> list[Corpus]:
@@ -141,6 +145,15 @@ def read_corpora(task: Any, train_subset: str, valid_subset: str | None) -> tupl
     return training, held_out + named
 
 
+def steps_taught(corpora: Sequence[Corpus]) -> dict[str, str]:
+    """The settings that turn on those optional steps which the corpora can teach."""
+    steps = {"zeros": "predict"} if any(corpus.marks_zeros for corpus in corpora) else {}
+    mentions = (mention for document in _documents(corpora) for each in document.entities for mention in each.mentions)
+    if sum(len(mention.word_ranges) == 2 for mention in mentions) >= LEAST_JOINED_MENTIONS:
+        steps["discontinuous"] = "join"
+    return steps
+
+
 def add_genres(known: list[str], corpora: Sequence[Corpus]) -> list[str]:
     """Known genres keep their slots, and the most frequent new ones take the free slots."""
     found = Counter(document.genre for document in _documents(corpora))
@@ -158,10 +171,10 @@ def _documents(corpora: Sequence[Corpus]) -> list[Document]:
     return [document for corpus in corpora for document in corpus.documents]
 
 
-def _mention_labels(document: Document, types: dict[str | None, int], hides_empty_nodes: bool) -> Indices:
-    labels, hidden = [], document.empty_words if hides_empty_nodes else frozenset()
-    for (first_word, _), entity, mention in marked_mentions(document, hides_empty_nodes):
-        if first_word in hidden:
+def _mention_labels(document: Document, types: dict[str | None, int], featurizer: Featurizer) -> Indices:
+    labels, hidden = [], document.empty_words if featurizer.hides_empty_nodes else frozenset()
+    for ((first_word, _), *other_parts), entity, mention in featurizer.marked(document):
+        if other_parts or first_word in hidden:
             continue
         head_word = document.head_of(mention)
         has_head = (mention.head_word is not None or document.parents is not None) and head_word not in hidden

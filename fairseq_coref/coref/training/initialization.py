@@ -10,6 +10,7 @@ import torch
 from fairseq_coref.coref.adapters import layer_stack
 from fairseq_coref.coref.architectures import ARCHITECTURES
 from fairseq_coref.coref.batch import Batch
+from fairseq_coref.coref.config import OPTIONAL_STEPS
 from fairseq_coref.coref.cpu.int8 import Int8Matrix, input_sizes
 from fairseq_coref.coref.cpu.kernels import Linear
 from fairseq_coref.coref.network import SpanRanker
@@ -56,19 +57,25 @@ def from_word_vectors(arch: str, flags: Any) -> tuple[SpanRanker, ModelSpec]:
     return network, spec
 
 
-def from_checkpoint(arch: str, flags: Any, checkpoint: Checkpoint) -> tuple[SpanRanker, ModelSpec]:
+def from_checkpoint(
+    arch: str, flags: Any, checkpoint: Checkpoint, is_fine_tuning: bool = False
+) -> tuple[SpanRanker, ModelSpec]:
+    """Fine-tuning may add optional steps, whose weights start anew, or drop them."""
     trained, encoder = checkpoint.spec.config, checkpoint.spec.encoder.name if checkpoint.spec.encoder else "none"
     if checkpoint.spec.arch != arch:
         raise InputError(f"{checkpoint.path} needs --arch {checkpoint.spec.arch}, not {arch}")
     if getattr(flags, "pretrained_encoder", "") and Path(flags.pretrained_encoder).resolve() != Path(encoder).resolve():
         raise _cannot_change(checkpoint, "pretrained_encoder", encoder)
     config = replace(trained, **_given_settings(arch, flags))
-    for setting in fields(config):
-        if setting.metadata["shapes"] and getattr(config, setting.name) != getattr(trained, setting.name):
-            raise _cannot_change(checkpoint, setting.name, getattr(trained, setting.name))
+    shaping = (setting.name for setting in fields(config) if setting.metadata["shapes"])
+    changed = [name for name in shaping if getattr(config, name) != getattr(trained, name)]
+    for name in changed:
+        if not (is_fine_tuning and name in OPTIONAL_STEPS):
+            raise _cannot_change(checkpoint, name, getattr(trained, name))
+        log.info("%s changes to %s", flag_of(name), getattr(config, name))
     # More training would make the calibration wrong, and the new model's scores should be the network's own.
     spec = replace(checkpoint.spec, config=config, calibration={}, regroups=False)
-    return checkpoint.restore(spec)[0], spec
+    return checkpoint.restore(spec, changed)[0], spec
 
 
 @torch.no_grad()

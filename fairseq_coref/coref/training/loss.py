@@ -8,6 +8,7 @@ from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.encoder import Words
 from fairseq_coref.coref.layers import take
 from fairseq_coref.coref.network import Ranking
+from fairseq_coref.coref.parts import PartJoiner, Parts
 from fairseq_coref.coref.pruning import best_crossing
 from fairseq_coref.coref.zeros import ZeroLogits
 
@@ -65,6 +66,27 @@ def zero_loss(logits: ZeroLogits, batch: Batch) -> Tensor:
         take(logits.places, parent), place.masked_fill(entity == 0, -100), reduction="sum"
     )
     return _ZERO_WEIGHT * found + _PLACE_WEIGHT * placed
+
+
+def part_loss(joiner: PartJoiner, ranking: Ranking, batch: Batch) -> Tensor:
+    """The binary cross-entropy of every gap being a mention's, plus that of the widths of the parts around a true one.
+
+    A corpus without such mentions teaches that its texts have none.
+    """
+    logits, gold = ranking.gap_logits, Parts(*batch.joined[:, :4].unbind(1))
+    assert logits is not None
+    is_reachable = (gold.choices < logits.size(1)).all(0)
+    is_reachable &= gold.last_word - gold.first_word < batch.words_left[gold.first_word]
+    choices, is_known = gold.choices * is_reachable, ~logits.isneginf()
+    counts = torch.zeros_like(logits).index_put_((gold.before_gap, choices[0]), is_reachable.float(), accumulate=True)
+    if batch.word_is_partly_marked is not None:
+        is_known &= ~batch.word_is_partly_marked[:, None]
+    found = functional.binary_cross_entropy_with_logits(
+        logits.masked_fill(~is_known, 0), counts.clamp(max=1), is_known.float(), reduction="sum"
+    )
+    widths = joiner.width_logits(ranking.words, batch, gold.before_gap, gold.after_gap).flatten(0, 1)
+    right = choices[1:].masked_fill(~is_reachable, -100).flatten()
+    return found + functional.cross_entropy(widths, right, reduction="sum")
 
 
 def head_loss(attention: Tensor, batch: Batch, max_width: int) -> Tensor:

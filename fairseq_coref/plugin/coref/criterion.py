@@ -89,6 +89,8 @@ class SpanRankingCriterion(FairseqCriterion):
         loss = ranking_loss + self.mention_loss_weight * mention_loss
         if model.network.zeros is not None:
             loss = loss + losses.zero_loss(model.network.zeros(ranking.words), batch)
+        if model.network.discontinuous is not None:
+            loss = loss + losses.part_loss(model.network.discontinuous, ranking, batch)
         if model.training and (self.head_loss_weight or self.type_loss_weight):
             loss = loss + self._label_losses(model.network.proposer, ranking, batch)
         return loss, {
@@ -96,7 +98,7 @@ class SpanRankingCriterion(FairseqCriterion):
             "ranking_loss": ranking_loss.detach(),
             "mention_loss": mention_loss.detach(),
             "kept_mentions": losses.span_entities(ranking, gold).count_nonzero(),
-            "gold_mentions": len(batch.mentions) + batch.zeros[:, 3].count_nonzero(),
+            "gold_mentions": len(batch.mentions) + len(batch.joined) + batch.zeros[:, 3].count_nonzero(),
             **batch_size(batch),
         }
 

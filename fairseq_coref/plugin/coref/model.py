@@ -56,6 +56,7 @@ class CorefModel(BaseFairseqModel):
     def __init__(self, network: SpanRanker, spec: ModelSpec) -> None:
         super().__init__()
         self.network, self.spec = network, spec
+        self.has_starting_weights = False
 
     @classmethod
     def build_model(cls, cfg: Any, task: Any) -> "CorefModel":
@@ -64,8 +65,11 @@ class CorefModel(BaseFairseqModel):
         if task.spec is not None:  # fairseq is loading a checkpoint, and will fill in the weights
             return cls(task.spec.build_network(), task.spec)
         check_ranges(cfg, cls.flags)
-        start = task.starting_checkpoint
-        model = cls(*initialization.from_checkpoint(cls.arch, cfg, start) if start else cls.start_anew(cls.arch, cfg))
+        if start := task.starting_checkpoint:
+            model = cls(*initialization.from_checkpoint(cls.arch, cfg, start, task.is_fine_tuning))
+        else:
+            model = cls(*cls.start_anew(cls.arch, cfg))
+        model.has_starting_weights = task.is_fine_tuning
         if (transformer := model.network.encoder.tuned_transformer) is not None:
             freeze(transformer, cfg.freeze_embeddings, cfg.freeze_layers)
             for weight in transformer.parameters():
@@ -74,6 +78,12 @@ class CorefModel(BaseFairseqModel):
             model.network.enable_gradient_checkpointing()
         use_fast_layers(model.network)
         return model
+
+    def load_state_dict(self, state_dict: Any, *args: Any, **kwargs: Any) -> Any:
+        """fairseq loads a file to fine-tune once more, but it may lack a step that the model has gained."""
+        weights = self.state_dict() if self.has_starting_weights else state_dict
+        self.has_starting_weights = False
+        return super().load_state_dict(weights, *args, **kwargs)
 
     def forward(self, batch: Batch) -> Ranking:
         return self.network(batch)

@@ -41,6 +41,7 @@ class Plan(NamedTuple):
     passes: int  # over the corpora in an epoch: one for each turn of adversarial training
     checkpoint: Checkpoint | None  # to resume or to fine-tune
     progress: Progress  # of the run that is resumed
+    is_fine_tuning: bool = False
 
 
 def set_defaults(parser: argparse.ArgumentParser) -> None:
@@ -68,7 +69,8 @@ def plan_run(task: Any) -> Plan:
     if not (start := find_start(run)):
         return Plan(run, training, validation, passes, None, Progress())
     trained = Checkpoint.read(start.path)
-    return Plan(run, training, validation, passes, trained, Progress() if start.is_fine_tuning else trained.progress)
+    progress = Progress() if start.is_fine_tuning else trained.progress
+    return Plan(run, training, validation, passes, trained, progress, start.is_fine_tuning)
 
 
 def _complete(cfg: DictConfig) -> None:

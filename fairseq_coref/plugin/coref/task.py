@@ -18,7 +18,7 @@ from omegaconf import MISSING, DictConfig
 from fairseq_coref.coref.examples import Featurizer
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.storage.checkpoint import DATA_KEY, STATE_KEY, Checkpoint
-from fairseq_coref.coref.training.corpus import Corpus, add_genres, read_subset, read_target_text
+from fairseq_coref.coref.training.corpus import Corpus, add_genres, read_subset, read_target_text, steps_taught
 from fairseq_coref.coref.training.dataset import CorefDataset
 from fairseq_coref.coref.training.initialization import fit_standardizer, quantize_frozen
 from fairseq_coref.coref.training.roles import check_roles, with_roles
@@ -76,6 +76,7 @@ class CorefTask(FairseqTask):
         super().__init__(cfg)
         self.spec: ModelSpec | None = None  # known once the model is built, or a checkpoint's state is loaded
         self.starting_checkpoint: Checkpoint | None = None
+        self.is_fine_tuning = False
         self.word_dim = 0
         self.entity_types: list[str] = []  # of the training corpora
         self.validation_corpora: list[str] = []
@@ -106,10 +107,11 @@ class CorefTask(FairseqTask):
         if self.spec is not None:
             return self._build_model(cfg, from_checkpoint)
         plan = plan_run(self.cfg)  # fairseq gives a training no earlier step of its own
-        self.starting_checkpoint = plan.checkpoint
-        is_open = plan.checkpoint is None and getattr(cfg, "zeros", "") is None
-        if is_open and any(corpus.marks_zeros for corpus in plan.training):
-            cfg.zeros = "predict"
+        self.starting_checkpoint, self.is_fine_tuning = plan.checkpoint, plan.is_fine_tuning
+        if plan.checkpoint is None or plan.is_fine_tuning:
+            for setting, value in steps_taught(plan.training).items():
+                if getattr(cfg, setting, "") is None:  # the architecture has the flag, and it was not given
+                    setattr(cfg, setting, value)
         model = self._build_model(cfg, from_checkpoint)
         self.starting_checkpoint = None
         self._prepare_training(model, plan)

@@ -1,7 +1,7 @@
 # Pražák et al. 2021, table 4, CorefUD 0.x: Slavic BERT on Czech, 65.8 F1 without singletons
 defaults: [_self_, _bert]
 task: {max_train_segments: 11, hold_out: 0.1}
-model: {pretrained_encoder: DeepPavlov/bert-base-bg-cs-pl-ru-cased, segment_pieces: 512, zeros: read}
+model: {pretrained_encoder: DeepPavlov/bert-base-bg-cs-pl-ru-cased, segment_pieces: 512, zeros: read, discontinuous: cut}
 criterion: {_name: span_ranking}
 optimizer: {encoder_lr: 1e-5}
 optimization: {lr: [2e-4], max_update: 100000}

@@ -24,7 +24,7 @@ def test_clusters_and_scores_are_those_of_the_fastcoref_package(tmp_path, family
 
     network, featurizer = Checkpoint.read(folder).restore()
     for each, expected in zip(documents, frozen[family]["spans"], strict=True):
-        _, spans, links, _ = network.eval()(collate([featurizer(each)], featurizer))
+        _, spans, links, *_ = network.eval()(collate([featurizer(each)], featurizer))
         best_links = [0.0, *(scores[1:].max() for scores in links.scores[1:])]
         found = torch.tensor(list(zip(spans.first_word, spans.last_word, spans.scores, best_links, strict=True)))
         torch.testing.assert_close(found, torch.tensor(expected), atol=1e-3, rtol=0)

@@ -70,4 +70,4 @@ def _may_be_noun(document: Document, mention: Mention, for_it: bool, language: L
 
 
 def _text(document: Document, mention: Mention) -> str:
-    return " ".join(document.words[mention.first_word : mention.last_word + 1])
+    return " ".join(document.words[word] for word in mention.word_indices)

@@ -74,7 +74,7 @@ def resolving_options(args: argparse.Namespace) -> dict[str, Any]:
     return {
         "singletons": args.predict_singletons,
         "given_mentions": args.gold_mentions,
-        "zeros": not args.no_predict_zeros,
+        "zeros": False if args.no_predict_zeros else None,
         "guidelines": args.guidelines,
         "max_tokens": args.max_tokens,
         "link_bias": args.link_bias,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from fairseq_coref import Resolver
+from fairseq_coref import Resolver, Result
 from fairseq_coref.cli import main
 from fairseq_coref.documents import read_documents, write_documents
 from tests.documents.samples import CONLL, udapi_mentions
@@ -46,6 +46,16 @@ def test_resolving_writes_what_the_resolver_found(run, suffix):
     else:
         run("resolve model.pt out.jsonl -o again.conllu")
         assert list(map(essence, read_documents("again.conllu"))) == list(map(essence, expected))
+
+
+@pytest.mark.parametrize("output", ["out.ann", "out.tsv"])
+def test_annotation_tools_get_the_zeros_and_the_text_as_it_was(run, output):
+    Path("story.txt").write_text(TEXT)
+    run(f"resolve model.pt story.txt -o {output}")
+    written, expected = Result(*read_documents(output)), random_resolver()(TEXT)
+    assert written.text.split() == TEXT.split()
+    assert any(mention.is_zero for mention in written.mentions)
+    assert {m.text for m in written.mentions} >= {m.text for m in expected.mentions if len(m.parts) == 1}
 
 
 def test_conll_keeps_its_columns(run, caplog):

@@ -7,7 +7,7 @@ import udapi
 from fairseq_coref.documents import Entity, Mention, document_from_text
 from fairseq_coref.documents.zeros import Zero, add_zeros, read_zeros, without_empty_nodes
 from fairseq_coref.errors import FormatError
-from tests.documents.samples import CONLL, CONLLU, JSONL, clusters, entities, read, udapi_mentions, write
+from tests.documents.samples import CONLL, CONLLU, JSONL, clusters, entities, read, sentence, udapi_mentions, write
 from tests.with_zeros import predicted
 
 BLIND = """\
@@ -133,6 +133,14 @@ def test_the_fields_go_with_clusters_alone_and_spare_a_user_s_own(tmp_path, capl
     written = write(tmp_path, [add_zeros(own, [Zero(5, "obj", 6)])[0]], "jsonl")
     assert json.loads(written)["zeros"] == [0, 0] and "fairseq_coref_zeros" in written
     assert read_zeros(*read(tmp_path, written)) == {6: Zero(5, "obj", 6)}
+
+
+def test_mentions_that_share_a_part_stay_apart_in_json_lines(tmp_path):
+    red, old = (Mention(((word, word), (4, 4)), head_word=4) for word in (0, 1))
+    found = sentence("red old or new cars").with_entities([Entity([red, Mention.span(4, 4)]), Entity([old])])
+    written = write(tmp_path, [found], "jsonl")
+    assert json.loads(written)["clusters"] == [[[4, 4], [4, 4]], [[4, 4]]]
+    assert read(tmp_path, written) == [found]
 
 
 def test_conllu_keeps_its_zeros_and_parts_in_json_lines(tmp_path):

@@ -116,7 +116,7 @@ def test_an_annotator_gets_the_prose_of_a_page(through, tmp_path, format):
 @pytest.mark.parametrize("format", ["conllu", "jsonl"])
 def test_a_tools_zeros_go_on_to_the_other_formats(through, tmp_path, format):
     write_documents([through(*read(tmp_path, CONLLU), "brat")], tmp_path / f"out.{format}")
-    assert (["∅", "le"] if format == "conllu" else ["le"]) in spelled(*load(tmp_path / f"out.{format}"))
+    assert (["le"] if format == "conll" else ["∅", "le"]) in spelled(*load(tmp_path / f"out.{format}"))
 
 
 SAMPLES = {

@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from fairseq_coref.documents import Entity, Mention, write_documents
 from fairseq_coref.documents.reduction import as_spans
 from fairseq_coref.documents.zeros import Zero, add_zeros, read_zeros, with_nodes_as
 from tests.encoders import clusters_of, document, story, story_with_zeros
+from tests.launch import run
 from tests.training import train
 
 
@@ -73,3 +75,14 @@ def test_empty_nodes_can_be_read_as_words_instead(tmp_path, tiny_encoder):
     write_documents([story_with_zeros(1), replace(story(2), name="overt")], tmp_path / "train.conllu")
     train(tmp_path, tiny_encoder, tmp_path / "out", "--max-update 1 --disable-validation --zeros read")
     assert not Checkpoint.read(tmp_path / "out" / "checkpoint_last.pt").spec.config.predicts_zeros
+
+
+def test_raw_text_is_resolved_to_json_lines_that_teach_zeros_in_turn(trained_with_zeros, tiny_encoder, tmp_path):
+    text = " ".join(story_with_zeros(41).real_words)
+    run("fairseq-coref", "resolve", trained_with_zeros[0], "-", "-o", tmp_path / "train.jsonl", stdin=text)
+    record = json.loads((tmp_path / "train.jsonl").read_text())
+    (zero,) = record["zeros"]
+    assert (zero["word"], zero["char"], zero["parent"], zero["relation"]) == (9, text.index("left"), 9, "nsubj")
+    assert record["clusters"][zero["entity"]]
+    train(tmp_path, tiny_encoder, tmp_path / "out", "--max-update 1 --disable-validation")
+    assert Checkpoint.read(tmp_path / "out" / "checkpoint_last.pt").spec.config.predicts_zeros

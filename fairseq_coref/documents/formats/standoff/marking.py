@@ -8,7 +8,15 @@ from typing import NamedTuple
 from fairseq_coref.documents.document import Document, Mention
 from fairseq_coref.documents.formats.standoff.offsets import Parts
 from fairseq_coref.documents.names import genre_from_name
-from fairseq_coref.documents.reduction import as_cells, as_spans, carry_over, merge_ranges
+from fairseq_coref.documents.reduction import (
+    as_cells,
+    as_spans,
+    carry_over,
+    count_before,
+    count_heads,
+    head_part,
+    ranges_among,
+)
 from fairseq_coref.documents.text import CharSpan
 
 
@@ -23,7 +31,7 @@ def as_marked(document: Document, losses: Counter[str], *, keeps_zeros: bool, ke
     bare = as_spans(document.with_entities([]), Counter())
     text, char_spans = _text_of(bare, losses)
     empty, zeros = document.empty_words, set()
-    words_before = list(accumulate((word not in empty for word in range(len(document.words))), initial=0))
+    words_before = count_before(document, empty)
 
     def place_zero(word: int) -> Parts:
         """At the end of the word before it, unless it opens its sentence."""
@@ -35,16 +43,15 @@ def as_marked(document: Document, losses: Counter[str], *, keeps_zeros: bool, ke
         return ((char, char),)
 
     def place(mention: Mention) -> Parts:
-        losses["mention heads dropped"] += mention.head_word is not None
-        ranges = merge_ranges([(words_before[a], words_before[b + 1] - 1) for a, b in mention.word_ranges])
+        losses["mention heads dropped"] += count_heads([mention])
+        ranges = ranges_among(mention, words_before)
         if not ranges and keeps_zeros and char_spans:
             return place_zero(mention.first_word)
         has_empty_edge = bool(ranges) and not empty.isdisjoint([mention.first_word, mention.last_word])
         losses["mentions that lose an empty node at their edge"] += has_empty_edge
         if len(ranges) > 1 and not keeps_gaps:
             losses["discontinuous mentions cut to the part with the head"] += 1
-            head = words_before[document.head_of(mention)]
-            ranges = (next((part for part in ranges if head <= part[1]), ranges[-1]),)
+            ranges = (head_part(document, mention, words_before),)
         parts = (trimmed(text, char_spans[first][0], char_spans[last][1]) for first, last in ranges)
         if not (kept := tuple((start, end) for start, end in parts if start < end)):
             losses["mentions of white space dropped" if ranges else "zero mentions dropped"] += 1

@@ -20,6 +20,7 @@ from fairseq_coref.output import atomic_folder
 
 SHARES = {"train": Fraction(7), "dev": Fraction(1), "test": Fraction(2)}
 HELD_OUT_FRENCH = {"articleswiki_singe": "dev", "jeanchristophe": "test"}  # long texts, each cut into documents
+GERMAN_RELATIVES = {"der", "die", "das", "den", "dem", "denen", "deren", "dessen", "welche", "welcher", "welches"}
 CONTRACTIONS = {
     "es": {("de", "el"): "del", ("a", "el"): "al"},
     "fr": {("de", "le"): "du", ("de", "les"): "des", ("à", "le"): "au", ("à", "les"): "aux"},
@@ -59,6 +60,19 @@ def contracted(document: Document, contractions: dict[tuple[str, str], str]) -> 
     )
 
 
+def as_in_ontonotes(play: Document) -> Document:
+    """Without relative pronouns, the generic "man", and "sich", which mostly belongs to its verb."""
+    assert play.original is not None
+    tags, words = play.original.columns()["XPOS"], [word.lower() for word in play.words]
+
+    def refers(mention: Mention) -> bool:
+        word = mention.first_word
+        is_relative = tags[word].startswith("PREL") or (words[word] in GERMAN_RELATIVES and words[word - 1] == ",")
+        return word < mention.last_word or not (is_relative or words[word] in ("man", "sich"))
+
+    return replace(play, entities=[Entity(list(filter(refers, e.mentions))) for e in play.entities], original=None)
+
+
 def french(folder: Path) -> Splits:
     """The news is dealt out by document. A long text stays whole, or its people would be met in training."""
     documents = [each for path in sorted(folder.glob("*.jsonlines*")) for each in read_documents(path)]
@@ -77,7 +91,7 @@ def main(data: Path, english: Path, out: Path) -> None:
 
     (scenes,) = [*data.glob("gerdracor/scenes/train.conll.gz"), *data.glob("gerdracor/scenes-train.conll.gz")]
     plays = read_documents(scenes, ReadOptions(skip_faulty_brackets=True))
-    write_documents(without_singletons(replace(each, original=None) for each in plays), out / "de.jsonl")
+    write_documents(without_singletons(map(as_in_ontonotes, plays)), out / "de.jsonl")
     (commentaries,) = data.glob("pcc/dev.conll*")
     write_documents(without_singletons(read_documents(commentaries)), out / "de_dev.conll")
 

@@ -12,7 +12,7 @@ from fractions import Fraction
 from itertools import accumulate
 from pathlib import Path
 
-from fairseq_coref.documents import Document, Entity, Mention, ReadOptions, read_documents, write_documents
+from fairseq_coref.documents import Document, Entity, Mention, ReadOptions, find_split, read_documents, write_documents
 from fairseq_coref.documents.document import EmptyNode
 from fairseq_coref.documents.splitting import Splits, make_splits
 from fairseq_coref.documents.zeros import read_zeros
@@ -88,12 +88,15 @@ def main(data: Path, english: Path, out: Path) -> None:
     for name in ("ontogum.conllu", "gum.conllu", "litbank.jsonl", "gap.jsonl"):
         shutil.copy(english / name, out)
     write_documents(list(read_documents(english / "dev.conllu"))[::3], out / "en_dev.conllu")
+    write_documents(list(read_documents(english / "calibration.conllu"))[::2], out / "en_calibration.conllu")
 
     (scenes,) = [*data.glob("gerdracor/scenes/train.conll.gz"), *data.glob("gerdracor/scenes-train.conll.gz")]
-    plays = read_documents(scenes, ReadOptions(skip_faulty_brackets=True))
+    plays = list(read_documents(scenes, ReadOptions(skip_faulty_brackets=True)))
+    write_documents(without_singletons(replace(each, original=None) for each in plays), out / "de_as_marked.jsonl")
     write_documents(without_singletons(map(as_in_ontonotes, plays)), out / "de.jsonl")
-    (commentaries,) = data.glob("pcc/dev.conll*")
-    write_documents(without_singletons(read_documents(commentaries)), out / "de_dev.conll")
+    train, dev, test = (list(read_documents(find_split(data / "pcc", part))) for part in SHARES)
+    for name, documents in {"dev": dev, "test": train + test, "40": train[:40], "119": train[40:] + test}.items():
+        write_documents(documents, out / f"de_{name}.conll")  # the Potsdam corpus, which the model is not trained on
 
     corpora = {"fr": french(data / "democrat")}
     for language, name in {"es": "es_ancora", "ru": "ru_rucor"}.items():

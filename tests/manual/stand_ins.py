@@ -9,6 +9,7 @@ import transformers
 
 from fairseq_coref.cli import main
 from fairseq_coref.documents import write_documents
+from fairseq_coref.pretrained.names import ready_names
 from tests import mirror, pretrained_kit
 from tests import translation_kit as kit
 from tests.encoders import WORDS, save_encoder, story
@@ -21,7 +22,8 @@ _WRITTEN_AFTER = r"(?:export \S+|split \S+|download \S+|prepare|--save-dir|save_
 
 def provide(code, folder):
     """Put every stand-in that `code` names into the folder, unless the code itself first writes that name."""
-    shutil.copytree(_ready_model(), folder / "en")  # a model in the working folder hides the package's own
+    for name in ready_names():  # a model in the working folder hides the package's own
+        shutil.copytree(_ready_model(), folder / name)
     for pattern, make in _MAKERS.items():
         for name in dict.fromkeys(re.findall(rf"(?<![\w./-])(?:{pattern})(?![\w.-])", code)):
             top = re.escape(name.partition("/")[0])

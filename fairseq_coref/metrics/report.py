@@ -150,7 +150,7 @@ def _by_document(corpus: ScoredCorpus) -> list[tuple[str, Tally]]:
 
 def _errors(breakdown: Breakdown, total: Tally) -> Report:
     links, found = breakdown.links, breakdown.found_links
-    special = {}
+    special: dict[str, int] = {}
     for kind, metric in (("zeros", "zero_parent"), ("discontinuous_mentions", "discontinuous")):
         if _applies(metric, total):
             both, in_key, _, in_response = map(round, total.fractions(metric))

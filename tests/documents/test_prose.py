@@ -74,3 +74,9 @@ def test_json_lines_give_back_the_same_document(tmp_path_factory, source, layout
         document.entities = [Entity([Mention.span(0, len(document.words) - 1)])]
     write_documents([document], path := tmp_path_factory.mktemp("out") / "a.jsonl")
     assert list(read(path)) == [document]
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_the_viewer_shows_the_prose_with_its_code(name, capsys):
+    assert main(["convert", f"site/{name}", "a.jsonl"]) == main(["view", "a.jsonl"]) == 0
+    assert capsys.readouterr().out.splitlines()[-2:] == ["Ana & Tom", "She ran `Eva` at `www.e.va`."]

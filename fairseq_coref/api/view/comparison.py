@@ -70,7 +70,7 @@ def _with_text_of(given: Document, recut: Document) -> Document:
     if recut is given or given.text is None or given.char_spans is None:
         return recut
     if recut.words == given.words:
-        return replace(recut, text=given.text, char_spans=given.char_spans)
+        return replace(recut, text=given.text, char_spans=given.char_spans, layout=given.layout)
     if (found := align_words(given.text, recut.real_words)) is None:
         return recut
     real_spans, empty_spans = iter(found), (given.char_spans[word] for word in sorted(given.empty_words))

@@ -28,10 +28,24 @@ class Lettering:
             form = self.words[word]
             self.words[word] = EmptyWord(EMPTY_SIGN + ("" if form in ("_", EMPTY_SIGN) else form))
         self.gaps = [" "] * len(self.words)  # before each word
-        if document.text is not None and document.char_spans is not None:
-            self._follow_text(document.text, document.char_spans)
+        self._text, self._spans = document.text, document.char_spans
+        if document.layout and self._text and self._spans:
+            self._text, self._spans = self._prose(self._text, self._spans)
+        if self._text is not None and self._spans is not None:
+            self._follow_text(self._text, self._spans)
         elif document.original and document.original.has_text_of(document):
             self._follow_misc(document.original.columns().get("MISC"))
+
+    def _prose(self, source: str, char_spans: list[tuple[int, int]]) -> tuple[str, list[tuple[int, int]]]:
+        """The text without its markup, and the words' places there. Code is shown, though the model read "X"."""
+        from fairseq_coref.documents.prose import ATOM, Prose  # slow, and most corpora come tokenised
+
+        prose = Prose(source, self.document.layout)
+        places = [prose.places(*span) for span in char_spans]
+        for word, (start, end) in enumerate(places):
+            if ATOM in prose.text[start:end]:
+                self.words[word] = visible(prose.quoted(*char_spans[word]))
+        return prose.text, places
 
     def _follow_text(self, text: str, char_spans: list[tuple[int, int]]) -> None:
         mentions = (mention for entity in self.document.entities for mention in entity.mentions)
@@ -57,7 +71,7 @@ class Lettering:
 
     def starts_line(self, word: int) -> bool:
         """Whether raw text breaks its line before the word. Empty nodes may stand on either side of the break."""
-        text, spans, index = self.document.text, self.document.char_spans, bisect_left(self.real_words, word)
+        text, spans, index = self._text, self._spans, bisect_left(self.real_words, word)
         if not (text and spans and 0 < index < len(self.real_words)):
             return False
         return "\n" in text[spans[self.real_words[index - 1]][1] : spans[self.real_words[index]][0]]

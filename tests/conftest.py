@@ -1,5 +1,6 @@
 import os
 import shutil
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -7,6 +8,8 @@ from hypothesis import HealthCheck, settings
 from tests.launch import ROOT
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the models are tiny, and tests may run side by side
+_assets = tempfile.TemporaryDirectory()
+os.environ["HF_ASSETS_CACHE"] = _assets.name  # converted models stay out of the user's cache
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -22,7 +25,7 @@ SLOW_PATHS = """
     cli/test_resolve.py cli/test_translate.py cli/test_translation_inputs.py
     examples manual plugin scripts
     test_benchmark_translation.py test_device_placement.py test_english.py test_hub.py test_imports.py
-    test_quickstart.py test_recipes.py test_wheel.py
+    test_quickstart.py test_recipes.py test_wheel.py translation/test_ctranslate.py
 """.split()
 QUICK_EXCEPTIONS = ["plugin/test_repairs.py", "plugin/coref/test_start_end.py", "plugin/translation/test_models.py"]
 

@@ -9,6 +9,11 @@ import torch
 import transformers
 
 from fairseq_coref.api.preparation import SubwordOptions, prepare
+from fairseq_coref.api.translator import Translator
+from fairseq_coref.translation.backends.base import Settings
+from fairseq_coref.translation.backends.choice import load_on_torch
+from fairseq_coref.translation.engine import Engine
+from fairseq_coref.translation.folders import read_model
 from tests import translation_kit as kit
 from tests.launch import run
 
@@ -116,6 +121,14 @@ def model(method, family="t5"):
     cadec = ["--arch", "cadec", "--base-checkpoint", base, "--output-labels", "--bf16-autocast"]
     train(family, path, *METHODS.get(method, cadec))
     return path / "checkpoint_last.pt"
+
+
+def on_torch(model, beam=4, length_penalty=0.6):
+    """A translator as it runs where CTranslate2 cannot."""
+    settings = Settings(beam, length_penalty, 4096)
+    return Translator(
+        Engine(*load_on_torch([read_model(model)], None, settings, torch.device("cpu"), "fp32")), None, None
+    )
 
 
 class Reference:

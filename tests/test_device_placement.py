@@ -106,9 +106,9 @@ def resolve(model):
 
 def translate(model, documents):
     from fairseq_coref.api import translator
-    from fairseq_coref.translation import engine
+    from fairseq_coref.translation.backends import base
 
-    with mock.patch.dict(engine._MAX_LENGTH, max_len_a=0, max_len_b=3):  # these models never end a sentence
+    with mock.patch.dict(base.MAX_LENGTH, max_len_a=0, max_len_b=3):  # these models never end a sentence
         on_cpu, placed = (translator.Translator.load(model, device=device, beam=2) for device in ("cpu", DEVICE))
         assert list(placed.translate(documents)) == list(on_cpu.translate(documents))
 

@@ -53,6 +53,7 @@ class Architecture:
     decoding: ClassVar[type[Decoding]] = Decoding
     may_be_base: ClassVar[bool] = False  # of a CADec
     has_alignments: ClassVar[bool] = True
+    may_convert: ClassVar[bool] = False  # to CTranslate2
     # The options that it would ignore, and what each needs.
     unread: ClassVar[dict[str, str]] = {
         "output_labels": "--output-labels is for --arch cadec; other models take --input-labels",
@@ -110,6 +111,7 @@ class _CorefTransformer(_StockTransformer):
 class _Pretrained(Architecture):
     may_be_base = True
     has_alignments = False
+    may_convert = True
     unread: ClassVar = {"output_labels": Architecture.unread["output_labels"]}
     trained_parts = ("freeze_embeddings", "lora_rank", "lora_alpha", "lora_targets")
 

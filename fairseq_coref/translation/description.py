@@ -30,9 +30,19 @@ class ModelDescription:
         return cls(name, config_to_json(transformer.config), transformer.generation_config.to_json_string(), ties)
 
     @property
+    def config(self) -> Any:
+        return config_from_json(self.config_json)
+
+    @property
+    def generation_config(self) -> Any:
+        from transformers import GenerationConfig
+
+        return GenerationConfig.from_dict(json.loads(self.generation_json))
+
+    @property
     def max_positions(self) -> int | None:
         """Relative positions set no limit."""
-        return getattr(config_from_json(self.config_json), "max_position_embeddings", None)
+        return getattr(self.config, "max_position_embeddings", None)
 
     def build(self, dropout: float | None = None) -> Any:
         """The model without its weights. `dropout` replaces every such probability."""
@@ -44,7 +54,7 @@ class ModelDescription:
         )
         with no_init_weights():
             transformer = transformers.AutoModelForSeq2SeqLM.from_config(config, trust_remote_code=False)
-        transformer.generation_config = transformers.GenerationConfig.from_dict(json.loads(self.generation_json))
+        transformer.generation_config = self.generation_config
         for first, *others in self.ties:
             for name in others:
                 owner, _, attribute = name.rpartition(".")

@@ -57,13 +57,13 @@ def test_a_first_sentence_is_the_bases():
 @pytest.mark.parametrize("name", WITH_CONTEXT)
 def test_context_is_its_own_final_translations(name, monkeypatch):
     translator, seen = kit.translator(name), {}
-    encode, decode = translator._engine.decoding.encode, translator._spec.vocabulary.target_tokenizer.decode
+    encode, decode = translator._engine.backend.decoding.encode, translator._spec.vocabulary.target_tokenizer.decode
 
     def watch(examples):
         seen.update({example.id: [decode(ids) for ids in example.target_context] for example in examples})
         return encode(examples)
 
-    monkeypatch.setattr(translator._engine.decoding, "encode", watch)
+    monkeypatch.setattr(translator._engine.backend.decoding, "encode", watch)
     (translation,) = translator.translate([STORY])
     assert seen == {place: translation[max(0, place - translator.context) : place] for place in range(len(STORY))}
 
@@ -75,7 +75,9 @@ def test_each_sentence_is_encoded_once(max_tokens):
     def count(module, args, kwargs):
         encoded.update(tuple(row[row != 1].tolist()) for row in kwargs["src_tokens"])
 
-    with translator._engine.decoding.models[0].base.model.encoder.register_forward_pre_hook(count, with_kwargs=True):
+    with translator._engine.backend.decoding.models[0].base.model.encoder.register_forward_pre_hook(
+        count, with_kwargs=True
+    ):
         list(translator.translate([STORY]))
     assert list(encoded.values()) == [1] * len(STORY)
 
@@ -89,7 +91,10 @@ def test_scores_come_in_order_and_ignore_the_other_candidates(name):
 
 def test_the_draft_never_sees_the_candidate(monkeypatch):
     translator, read = kit.translator("cadec"), set()
-    base, decode = translator._engine.decoding.models[0].base, translator._spec.vocabulary.target_tokenizer.decode
+    base, decode = (
+        translator._engine.backend.decoding.models[0].base,
+        translator._spec.vocabulary.target_tokenizer.decode,
+    )
     original = base.read
 
     def watch(translations, *source):

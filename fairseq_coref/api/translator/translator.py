@@ -14,14 +14,14 @@ from fairseq_coref.api.inputs import check_characters
 from fairseq_coref.api.translator.coreference import cluster_resolver, pronoun_chooser
 from fairseq_coref.api.translator.jobs import AnyPassage, Job, JobMaker
 from fairseq_coref.augment import Passage, PreparedFolder, Resolving
-from fairseq_coref.devices import FLOAT_PRECISIONS, check_precision, usable_device
+from fairseq_coref.devices import check_precision, usable_device
 from fairseq_coref.documents.layouts import read_layout
 from fairseq_coref.errors import AnyPath, InputError
-from fairseq_coref.translation.checkpoints import Checkpoint
+from fairseq_coref.translation.backends.base import Settings
+from fairseq_coref.translation.backends.choice import load_backend
 from fairseq_coref.translation.decoding import Progress
 from fairseq_coref.translation.engine import Engine
 from fairseq_coref.translation.folders import read_model
-from fairseq_coref.translation.loading import load_ensemble
 from fairseq_coref.translation.pronouns.antecedents import REACH, Place
 from fairseq_coref.translation.pronouns.chooser import PronounChooser
 from fairseq_coref.translation.spec import TranslatorSpec
@@ -51,7 +51,7 @@ class Translator:
         data: AnyPath | None = None,
         languages: tuple[str, str] | None = None,
         device: str | torch.device | None = None,
-        precision: str = "fp32",
+        precision: str | None = None,
         beam: int = 4,
         length_penalty: float = 0.6,
         max_tokens: int = 4096,
@@ -62,7 +62,8 @@ class Translator:
         `resolver` is a `Resolver` or the name of one. A model that reads clusters gets them from it; one that reads
         single sentences has its pronouns chosen with it. An untouched Hugging Face model has `en` for that, unless
         `coreference` is false. `data` is a prepared folder; only a stock fairseq checkpoint needs it, for its subwords.
-        `precision` is fp32, fp16 or bf16. `max_tokens` bounds the subwords that go through the model at once.
+        `precision` is fp32, fp16, bf16 or int8: by default int8 where CTranslate2 runs the model on a CPU, and else
+        fp32. A resolver gets it too, unless it is int8. `max_tokens` bounds the subwords in a batch.
         """
         if beam < 1 or max_tokens < 1:
             raise InputError(f"the beam and max_tokens must be at least 1, not {beam} and {max_tokens}")
@@ -70,32 +71,36 @@ class Translator:
             raise InputError(f"the length penalty must be a finite number, not {length_penalty}")
         if resolver is not None and not coreference:
             raise InputError("a resolver is of no use without coreference; give only one of the two")
-        check_precision(precision, FLOAT_PRECISIONS)
+        check_precision(precision or "fp32")
         place, paths = usable_device(device), [checkpoint] if isinstance(checkpoint, str | os.PathLike) else checkpoint
         prepared = None if data is None else TranslatorSpec.of_folder(PreparedFolder(data))
-        are_untouched = []
-
-        def read(path: AnyPath) -> Checkpoint:
-            are_untouched.append((found := read_model(path, prepared or languages)).is_untouched)
-            return found
-
-        spec, models = load_ensemble(map(read, paths), prepared)
+        checkpoints = [read_model(path, prepared or languages) for path in paths]
+        is_choosing = resolver is not None or (coreference and all(each.is_untouched for each in checkpoints))
+        settings = Settings(beam, length_penalty, max_tokens)
+        engine = Engine(*load_backend(checkpoints, prepared, settings, place, precision))
+        del checkpoints  # their weights would stay in memory while a resolver loads
+        spec, precision = engine.spec, None if precision == "int8" else precision
         if languages is not None and tuple(languages) != spec.languages:
             raise InputError(f"the model translates {' to '.join(spec.languages)}, not {' to '.join(languages)}")
-        for model in models:
-            model.to(place, torch.float16 if precision == "fp16" else torch.float32).make_generation_fast_()
-        engine = Engine(spec, models, {"beam": beam, "lenpen": length_penalty}, max_tokens, precision == "bf16")
         if spec.inputs.needs_clusters:
             if not coreference:
                 raise InputError("this model reads coreference clusters, so it cannot do without coreference")
             return cls(engine, cluster_resolver(spec, resolver, place, precision), None)
-        is_choosing = resolver is not None or (coreference and all(are_untouched))
         return cls(engine, None, pronoun_chooser(engine, resolver, place, precision) if is_choosing else None)
 
     @property
     def languages(self) -> tuple[str, str]:
         """The source and the target language."""
         return self._spec.languages
+
+    @property
+    def backend(self) -> str:
+        """What runs the model: "ctranslate2" or "torch"."""
+        return self._engine.backend.name
+
+    @property
+    def precision(self) -> str:
+        return self._engine.backend.precision
 
     @property
     def context(self) -> int:
@@ -219,7 +224,8 @@ class Translator:
         """
         checked, choices = list(map(self._jobs.passage, passages)), list(candidates)
         groups = self._jobs.last(checked, target_contexts, choices)
-        sums = [totals for jobs in groups for totals in self._engine.log_probabilities([job.example for job in jobs])]
+        score = self._engine.backend.log_probabilities
+        sums = [totals for jobs in groups for totals in score([job.example for job in jobs])]
         bonuses = self._chooser.bonuses(checked, choices) if self._chooser else [[0.0] * len(each) for each in sums]
         return [[-total - bonus for total, bonus in zip(*row, strict=True)] for row in zip(sums, bonuses, strict=True)]
 

@@ -55,7 +55,7 @@ def test_vectors_start_as_a_no_op_and_reach_the_model_alike_from_data_and_from_t
     assert scores(model) == pytest.approx(from_data, rel=1e-4)
 
     blind = Translator.load(model, resolver=resolver)
-    blind._engine.decoding.models[0].encoder.additions.mentions.data.zero_()
+    blind._engine.backend.decoding.models[0].encoder.additions.mentions.data.zero_()
     assert [score for (score,) in blind.score_last(windows, None, references)] != pytest.approx(from_data, rel=1e-4)
     with pytest.raises(InputError, match="resolver"):
         Translator.load(model).translate_last(kit.documents(clusters=True))

@@ -138,7 +138,8 @@ def test_a_cadec_changes_its_bases_scores_only_where_there_is_context():
     passages = [window for windows in documents for window in windows]
     candidates = [["Sie ist rot."]] * len(passages)
     base, refined = (
-        Translator.load(each).score_last(passages, None, candidates) for each in (hub.folder("t5"), hub.model("cadec"))
+        Translator.load(each, precision="fp32").score_last(passages, None, candidates)
+        for each in (hub.folder("t5"), hub.model("cadec"))
     )
     assert [ours == pytest.approx(its) for ours, its in zip(refined, base, strict=True)][:2] == [True, False]
 
@@ -185,7 +186,7 @@ def test_fine_tuning_may_add_labels_and_adapters(tmp_path):
     hub.train("t5", tmp_path, *flags, *hub.METHODS["untouched"])
     passages, candidates = kit.documents(clusters=True), [["Sie ist rot."]] * 8
     before, after = (
-        [score for (score,) in Translator.load(each).score_last(passages, None, candidates)]
+        [score for (score,) in Translator.load(each, precision="fp32").score_last(passages, None, candidates)]
         for each in (hub.model("tuned"), tmp_path / "checkpoint_last.pt")
     )
     assert after == pytest.approx(before, rel=1e-5)

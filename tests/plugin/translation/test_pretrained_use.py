@@ -20,7 +20,9 @@ from tests.launch import run
 
 def scores(model):
     passages = kit.documents(clusters=True)
-    found = Translator.load(model).score_last(passages, [["Sie ist da."]] * 8, [["Sie ist rot.", "Es ist alt."]] * 8)
+    found = Translator.load(model, precision="fp32").score_last(
+        passages, [["Sie ist da."]] * 8, [["Sie ist rot.", "Es ist alt."]] * 8
+    )
     return [score for each in found for score in each]
 
 
@@ -51,11 +53,11 @@ def test_fine_tuning_starts_from_an_exported_folder(tmp_path):
 def test_transformers_reads_annotated_text_from_an_export_as_we_do(tmp_path):
     """The adapters are merged, and the markers are tokens."""
     assert not main(["export", str(hub.model("annotated")), str(tmp_path / "out")])
-    reference, translator = hub.Reference(tmp_path / "out", "t5"), Translator.load(hub.model("annotated"))
+    reference, translator = hub.Reference(tmp_path / "out", "t5"), hub.on_torch(hub.model("annotated"))
     windows = [window for passage in kit.documents(clusters=True) for window in passage.windows(3)]
     texts = [(window, annotate_text(window, AnnotationOptions(), ENGLISH)[0]) for window in windows]
     window, text = next((window, text) for window, text in texts if text.count("[END] ") == text.count("[END]") == 1)
-    encoder, ours = translator._engine.decoding.models[0].encoder, []
+    encoder, ours = translator._engine.backend.decoding.models[0].encoder, []
     with encoder.register_forward_hook(lambda _, __, encoding: ours.append(encoding.states)):
         translator.score_last([window], None, [["Sie ist rot."]])
     (theirs,) = reference.model.encoder(**reference.tokenizer(hub.PREFIX + text, return_tensors="pt")).values()
@@ -163,7 +165,7 @@ def test_a_translation_that_does_not_end_is_marked_and_its_line_named(tmp_path, 
 
 
 def test_t5s_output_layers_stay_in_fp32():
-    (model,) = Translator.load(hub.folder("flan_t5"))._engine.decoding.models
+    (model,) = hub.on_torch(hub.folder("flan_t5"))._engine.backend.decoding.models
     for name, weight in model.named_parameters():
         weight.data *= 1e5 if ".wo." in name else 1  # beyond fp16
     wide = {name for name, weight in model.half().named_parameters() if weight.dtype == torch.float32}
@@ -172,7 +174,7 @@ def test_t5s_output_layers_stay_in_fp32():
 
 
 def test_no_layer_is_dropped_in_training():
-    (model,) = Translator.load(hub.folder("nllb"))._engine.decoding.models
+    (model,) = hub.on_torch(hub.folder("nllb"))._engine.backend.decoding.models
     torch.manual_seed(1)
     for _ in range(5):
         model.train().zero_grad()

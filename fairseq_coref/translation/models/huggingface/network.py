@@ -5,7 +5,7 @@ reach in at the two places that all of them have: after the source embedding, an
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from typing import Any, NamedTuple
 
@@ -52,7 +52,7 @@ class Network:
     def __init__(self, transformer: Any, source: HuggingFaceTokenizer, target: HuggingFaceTokenizer) -> None:
         self.transformer, self._pad = transformer, source.pad_id
         self.before, self.after = source.before, source.after
-        self.lead = _lead(transformer, target)
+        self.lead = lead_of((transformer.generation_config, transformer.config), target)
         arguments = inspect.signature(transformer.forward).parameters
         self._cache_argument = "cache" if "cache" in arguments else "past_key_values"  # renamed within transformers 5
 
@@ -117,9 +117,8 @@ def size_of(vectors: Tensor) -> Tensor:
     return vectors.detach().float().square().mean(-1, keepdim=True).sqrt().to(vectors.dtype)
 
 
-def _lead(transformer: Any, target: HuggingFaceTokenizer) -> tuple[int, ...]:
+def lead_of(configs: Iterable[Any], target: HuggingFaceTokenizer) -> tuple[int, ...]:
     """What the decoder reads before the sentence. Where a tag ends the target, as in mBART, it also starts it."""
-    configs = transformer.generation_config, transformer.config
     starts = [*target.after[-1:], *(getattr(config, "decoder_start_token_id", None) for config in configs)]
     start = next((each for each in starts if each is not None), None)
     if start is None:

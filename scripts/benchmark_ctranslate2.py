@@ -1,18 +1,22 @@
 #!/usr/bin/env python
 """Translation with a Hugging Face model, side by side with CTranslate2 alone, in CPU time on one thread.
 
-A pass goes from sentences to sentences, without loading. The rows take turns, and each gives its fastest pass.
-CTranslate2 alone is its own converter and the model's tokenizer, on batches of 32 sentences. "torch" is what runs a
-model that CTranslate2 cannot.
+A pass goes from sentences to sentences, without loading. All rows run at once, as processes on one core, so that a busy
+machine slows them alike. CTranslate2 alone is its own converter and the model's tokenizer, on batches of 32 sentences.
+"torch" is what runs a model that CTranslate2 cannot.
 """
 
 import argparse
 import json
 import logging
+import multiprocessing
+import os
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -26,20 +30,18 @@ from fairseq_coref import Translator
 from fairseq_coref.augment.corpus.sentences import group_documents, read_sentences
 from fairseq_coref.augment.subwords.huggingface import own_languages, pretrained_tokenizers
 from fairseq_coref.errors import InputError, describe
-from fairseq_coref.pretrained.loading import quietly
+from fairseq_coref.pretrained.loading import loading
 
 Documents = list[list[str]]
 Row = Callable[[Documents], list[str]]
 
+_PEER = "CTranslate2 alone"
 _COMPUTE_TYPES = {"fp32": "float32", "int8": "int8"}
 _LENGTH_PENALTY = 0.6
 _WARM_UP = [["I bought a lamp.", "It is red."]]
 
 
 def alone(model: str, folder: Path, precision: str, beam: int) -> Row:
-    if not folder.exists():
-        with quietly():
-            ctranslate2.converters.TransformersConverter(model).convert(str(folder))
     translator = ctranslate2.Translator(str(folder), compute_type=_COMPUTE_TYPES[precision], intra_threads=1)
     tokenizer, (source, target) = (
         AutoTokenizer.from_pretrained(model),
@@ -76,36 +78,50 @@ def on_torch(model: str, beam: int) -> Translator:
     )
 
 
-def measure(args: argparse.Namespace, scratch: Path) -> list[dict[str, Any]]:
+def load(name: str, precision: str, args: argparse.Namespace, converted: Path) -> Row:
+    if name == _PEER:
+        return alone(args.model, converted, precision, args.beam)
+    if name == "torch":
+        return ours(on_torch(args.model, args.beam))
+    options: dict[str, Any] = {"coreference": False} if name == "ours" else {"resolver": args.resolver}
+    search = {"beam": args.beam, "length_penalty": _LENGTH_PENALTY}
+    return ours(Translator.load(args.model, device="cpu", precision=precision, **options, **search))
+
+
+def timed(row: Callable[[], Row], documents: Documents, start_line: Any) -> tuple[float, list[str]]:
+    try:
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+        translate = row()
+        translate(_WARM_UP)
+    finally:
+        start_line.wait()
+    start = time.process_time()
+    texts = translate(documents)
+    return time.process_time() - start, texts
+
+
+def measure(args: argparse.Namespace, converted: Path) -> list[dict[str, Any]]:
     sentences = read_sentences(args.text, None, "docids" if args.docids else "blank", args.docids)
     documents = [[each.source for each in own] for own in group_documents(islice(sentences, args.sentences))]
-    rows = {} if args.no_torch else {("torch", "fp32"): ours(on_torch(args.model, args.beam))}
-    for precision in args.precisions:
-        options = {"device": "cpu", "precision": precision, "beam": args.beam, "length_penalty": _LENGTH_PENALTY}
-        rows["CTranslate2 alone", precision] = alone(args.model, scratch / "model", precision, args.beam)
-        rows["ours", precision] = ours(Translator.load(args.model, coreference=False, **options))
-        rows["ours with pronouns", precision] = ours(Translator.load(args.model, resolver=args.resolver, **options))
-    for translate in rows.values():
-        translate(_WARM_UP)
-
-    seconds: dict[tuple[str, str], list[float]] = {row: [] for row in rows}
-    texts = {}
-    for _ in range(args.repeats):
-        for row, translate in rows.items():
-            start = time.process_time()
-            texts[row] = translate(documents)
-            seconds[row].append(time.process_time() - start)
-            print(*row, f"{seconds[row][-1]:.2f} s", file=sys.stderr)
+    with loading(args.model):
+        ctranslate2.converters.TransformersConverter(args.model).convert(str(converted))
+    rows = [(name, precision) for precision in args.precisions for name in (_PEER, "ours", "ours with pronouns")]
+    rows += [] if args.no_torch else [("torch", "fp32")]
+    fork = multiprocessing.get_context("fork")
+    with fork.Manager() as manager, ProcessPoolExecutor(len(rows), fork) as pool:
+        start_line = manager.Barrier(len(rows))
+        runs = {row: pool.submit(timed, partial(load, *row, args, converted), documents, start_line) for row in rows}
+        results = {row: run.result() for row, run in runs.items()}
 
     def figures(name: str, precision: str) -> dict[str, Any]:
-        own, peer = (min(seconds.get((each, precision), [0])) for each in (name, "CTranslate2 alone"))
-        pairs = zip(texts[name, precision], texts.get(("torch", "fp32"), ()), strict=False)
+        (seconds, texts), peer = results[name, precision], results.get((_PEER, precision))
+        same = None if args.no_torch else sum(map(str.__eq__, texts, results["torch", "fp32"][1]))
         return {
             "row": name,
             "precision": precision,
-            "seconds": round(own, 2),
-            "speed against CTranslate2": round(peer / own, 2) or None,
-            "sentences as on torch": None if args.no_torch else sum(one == other for one, other in pairs),
+            "seconds": round(seconds, 2),
+            "speed against CTranslate2": peer and round(peer[0] / seconds, 2),
+            "sentences as on torch": same,
         }
 
     return [figures(*row) for row in rows]
@@ -122,17 +138,16 @@ def main() -> None:
     parser.add_argument(
         "--precisions", nargs="+", choices=_COMPUTE_TYPES, default=list(_COMPUTE_TYPES), help="to compare"
     )
-    parser.add_argument("--repeats", type=int, default=3, help="passes of each row")
     parser.add_argument("--no-torch", action="store_true", help="leave out the slowest row")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     args = parser.parse_args()
-    if min(args.sentences, args.beam, args.repeats) < 1:
-        parser.error("--sentences, --beam and --repeats must be positive")
+    if min(args.sentences, args.beam) < 1:
+        parser.error("--sentences and --beam must be positive")
     logging.basicConfig(level=logging.WARNING)
     torch.set_num_threads(1)
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            result = measure(args, Path(scratch))
+            result = measure(args, Path(scratch, "model"))
     except (InputError, OSError) as error:
         sys.exit(f"error: {describe(error)}")
     print(json.dumps(result) if args.json else tabulate(result, headers="keys", floatfmt=".2f"))

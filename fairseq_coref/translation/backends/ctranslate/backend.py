@@ -6,7 +6,7 @@ may end, and of those that are cut off it may keep another.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -48,7 +48,7 @@ class CTranslate2Backend:
         overlong = defaultdict(list)
 
         def run(waiting: Sequence[SentenceExample]) -> None:
-            for batch in groups_by_size(waiting, lambda each: len(each.source.ids), self.max_subwords):
+            for batch in self._batches(waiting):
                 cap, before = max(map(self._cap, batch)), len(found)
                 for example, hypotheses in zip(batch, self._search(batch, cap), strict=True):
                     if (own := self._cap(example)) < cap and any(len(each.ids) >= own for each in hypotheses):
@@ -70,6 +70,13 @@ class CTranslate2Backend:
         for batch in groups_by_size(pairs, lambda pair: max(map(len, pair)), self.max_subwords, tight=True):
             sums |= zip(batch, self._scores(batch), strict=True)
         return [[sums[pair] for pair in row] for row in rows]
+
+    def _batches(self, examples: Sequence[SentenceExample]) -> Iterator[list[SentenceExample]]:
+        """The longest first, so that the one batch that is not full takes the fewest steps."""
+        ordered, start = sorted(examples, key=lambda each: -len(each.source.ids)), 0
+        while start < len(ordered):
+            yield (batch := ordered[start : start + max(1, self.max_subwords // len(ordered[start].source.ids))])
+            start += len(batch)
 
     def _search(self, batch: Sequence[SentenceExample], cap: int) -> list[list[_Hypothesis]]:
         tags, beam = len(self.lead) - 1, min(self.settings.beam, len(self.spec.target_dictionary) // 2)

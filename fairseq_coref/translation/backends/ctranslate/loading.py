@@ -24,7 +24,7 @@ from fairseq_coref.translation.spec import TranslatorSpec
 log = logging.getLogger(__name__)
 
 _COMPUTE_TYPES = {"fp32": "float32", "fp16": "float16", "bf16": "bfloat16", "int8": "int8_float32"}
-_CPU_SUBWORDS = 1024  # in a batch; a larger one is no faster, and keeps the progress bar and Ctrl-C waiting
+_CPU_SUBWORDS = 2048  # in a batch; a larger one gains little, and keeps the progress bar and Ctrl-C waiting
 _REFUSAL = "refusal.txt"  # stands in the place of a model that could not be converted
 _TOLERANCE = 0.02  # nats, in the score of a trial sentence
 

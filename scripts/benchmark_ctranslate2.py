@@ -38,7 +38,7 @@ Row = Callable[[Documents], list[str]]
 _PEER = "CTranslate2 alone"
 _COMPUTE_TYPES = {"fp32": "float32", "int8": "int8"}
 _LENGTH_PENALTY = 0.6
-_WARM_UP = [["I bought a lamp.", "It is red."]]
+_WARM_UP = [["I bought a lamp.", "It is red.", "Open the door."]]  # it loads the resolver, and the word list for an Ö
 
 
 def alone(model: str, folder: Path, precision: str, beam: int) -> Row:

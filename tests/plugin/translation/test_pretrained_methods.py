@@ -138,8 +138,7 @@ def test_a_cadec_changes_its_bases_scores_only_where_there_is_context():
     passages = [window for windows in documents for window in windows]
     candidates = [["Sie ist rot."]] * len(passages)
     base, refined = (
-        Translator.load(each, precision="fp32").score_last(passages, None, candidates)
-        for each in (hub.folder("t5"), hub.model("cadec"))
+        hub.on_torch(each).score_last(passages, None, candidates) for each in (hub.folder("t5"), hub.model("cadec"))
     )
     assert [ours == pytest.approx(its) for ours, its in zip(refined, base, strict=True)][:2] == [True, False]
 

@@ -95,8 +95,10 @@ def main(data: Path, english: Path, out: Path) -> None:
     write_documents(without_singletons(replace(each, original=None) for each in plays), out / "de_as_marked.jsonl")
     write_documents(without_singletons(map(as_in_ontonotes, plays)), out / "de.jsonl")
     train, dev, test = (list(read_documents(find_split(data / "pcc", part))) for part in SHARES)
-    for name, documents in {"dev": dev, "test": train + test, "40": train[:40], "119": train[40:] + test}.items():
-        write_documents(documents, out / f"de_{name}.conll")  # the Potsdam corpus, which the model is not trained on
+    for name, documents in {"dev": dev, "test": train + test}.items():  # the model is not trained on this corpus
+        write_documents(without_singletons(documents), out / f"de_{name}.conll")
+    for name, documents in {"train": train[:40], "dev": dev, "test": train[40:] + test}.items():  # for fine-tuning
+        write_documents(documents, out / "potsdam" / f"{name}.conll")
 
     corpora = {"fr": french(data / "democrat")}
     for language, name in {"es": "es_ancora", "ru": "ru_rucor"}.items():

@@ -114,7 +114,7 @@ def main() -> None:
     made = make_passages(tatoeba, lexicon, round(args.passages * MADE_SHARE), rng)
     neuters = sum(gender_of(passage[-1]) == NEUTER for passage in made)
     unrelated = unrelated_passages(tatoeba, (len(made) - neuters) * NEUTERS_FOR_EACH_OTHER - neuters, rng)
-    translator = Translator.load(args.model, coreference=False, precision="fp32", beam=1)
+    translator = Translator.load(args.model, coreference=False, beam=1)
     passages = with_own_translations(real + made + unrelated, translator)
     print(*(f"{count} {gender}" for gender, count in Counter(gender_of(each[-1]) for each in passages).items()))
 

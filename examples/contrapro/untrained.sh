@@ -23,9 +23,9 @@ contrast() {
 }
 
 python "$ROOT/examples/contrapro/parallel.py" "$mt" "$out/running"
-report running pronouns "$model" "$out"/running.{en,de} --docids "$out/running.docids" --precision fp32
+report running pronouns "$model" "$out"/running.{en,de} --docids "$out/running.docids"
 contrast contrapro "${CONTRAPRO[@]}" --every "${EVERY:-1}"
 contrast french --reference "$mt"/contrapro-en-fr/OpenSubs.current.src* --every "${FRENCH_EVERY:-7}"
 contrast people --reference "$mt"/mt-geneval/*-2to1-test.en_de.en* --every "${PEOPLE_EVERY:-4}"
 for suffix in en de docids; do head -n 900 "$mt/ted/test.$suffix" >"$out/talks.$suffix"; done
-report bleu pronouns "$model" "$out"/talks.{en,de} --docids "$out/talks.docids" --bleu --precision fp32
+report bleu pronouns "$model" "$out"/talks.{en,de} --docids "$out/talks.docids" --bleu

@@ -162,7 +162,7 @@ def _examine(
     resolver = _load_resolver(args) if args.resolver else None
     options |= {"beam": args.beam or 4, "coreference": not args.no_coreference}
     options["languages"] = args.languages or languages_of(Path(args.reference))
-    translator = Translator.load(args.checkpoint, resolver=resolver, **{"precision": "fp32", **options})
+    translator = Translator.load(args.checkpoint, resolver=resolver, **options)
     conditions = Conditions(
         context=args.context,
         use_references=not args.own_context,

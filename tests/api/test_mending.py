@@ -66,7 +66,7 @@ def mend(text, model, subwords=None):
 
 def test_the_real_t5_keeps_everything(caplog):
     try:
-        translator = Translator.load("google-t5/t5-small", precision="fp32")
+        translator = Translator.load("google-t5/t5-small")
     except InputError:
         pytest.skip("t5-small cannot be downloaded")
     assert next(translator.translate([list(REAL)])) == list(REAL.values())

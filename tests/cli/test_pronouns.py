@@ -47,7 +47,7 @@ def test_pronouns_are_right_by_default_and_nothing_else_changes(command):
 
 @pytest.mark.usefixtures("german")
 def test_french_words_agree_with_the_new_pronoun():
-    french = Translator.load(T5, languages=("en", "fr"), resolver=Resolver.load(), precision="fp32")
+    french = Translator.load(T5, languages=("en", "fr"), resolver=Resolver.load())
     texts = french(["I bought a table. It is red.", "I picked some flowers. They are beautiful."])
     assert texts == ["J'ai acheté une table. Elle est rouge.", "J'ai ramassé quelques fleurs. Elles sont belles."]
     for name in ("{name}", "Dvořák", "🎉 Tom"):

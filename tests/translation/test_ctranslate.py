@@ -123,13 +123,14 @@ def test_adapters_and_annotation_are_converted():
     assert found != fast.score_last([replace(each, clusters=[]) for each in passages], None, [["Sie ist rot."]] * 8)
 
 
-def test_the_default_is_int8_and_torch_runs_the_rest(caplog):
+def test_the_default_is_fp32_and_torch_runs_the_rest(caplog):
     def chosen(model, **options):
         translator = Translator.load(model, **options)
         return translator.backend, translator.precision
 
     t5 = hub.folder("t5")
-    assert chosen(t5) == ("ctranslate2", "int8")
+    assert chosen(t5) == ("ctranslate2", "fp32")
+    assert chosen(t5, precision="int8") == ("ctranslate2", "int8")
     assert chosen([t5, t5]) == chosen(hub.model("concatenated", "marian")) == ("torch", "fp32")
     assert [chosen(t5, precision=each) for each in ("fp16", "bf16")] == [("torch", "fp16"), ("torch", "bf16")]
     assert "CTranslate2" not in caplog.text

@@ -18,9 +18,9 @@ def load_backend(
     prepared: TranslatorSpec | None,
     settings: Settings,
     device: torch.device,
-    precision: str | None,
+    precision: str,
 ) -> tuple[TranslatorSpec, Backend]:
-    """`prepared` has the tokenizers for a stock checkpoint. Without a `precision`, the backend chooses."""
+    """`prepared` has the tokenizers for a stock checkpoint."""
     try:
         if len(checkpoints) != 1:
             raise UnfitError("it runs no ensemble")
@@ -28,7 +28,7 @@ def load_backend(
     except UnfitError as error:
         if precision == "int8":
             raise InputError(f"the precision int8 needs CTranslate2, but {error}") from None
-    return load_on_torch(checkpoints, prepared, settings, device, precision or "fp32")
+    return load_on_torch(checkpoints, prepared, settings, device, precision)
 
 
 def load_on_torch(

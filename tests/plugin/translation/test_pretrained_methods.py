@@ -185,7 +185,7 @@ def test_fine_tuning_may_add_labels_and_adapters(tmp_path):
     hub.train("t5", tmp_path, *flags, *hub.METHODS["untouched"])
     passages, candidates = kit.documents(clusters=True), [["Sie ist rot."]] * 8
     before, after = (
-        [score for (score,) in Translator.load(each, precision="fp32").score_last(passages, None, candidates)]
+        [score for (score,) in Translator.load(each).score_last(passages, None, candidates)]
         for each in (hub.model("tuned"), tmp_path / "checkpoint_last.pt")
     )
     assert after == pytest.approx(before, rel=1e-5)

@@ -51,7 +51,7 @@ def test_the_real_t5_agrees_with_transformers(tmp_path):
     german = assert_parity(tmp_path / "data", tmp_path / "checkpoint_last.pt", reference, PAIRS.items(), 40)
     assert german[1] == "Es ist rot."
     (tmp_path / "checkpoint_last.pt").unlink()
-    assert Translator.load(T5_SMALL, coreference=False, precision="fp32", beam=1)(" ".join(PAIRS)) == " ".join(german)
+    assert Translator.load(T5_SMALL, coreference=False, beam=1)(" ".join(PAIRS)) == " ".join(german)
 
 
 @pytest.mark.parametrize("family", ["t5", "flan_t5", "marian", "mbart", "mbart50", "nllb"])
@@ -63,7 +63,7 @@ def test_candidates_that_share_their_start_score_as_they_do_alone(family):
         ["Sie ist alt.", "Sie ist rot und alt.", "Sie ist"],
         ["Er ist"],
     ]
-    for translator in (hub.on_torch(hub.folder(family)), Translator.load(hub.folder(family), precision="fp32")):
+    for translator in (hub.on_torch(hub.folder(family)), Translator.load(hub.folder(family))):
         found = translator.score_last([[source] for source in sources], None, candidates)
         for source, texts, scores in zip(sources, candidates, found, strict=True):
             assert scores == pytest.approx([-sum(reference.log_probs(source, text)) for text in texts], rel=1e-4)
@@ -77,8 +77,6 @@ def test_a_checkpoint_needs_neither_its_data_nor_the_models_folder(tmp_path):
     shutil.rmtree(original)
     hub.train(None, tmp_path, "--lr", 0, "--max-update", 2, folder=tmp_path / "data")
     shutil.rmtree(tmp_path / "data")
-    ((score,),) = Translator.load(tmp_path / "checkpoint_last.pt", precision="fp32").score_last(
-        [["It is red."]], None, [["Er ist rot."]]
-    )
+    ((score,),) = Translator.load(tmp_path / "checkpoint_last.pt").score_last([["It is red."]], None, [["Er ist rot."]])
     expected = hub.Reference(hub.folder("flan_t5"), "flan_t5").log_probs("It is red.", "Er ist rot.")
     assert score == pytest.approx(-sum(expected), rel=1e-5)

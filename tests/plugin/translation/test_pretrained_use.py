@@ -20,9 +20,7 @@ from tests.launch import run
 
 def scores(model):
     passages = kit.documents(clusters=True)
-    found = Translator.load(model, precision="fp32").score_last(
-        passages, [["Sie ist da."]] * 8, [["Sie ist rot.", "Es ist alt."]] * 8
-    )
+    found = Translator.load(model).score_last(passages, [["Sie ist da."]] * 8, [["Sie ist rot.", "Es ist alt."]] * 8)
     return [score for each in found for score in each]
 
 

@@ -38,7 +38,7 @@ def load_converted(
     prepared: TranslatorSpec | None,
     settings: Settings,
     device: torch.device,
-    precision: str | None,
+    precision: str,
 ) -> tuple[TranslatorSpec, Backend]:
     if not (checkpoint.spec and checkpoint.spec.pretrained and architecture_named(checkpoint.arch).may_convert):
         raise UnfitError(f"it runs no {checkpoint.arch}")
@@ -49,7 +49,7 @@ def load_converted(
         raise UnfitError("it reads no labels, mention vectors or concatenated sentences")
     if precision == "fp16" and family in T5_LOADERS:
         raise UnfitError("it would overflow")
-    precision = _usable_precision(device, precision)
+    _check_device(device, precision)
     with cached(key_of(checkpoint, spec), partial(_write, checkpoint, spec, settings)) as folder:
         try:
             if (folder / _REFUSAL).exists():
@@ -63,17 +63,15 @@ def load_converted(
     return spec, backend
 
 
-def _usable_precision(device: torch.device, asked: str | None) -> str:
+def _check_device(device: torch.device, precision: str) -> None:
     import ctranslate2
 
     has_gpu = device.type == "cuda" and (device.index or 0) < ctranslate2.get_cuda_device_count()
     if device.type != "cpu" and not has_gpu:
         raise UnfitError(f"it does not run on {device}")
     known = ctranslate2.get_supported_compute_types(device.type, device.index or 0)
-    precision = asked or ("int8" if device.type == "cpu" and _COMPUTE_TYPES["int8"] in known else "fp32")
     if _COMPUTE_TYPES[precision] not in known:
         raise UnfitError(f"it has no {precision} on this {device.type}")
-    return precision
 
 
 def _backend(folder: Path, spec: TranslatorSpec, settings: Settings, device: torch.device, precision: str) -> Backend:

@@ -4,18 +4,28 @@ The key comes straight from the corpus, since CoNLL-U cannot hold all of its men
 """
 
 import argparse
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 
 from make_data import read_splits
 
 from fairseq_coref import Document, Resolver
+from fairseq_coref.coref.storage.checkpoint import Checkpoint
+from fairseq_coref.devices import usable_device
 from fairseq_coref.documents.reduction import map_mentions
 from fairseq_coref.metrics import Settings, Tally, count
 from fairseq_coref.metrics.significance import compare
 
 SETTINGS = Settings(match="exact", singletons="drop")
 RESAMPLES = 10_000
+# Chosen on three development articles. A model that was trained on passages links too little in a whole article.
+RESOLVING = {"link_bias": 2.0, "max_antecedents": 96}
+
+
+def load(model: str) -> Resolver:
+    checkpoint = Checkpoint.read(model)
+    spec = replace(checkpoint.spec, config=replace(checkpoint.spec.config, **RESOLVING))
+    return Resolver(replace(checkpoint, spec=spec), usable_device(None), "fp32")
 
 
 def contiguous(document: Document) -> Document:
@@ -36,10 +46,9 @@ def main() -> None:
     parser.add_argument("craft", type=Path, help="what `fairseq-coref download craft` leaves")
     parser.add_argument("model")
     parser.add_argument("--split", choices=["dev", "test"], default="test")
-    parser.add_argument("--precision")
     args = parser.parse_args()
     keys = read_splits(args.craft, [args.split])[args.split]
-    texts, resolver = [key.with_entities([]) for key in keys], Resolver.load(args.model, precision=args.precision)
+    texts, resolver = [key.with_entities([]) for key in keys], load(args.model)
     on, off = (list(resolver.resolve(texts, guidelines="craft", discontinuous=joins)) for joins in (True, False))
     total = sum((count(*pair, SETTINGS) for pair in zip(keys, on, strict=True)), Tally())
     print("discontinuous mentions: recall {:.1f}, precision {:.1f}, F1 {:.1f}".format(*total["discontinuous"]))

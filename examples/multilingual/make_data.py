@@ -102,7 +102,7 @@ def main(data: Path, english: Path, out: Path) -> None:
 
     corpora = {"fr": french(data / "democrat")}
     for language, name in {"es": "es_ancora", "ru": "ru_rucor"}.items():
-        (path,) = data.glob(f"corefud*/{name}-corefud-dev.conllu")
+        path = data / "corefud" / f"{name}-corefud-dev.conllu"
         corpora[language] = make_splits(list(read_documents(path)), SHARES, seed=1)
     for language, splits in corpora.items():
         if language in CONTRACTIONS:  # in every other document, so that the model knows both spellings

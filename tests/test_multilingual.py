@@ -1,0 +1,63 @@
+"""The ready model `multilingual` itself, on its real encoder."""
+
+import subprocess
+
+import pytest
+
+from fairseq_coref import Resolver
+from fairseq_coref.pretrained.names import READY_MODELS
+from tests.launch import ROOT
+
+TEACHER = "La profesora entró. Saludó y se sentó."
+
+
+@pytest.fixture(scope="module")
+def resolver():
+    return Resolver.load("multilingual")
+
+
+def test_it_fits_in_25_megabytes():
+    assert 20e6 < sum(file.stat().st_size for file in (READY_MODELS / "multilingual").iterdir()) <= 25e6
+
+
+@pytest.mark.parametrize(
+    ("text", "woman", "man"),
+    [
+        ("Maria met Thomas at the station. She gave him a book.", "She", "him"),
+        ("Maria traf Thomas am Bahnhof. Sie gab ihm ein Buch.", "Sie", "ihm"),
+        ("Maria a rencontré Thomas à la gare. Elle lui a donné un livre.", "Elle", "lui"),
+        ("Maria ontmoette Thomas op het station. Zij gaf hem een boek.", "Zij", "hem"),
+    ],
+)
+def test_it_needs_no_language(resolver, text, woman, man):
+    assert resolver(text).clusters == [["Maria", woman], ["Thomas", man]]
+
+
+def test_dropped_subjects_are_the_teacher(resolver):
+    result = resolver(TEACHER)
+    (entity,) = result.entities
+    zeros = [(result.words[each.parent_word], each.relation, each.text) for each in entity.mentions if each.is_zero]
+    assert entity.main.text == "La profesora"
+    assert zeros == [("Saludó", "nsubj", ""), ("sentó", "nsubj", "")]
+
+
+def test_english_gets_no_zeros(resolver):
+    texts = ["The teacher came in. Said hello and sat down.", "Got it, thanks. Will do. Hope to see you soon!"]
+    assert not any(result.document.empty_words for result in resolver(texts))
+
+
+def test_blind_input_becomes_a_response_with_empty_nodes(tmp_path):
+    rows = [
+        "# newdoc id = teacher\n# global.Entity = eid-etype-head-other\n# sent_id = 1\n# text = La profesora entró.",
+        "1 La _ DET _ _ 2 det 2:det Entity=(e1--2\n2 profesora _ NOUN _ _ 3 nsubj 3:nsubj Entity=e1)",
+        "3 entró _ VERB _ _ 0 root 0:root SpaceAfter=No\n4 . _ PUNCT _ _ 3 punct 3:punct _\n",
+        "# sent_id = 2\n# text = Saludó.\n0.1 _ _ PRON _ _ _ _ 1:nsubj Entity=(e1--1)",
+        "1 Saludó _ VERB _ _ 0 root 0:root SpaceAfter=No\n2 . _ PUNCT _ _ 1 punct 1:punct _\n\n",
+    ]
+    lines = [line if line.startswith("#") else line.replace(" ", "\t") for line in "\n".join(rows).split("\n")]
+    (tmp_path / "key.conllu").write_text("\n".join(lines), encoding="utf-8")
+    command = [ROOT / "examples/multilingual/blind.sh", tmp_path / "key.conllu", tmp_path]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "0.1" not in (tmp_path / "blind.conllu").read_text(encoding="utf-8")
+    assert "\t1:nsubj\tEntity=(e1--1)" in (tmp_path / "response.conllu").read_text(encoding="utf-8")
+    assert "100.00" in next(line for line in printed.splitlines() if line.startswith("CoNLL"))

@@ -102,5 +102,5 @@ settings:
     flags: >-
       --train-subset en-train,de-train40,es-train,ru-train --valid-subset en-dev,de-dev,es-dev,ru-dev
       --corpus-sampling uniform --best-checkpoint-metric without_singletons_f1 --max-train-segments 2 --max-update 200
-      --lr 2e-4 --encoder-lr 5e-5 --freeze-layers 2
+      --lr 2e-4 --encoder-lr 5e-5 --freeze-layers 2 --zeros read
     tests: [German (119), English, Spanish, Russian]

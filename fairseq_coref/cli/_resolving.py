@@ -25,7 +25,7 @@ def add_resolving_arguments(parser: argparse.ArgumentParser, *, has_mentions: bo
     parser.add_argument(
         "model",
         metavar="MODEL",
-        help="en, the ready English model; or a checkpoint, an exported or F-coref folder, or a hub name",
+        help="en or multilingual, the ready models; or a checkpoint, an exported or F-coref folder, or a hub name",
     )
     group = parser.add_argument_group("resolving")
     group.add_argument(

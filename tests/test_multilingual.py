@@ -51,8 +51,10 @@ def test_blind_input_becomes_a_response_with_empty_nodes(tmp_path):
         "# newdoc id = teacher\n# global.Entity = eid-etype-head-other\n# sent_id = 1\n# text = La profesora entró.",
         "1 La _ DET _ _ 2 det 2:det Entity=(e1--2\n2 profesora _ NOUN _ _ 3 nsubj 3:nsubj Entity=e1)",
         "3 entró _ VERB _ _ 0 root 0:root SpaceAfter=No\n4 . _ PUNCT _ _ 3 punct 3:punct _\n",
-        "# sent_id = 2\n# text = Saludó.\n0.1 _ _ PRON _ _ _ _ 1:nsubj Entity=(e1--1)",
-        "1 Saludó _ VERB _ _ 0 root 0:root SpaceAfter=No\n2 . _ PUNCT _ _ 1 punct 1:punct _\n\n",
+        "# sent_id = 2\n# text = Saludó y se sentó.\n0.1 _ _ PRON _ _ _ _ 1:nsubj Entity=(e1--1)",
+        "1 Saludó _ VERB _ _ 0 root 0:root _\n2 y _ CCONJ _ _ 4 cc 4:cc _\n2.1 _ _ PRON _ _ _ _ 4:nsubj Entity=(e1--1)",
+        "3 se _ PRON _ _ 4 expl 4:expl _\n4 sentó _ VERB _ _ 1 conj 1:conj SpaceAfter=No",
+        "5 . _ PUNCT _ _ 1 punct 1:punct _\n\n",
     ]
     lines = [line if line.startswith("#") else line.replace(" ", "\t") for line in "\n".join(rows).split("\n")]
     (tmp_path / "key.conllu").write_text("\n".join(lines), encoding="utf-8")

@@ -7,7 +7,7 @@ from pathlib import Path
 from fairseq_coref import export
 
 LANGUAGES = ["en", "de", "es", "fr", "ru"]
-RESOLVING = {"link_bias": 0.0}  # chosen on the development sets
+RESOLVING = {"link_bias": 0.5, "max_antecedents": 50, "nearest_antecedents": 16}  # chosen on the development sets
 CALIBRATION = ["en_calibration.conllu", "es_dev.conllu", "fr_dev.conll", "ru_dev.conllu"]  # the openly licensed ones
 
 

@@ -67,6 +67,23 @@ _GENDERED = {
         "ninguém nada nenhum nenhuma cada alguém qualquer",
     ),
 }
+# These name no entity: the possessives that open a phrase; clitics, oblique forms, relatives and demonstratives.
+_OTHER_PRONOUNS = {
+    "es": (
+        "su sus tu tus nuestro nuestra nuestros nuestras",
+        "le les lo la los las se sí te ti tú usted ustedes nos nosotros nosotras que quien quienes cual cuales donde "
+        "cuyo cuya cuyos cuyas ello esto eso aquello este esta ese esa éste ésta ése ésa estos estas ambos ambas",
+    ),
+    "ca": ("seu seva seus seves", "el la els les li ho hi es se et tu nosaltres ens que qui això aquest aquesta"),
+    "it": ("suo sua suoi sue", "lo la li le gli ne si sé loro ti tu noi ci voi vi che cui ciò questo questa quello"),
+    "pt": ("seu sua seus suas", "o a os as lhe lhes se si dele dela deles delas você nós nos que quem isso isto"),
+    "ru": (
+        "",
+        "его него ему нему им ним нём нем её ее неё нее ей ней их них ими ними себя себе собой мы нас нам нами ты тебя "
+        "тебе вы вас вам это этот эта эти тот та те свой своя своё свое свои своего своей своих своим своём своем свою "
+        "который которая которое которые которого которой которому котором которым которую которых",
+    ),
+}
 _FUSED = {  # the prepositions that may fuse with a determiner
     "ca": "a de d' per",
     "it": "a da di in su",
@@ -75,8 +92,11 @@ _FUSED = {  # the prepositions that may fuse with a determiner
 
 
 def _grammar(code: str) -> dict[str, Any]:
+    possessives, others = map(word_set, _OTHER_PRONOUNS.get(code, ("", "")))
+    if code == "nl":
+        return {"determiners": word_set("de het een")}
     if code not in _GENDERED:
-        return {"determiners": word_set("de het een")} if code == "nl" else {"has_cases": code in ("cs", "pl", "ru")}
+        return {"has_cases": code in ("cs", "pl", "ru"), "other_pronouns": others}
     *tables, quantifiers = _GENDERED[code]
     pronouns, determiners = (
         by_word(dict(zip(each, [(MASCULINE,), (FEMININE,), (PLURAL,)], strict=True))) for each in tables
@@ -87,7 +107,8 @@ def _grammar(code: str) -> dict[str, Any]:
     return {
         "pronoun_genders": pronouns,
         "opener_genders": determiners,
-        "determiners": frozenset(determiners),
+        "determiners": frozenset(determiners) | possessives,
+        "other_pronouns": others | possessives,
         "quantifiers": word_set(quantifiers),
         "fused": {("a", "el"): "al", ("de", "el"): "del"} if code == "es" else fused,
     }

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from fairseq_coref import InputError, join_documents, list_entities, make_document, read, write
+from fairseq_coref import Document, InputError, Result, join_documents, list_entities, make_document, read, write
 from fairseq_coref.api.entities import FORMATS
 from fairseq_coref.documents import Entity, Mention
 from tests.encoders import clusters_of, document
@@ -71,3 +71,16 @@ def test_users_text_stays_text(name):
 def test_a_text_is_no_result():
     with pytest.raises(InputError, match="expected a resolver's results"):
         list_entities("Ana hid her hat.")
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "name", "pronouns"),
+    [
+        ("es", "su hermana dijo que le dio su", "su hermana", {"le": 1, "su": 1}),
+        ("ru", "старший брат сказал что ему дали его", "старший брат", {"ему": 1, "его": 1}),
+    ],
+)
+def test_clitics_and_possessives_are_no_names(language, text, name, pronouns):
+    mentions = [Mention.span(0, 1), Mention.span(4, 4), Mention.span(6, 6)]
+    (row,) = list_entities(Result(Document("a", text.split(), [0], [Entity(mentions)], language=language)))
+    assert (row.name, row.other_names, row.pronouns) == (name, {}, pronouns)

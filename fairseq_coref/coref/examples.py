@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -16,8 +15,8 @@ from fairseq_coref.coref.subwords import Indices, SubwordTokenizer, cut_blocks, 
 from fairseq_coref.coref.transformer import EncoderFiles
 from fairseq_coref.coref.zero_codes import place_number, relation_number
 from fairseq_coref.documents import Document
-from fairseq_coref.documents.reduction import as_spans
-from fairseq_coref.documents.zeros import read_zeros
+from fairseq_coref.documents.reduction import count_before, without_nodes
+from fairseq_coref.documents.zeros import zeros_in_text
 
 GENRE_SLOTS = 64  # slot 0 stands for an unknown genre; the spare ones serve corpora that are trained on later
 
@@ -102,18 +101,17 @@ class Featurizer:
         mentions, joined = mention_rows(marked, parts=1), mention_rows(marked, parts=2)
         if not (self.hides_empty_nodes and document.empty_words):
             return self._of_text(document, mentions, joined)
-        is_real = np.ones(len(document.words), dtype=bool)
-        is_real[list(document.empty_words)] = False
-        real_before = is_real.cumsum() - is_real
+        real_before = np.array(count_before(document, document.empty_words))
+        is_real = np.diff(real_before) > 0
         entity_at = {first: entity for first, _, entity in mentions.tolist()}
-        zeros = []
-        for word, zero in read_zeros(document).items():
-            parent, relation = real_before[zero.parent], relation_number(zero.relation)
-            zeros.append((parent, relation, place_number(parent, real_before[word]), entity_at.get(word, 0), word))
+        zeros = [
+            (parent, relation_number(relation), place_number(parent, gap), entity_at.get(word, 0), word)
+            for word, (parent, relation, gap) in zeros_in_text(document).items()
+        ]
         overt = mentions[is_real[mentions[:, 0]]]
         overt[:, :2] = real_before[overt[:, :2]]
         joined[:, :4] = real_before[joined[:, :4]]
-        example = self._of_text(as_spans(document.with_entities([]), Counter()), overt, joined)
+        example = self._of_text(without_nodes(document.with_entities([]), document.empty_words), overt, joined)
         zero_rows = np.array(sorted(zeros), dtype=np.int64).reshape(-1, 5)
         return replace(example, zeros=zero_rows, document_word=np.flatnonzero(is_real))
 

@@ -123,7 +123,7 @@ class PartJoiner(nn.Module):
         vectors, head_word = proposer.embed(words, first, last, (before, after))
         of_parts, _ = proposer.embed(words, torch.cat([first, after]), torch.cat([before, last]))
         offsets = self.shift + (self.part_scales[:, None] * of_parts.unflatten(0, (2, len(first)))).sum(0)
-        counts = _by_document(batch.word_document[first], batch).tolist()
+        counts = batch.count_by_document(batch.word_document[first]).tolist()
         own = Spans.of((first, last, head_word), vectors + offsets.to(vectors.dtype), scores, counts, batch)
         width = own.traits.width - (after - before - 1)
         return own._replace(traits=own.traits._replace(width=width, before_gap=before - first, after_gap=after - first))
@@ -135,15 +135,10 @@ def _likeliest(gap_logits: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
     document = batch.word_document[before]
     ranking = gap_logits[before, width].argsort(descending=True, stable=True)
     place = ranking[document[ranking].argsort(stable=True)].argsort()  # by document, best first
-    quota = _by_document(batch.word_document, batch)[document] // _WORDS_PER_GAP
+    quota = batch.count_by_document(batch.word_document)[document] // _WORDS_PER_GAP
     is_kept = place - torch.searchsorted(document, document) < quota.clamp(min=_LEAST_GAPS)
     before, after = torch.stack([before, before + width + 2])[:, is_kept]
     return before, after
-
-
-def _by_document(document: Tensor, batch: Batch) -> Tensor:
-    """How often each document occurs. `bincount` would make a GPU wait."""
-    return document.new_zeros(len(batch.document_words)).index_add_(0, document, torch.ones_like(document))
 
 
 def _logit(log_probability: Tensor) -> Tensor:

@@ -45,7 +45,7 @@ class ZeroFinder(nn.Module):
         zeros, counts = batch.zeros, batch.document_zeros
         if batch.word_may_have_zeros is not None:
             zeros = torch.cat([zeros, self._find(words, batch.word_may_have_zeros)])
-            counts = torch.bincount(batch.word_document[zeros[:, 0]], minlength=len(counts)).tolist()
+            counts = batch.count_by_document(batch.word_document[zeros[:, 0]]).tolist()
         parent, relation, place, entity = zeros.unbind(1)
         plain, _ = proposer.embed(words, parent, parent)
         vectors = plain + (self.shift + take(self.relation_shift, relation)).to(plain.dtype)

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from fairseq_coref.cli import main
 from fairseq_coref.documents import find_split, read_documents, write_documents
 from tests import launch
 from tests.documents.samples import sentence
@@ -15,16 +14,9 @@ SUFFIXES = [".webanno", ".brat", ".label-studio.json"]
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+def run(run_here):
     write_documents([sentence(f"Mia {n} herself", [(0, 0), (2, 2)], name=f"a/{n}") for n in range(10)], "corpus.conll")
-
-    def run(command, fails=False):
-        assert main(command.split()) == int(fails)
-        printed = capsys.readouterr()
-        return printed.err if fails else printed.out
-
-    return run
+    return run_here
 
 
 def names(path):

@@ -7,24 +7,16 @@ import sys
 
 import pytest
 
-from fairseq_coref.cli import main
 from fairseq_coref.documents import find_split, read_documents, write_documents
 from tests.documents.samples import CONLL, CONLLU, sentence
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+def run(tmp_path, run_here):
     (tmp_path / "a.conll").write_text(CONLL, "utf-8")
     (tmp_path / "b.conllu").write_text(CONLLU, "utf-8")
     write_documents([sentence("a b", name=f"doc{number}") for number in range(20)], "corpus.jsonl")
-
-    def run(command, fails=False):
-        assert main(command.split()) == int(fails)
-        printed = capsys.readouterr()
-        return printed.err if fails else printed.out
-
-    return run
+    return run_here
 
 
 def names(path):

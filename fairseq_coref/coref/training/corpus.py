@@ -64,10 +64,6 @@ class Corpus:
         sizes = [len(entity.mentions) for document in self.documents for entity in document.entities]
         return bool(sizes) and not self.is_partly_marked and sizes.count(1) >= SINGLETON_SHARE * len(sizes)
 
-    @cached_property
-    def marks_zeros(self) -> bool:
-        return any(map(has_zeros, self.documents))
-
     def summary(self) -> dict[str, Any]:
         return {
             "name": self.name,
@@ -147,7 +143,7 @@ def read_corpora(task: Any, train_subset: str, valid_subset: str | None) -> tupl
 
 def steps_taught(corpora: Sequence[Corpus]) -> dict[str, str]:
     """The settings that turn on those optional steps which the corpora can teach."""
-    steps = {"zeros": "predict"} if any(corpus.marks_zeros for corpus in corpora) else {}
+    steps = {"zeros": "predict"} if any(map(has_zeros, _documents(corpora))) else {}
     mentions = (mention for document in _documents(corpora) for each in document.entities for mention in each.mentions)
     if sum(len(mention.word_ranges) == 2 for mention in mentions) >= LEAST_JOINED_MENTIONS:
         steps["discontinuous"] = "join"

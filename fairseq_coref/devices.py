@@ -31,13 +31,6 @@ def usable_device(name: str | torch.device | None) -> torch.device:
         raise InputError(f"cannot use the device {name}: {str(error).splitlines()[0]}") from error
 
 
-def default_precision(device: torch.device) -> str:
-    """bf16 cannot overflow, as fp16 can. On a CPU it is faster only on some, so results would vary with the machine."""
-    import torch
-
-    return "bf16" if device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8 else "fp32"
-
-
 def bf16_autocast(model: torch.nn.Module, enabled: bool) -> AbstractContextManager[Any]:
     """The context for a forward pass with fp32 weights and bf16 products, on any device."""
     import torch

@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 
 from benchmarking import report
-from benchmarking.rows import Row, checkpoint_rows, long_text, make_rows
+from benchmarking.rows import Row, checkpoint_rows, long_text, make_rows, short_texts
 from benchmarking.timing import Figures, Job
 
 from fairseq_coref.documents import Document, Entity, Mention, read_documents
@@ -35,7 +35,7 @@ def parse_arguments(arguments: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("corpus", type=Path, help="an annotated file, such as OntoGUM's test.conll2012.gz")
-    add("--rows", nargs="+", metavar="ROW", help="such as bert train thesis s2e; an unknown one lists them all")
+    add("--rows", nargs="+", metavar="ROW", help="such as en en-fast fastcoref; an unknown one lists them all")
     add("--checkpoints", nargs="+", default=[], metavar="MODEL", help="time these models' inference and training")
     add("--train-precision", choices=["fp32", "bf16"], default="fp32", help="for --checkpoints")
     add("--encoder", type=located, default="sentence-transformers/all-MiniLM-L6-v2", help="of the untrained models")
@@ -58,7 +58,7 @@ def choose_rows(args: argparse.Namespace) -> dict[str, Row]:
         if name not in rows:
             raise InputError(f"there is no row {name}, only {' '.join(rows)}")
         row, lack = rows[name], None
-        if "encoder" not in row.job and not args.fastcoref_model:
+        if not ("encoder" in row.job or row.job.get("is_ready")) and not args.fastcoref_model:
             lack = "--fastcoref-model"
         elif row.is_peer and not shutil.which(args.fastcoref_python or ""):
             lack = "a Python as --fastcoref-python"
@@ -75,6 +75,8 @@ def choose_rows(args: argparse.Namespace) -> dict[str, Row]:
 
 def measure(row: Row, corpus: list[Document], args: argparse.Namespace) -> Figures:
     documents = [long_text(corpus, row.long_words)] if row.long_words else corpus[: args.documents or row.documents]
+    if row.short_words:
+        documents = short_texts(documents, row.short_words)
     fields = ("name", "words", "sentence_starts", "speakers", "genre")
     job = row.job | {name: getattr(args, name) for name in ("threads", "repeats", "cpu_time")}
     job["documents"] = [
@@ -84,7 +86,7 @@ def measure(row: Row, corpus: list[Document], args: argparse.Namespace) -> Figur
     ]
     python, worker = (args.fastcoref_python, "peer") if row.is_peer else (sys.executable, "ours")
     figures = run_worker(python, worker, job)
-    if job.get("model") and "clusters" in figures and not row.long_words:
+    if job.get("model") and "clusters" in figures and not (row.long_words or job.get("raw")):
         tally = Tally()
         for key, clusters in zip(documents, figures["clusters"], strict=True):
             response = key.with_entities([Entity([Mention.span(*span) for span in spans]) for spans in clusters])

@@ -16,10 +16,10 @@ from fairseq_coref.api.dialogue import respect_speakers
 from fairseq_coref.api.inputs import Speakers, Words, is_list, make_document
 from fairseq_coref.api.regrouping import regroup
 from fairseq_coref.api.results import Result
-from fairseq_coref.coref.precision import in_precision
-from fairseq_coref.coref.prediction import Options, Prediction, Predictor
+from fairseq_coref.coref.precision import for_inference
+from fairseq_coref.coref.prediction import Options, Prediction
 from fairseq_coref.coref.storage.checkpoint import Checkpoint
-from fairseq_coref.devices import check_precision, default_precision, usable_device
+from fairseq_coref.devices import check_precision, usable_device
 from fairseq_coref.documents import Document, Mention
 from fairseq_coref.documents.builder import shorten
 from fairseq_coref.documents.zeros import without_added_zeros
@@ -38,13 +38,12 @@ _TRANSLATION_SPANS_PER_WORD = 0.4  # an antecedent that nothing else refers to i
 class Resolver:
     """Finds the entities of texts. Make one with `Resolver.load`, and call it."""
 
-    def __init__(self, checkpoint: Checkpoint, device: torch.device, precision: str) -> None:
-        network, featurizer = checkpoint.restore()
-        self._predictor = Predictor(in_precision(network, device, precision), featurizer, device)
+    def __init__(self, checkpoint: Checkpoint, device: torch.device, precision: str | None) -> None:
+        self._predictor = for_inference(checkpoint, device, precision)
         self._singletons, self._genres = checkpoint.spec.singletons, checkpoint.spec.genres
         self._regroups = checkpoint.spec.regroups
         self._confidence = Confidence(checkpoint.spec.calibration, checkpoint.path)
-        self.device, self.precision = device, precision
+        self.device, self.precision = device, self._predictor.precision
 
     @classmethod
     def load(
@@ -59,7 +58,7 @@ class Resolver:
     ) -> Resolver:
         """Load a ready model, a checkpoint of `--task coref`, an exported or F-coref folder, or a hub name.
 
-        By default it runs on a GPU if there is one, in bf16 if that GPU has it, and else in fp32. A hub name is
+        By default it runs on a GPU if there is one, in the fastest precision that keeps its accuracy. A hub name is
         downloaded once; `revision` asks the hub for a branch, tag or commit. `layer_cache` is for a `coref_c2f` that
         was trained on cached layers: the file that has those of the texts to come. `encoder` is a folder with the
         base encoder of a ready model, in place of its download.
@@ -69,7 +68,7 @@ class Resolver:
         checkpoint = Checkpoint.read(find_model(path, revision), encoder)
         if layer_cache is not None:
             checkpoint = _with_layer_cache(checkpoint, os.fspath(layer_cache))
-        return cls(checkpoint, place, precision or default_precision(place))
+        return cls(checkpoint, place, precision)
 
     @overload
     def __call__(self, text: str | Document | None = None, **options: Any) -> Result: ...

@@ -61,7 +61,7 @@ def add_resolving_arguments(parser: argparse.ArgumentParser, *, has_mentions: bo
     )
     group.add_argument("--layer-cache", metavar="FILE", help="for coref_c2f, the HDF5 file with the input's layers")
     group.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
-    group.add_argument("--precision", choices=PRECISIONS, help="default: bf16 on a GPU that has it, else fp32")
+    group.add_argument("--precision", choices=PRECISIONS, help="default: the fastest that keeps the accuracy")
     group.add_argument("--max-tokens", type=int, metavar="N", help="subwords in a batch (default: by device)")
     group.add_argument("--no-progress-bar", action="store_true")
 

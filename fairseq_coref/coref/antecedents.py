@@ -27,6 +27,8 @@ class AntecedentScorer(Chunked):
     def __init__(self, span_dim: int, cfg: NetworkConfig) -> None:
         super().__init__()
         self.cfg = cfg
+        self.shrink = nn.Linear(span_dim, cfg.link_dim) if cfg.link_dim else nn.Identity()
+        span_dim = cfg.link_dim or span_dim
         if cfg.coarse_to_fine:
             self.coarse = nn.Linear(span_dim, span_dim, bias=False)
             nn.init.zeros_(self.coarse.weight)
@@ -38,7 +40,7 @@ class AntecedentScorer(Chunked):
 
     def forward(self, spans: Spans, known: int = 0) -> Links:
         """The first `known` spans come from earlier windows: they can be antecedents, but get no row."""
-        vectors = spans.vectors.to(product_dtype(spans.vectors))
+        vectors = self.shrink(spans.vectors).to(product_dtype(spans.vectors))
         antecedents, is_real, fixed = self._shortlist(spans, vectors, known)
         features = self.features(spans, antecedents)
         scores = with_dummy(fixed + self._score_pairs(vectors, antecedents, features))

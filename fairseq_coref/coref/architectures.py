@@ -29,6 +29,11 @@ class Architecture:
 
     config: type[NetworkConfig] = NetworkConfig
 
+    @property
+    def reads_last_layer(self) -> bool:
+        """Whether its encoder asks nothing else of a transformer. Another encoder may rely on all of transformers."""
+        return type(self).build_encoder is Architecture.build_encoder
+
     def build_encoder(self, cfg: Any, transformer: Any, lexicon: Any) -> WordEncoder:
         return TransformerEncoder(transformer, cfg)
 

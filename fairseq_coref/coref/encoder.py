@@ -83,10 +83,16 @@ class Standardizer(nn.Module):
 
 def segment_groups(batch: Batch) -> Iterator[dict[str, Tensor]]:
     """The arguments of each call of a Hugging Face encoder."""
-    sizes = [segments * subwords for segments, subwords in batch.group_shapes]
-    groups = zip(batch.group_shapes, batch.slot_ids.split(sizes), batch.slot_is_real.split(sizes), strict=True)
-    for shape, ids, is_real in groups:
-        yield {"input_ids": ids.view(shape), "attention_mask": is_real.view(shape).long()}
+    slots = {"input_ids": batch.slot_ids, "attention_mask": batch.slot_is_real.long()}
+    if (is_capitalised := batch.inputs.get("is_capitalised")) is not None:
+        slots["token_type_ids"] = torch.zeros_like(batch.slot_ids)
+        slots["token_type_ids"][batch.subword_slots] = is_capitalised[batch.subword_word].long()
+    start = 0
+    for segments, subwords in batch.group_shapes:
+        yield {
+            name: each.narrow(0, start, segments * subwords).view(segments, subwords) for name, each in slots.items()
+        }
+        start += segments * subwords
 
 
 def word_means(subwords: Tensor, batch: Batch) -> Tensor:

@@ -34,7 +34,7 @@ class Example:
     genre: int
     mentions: Indices  # (mentions, 3) first word, last word and entity, in the order of `marked_mentions`
     name: str = ""  # the document's
-    word_inputs: dict[str, Indices] = field(default_factory=dict)  # (words, ...) what else an encoder reads
+    word_inputs: dict[str, Any] = field(default_factory=dict)  # (words, ...) what else an encoder or a loss reads
     guidelines: int = 0  # the annotation guidelines that it follows, by number
     is_partly_marked: bool = False  # nothing is known of the spans that `mentions` leaves out
     mention_labels: Indices | None = None  # (mentions, 2) the head's place in the mention and the entity's type, or -1
@@ -90,6 +90,7 @@ class Featurizer:
         self.blocks_per_segment = 2 if cfg.overlap_segments else 1
         self._capacity = (cfg.segment_pieces - sum(map(len, self.frame))) // self.blocks_per_segment
         self._natural_spacing, self.hides_empty_nodes = cfg.natural_spacing, cfg.predicts_zeros
+        self._marks_capitals = cfg.mark_capitals
         self._joined_words = cfg.max_span_words if cfg.joins_parts else 0
         self._genre_slots: dict[str | None, int] = {genre: slot for slot, genre in enumerate(genres, start=1)}
 
@@ -118,6 +119,11 @@ class Featurizer:
     def _of_text(self, document: Document, mentions: Indices, joined: Indices) -> Example:
         subword_ids, word_subwords, block_starts = self._cut(document)
         words = np.arange(len(document.words))
+        inputs = (
+            {"is_capitalised": np.array([word[:1].isupper() for word in document.words])}
+            if self._marks_capitals
+            else {}
+        )
         return Example(
             subword_ids,
             word_subwords,
@@ -128,6 +134,7 @@ class Featurizer:
             genre=self._genre_slots.get(document.genre, 0),
             mentions=mentions,
             name=document.name,
+            word_inputs=inputs,
             joined=joined,
             joins_parts=self._joined_words > 0,
         )

@@ -32,9 +32,11 @@ class Prediction(NamedTuple):
 
 
 class Predictor:
-    def __init__(self, network: SpanRanker, featurizer: Featurizer, device: torch.device) -> None:
+    def __init__(
+        self, network: SpanRanker, featurizer: Featurizer, device: torch.device, precision: str = "fp32"
+    ) -> None:
         """`network` is on `device`, in evaluation mode."""
-        self.network, self.featurizer, self.device = network, featurizer, device
+        self.network, self.featurizer, self.device, self.precision = network, featurizer, device, precision
 
     def predict(self, documents: Iterable[Document], options: Options) -> Iterator[Prediction]:
         """The documents in order, read a batch at a time. A long one is read after those before it are given."""

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from fairseq_coref.coref.adapters import add_adapters
 from fairseq_coref.coref.architectures import ARCHITECTURES, find_architecture
 from fairseq_coref.coref.config import NetworkConfig
+from fairseq_coref.coref.cpu.bert import Bert, is_bert
 from fairseq_coref.coref.examples import Featurizer
 from fairseq_coref.coref.network import SpanRanker
 from fairseq_coref.coref.recurrent.lexicon import Lexicon
-from fairseq_coref.coref.transformer import EncoderFiles, build_transformer, check_segment_length
+from fairseq_coref.coref.transformer import EncoderFiles, build_transformer, check_segment_length, token_types
 
 FORMAT_VERSION = 2
 
@@ -27,15 +29,19 @@ class ModelSpec:
     calibration: dict[str, list[float]] = field(default_factory=dict)  # regression weights, by kind of probability
     regroups: bool = False  # whether names and genders mend its entities, unless the caller says otherwise
 
-    def build_network(self, weights_from: str | None = None, transformer: Any = None) -> SpanRanker:
-        """Around a `transformer` that is built already, or one with the weights of the encoder `weights_from`.
-
-        Without either, the weights are left for a checkpoint to fill.
-        """
+    def build_network(self, weights_from: str | None = None, for_cpu_inference: bool = False) -> SpanRanker:
+        """With the weights of the encoder `weights_from`; without it, they are left for a checkpoint to fill."""
         architecture, cfg = ARCHITECTURES[self.arch], self.config
+        transformer: Any = None
         if self.encoder:
-            transformer = transformer or build_transformer(self.encoder, cfg, weights_from)
-            check_segment_length(transformer, cfg.segment_pieces)
+            config = json.loads(self.encoder.config_json)
+            if for_cpu_inference and architecture.reads_last_layer and is_bert(config):
+                transformer = Bert(config)
+            else:
+                transformer = build_transformer(self.encoder, cfg, weights_from)
+                check_segment_length(transformer, cfg.segment_pieces)
+        if cfg.mark_capitals:
+            token_types(transformer)
         if cfg.lora_rank:
             add_adapters(transformer, cfg.lora_rank, cfg.lora_layers)
         encoder = architecture.build_encoder(cfg, transformer, self.lexicon)

@@ -1,20 +1,20 @@
-"""Hugging Face encoders: fetching one, and building it again from what a checkpoint keeps of it."""
+"""Hugging Face encoders: fetching one, and building it again from what a checkpoint keeps of it.
+
+transformers is imported on use: that takes seconds, and resolving with `cpu/bert.py` does without it.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import torch
-import transformers
 from torch import Tensor, nn
-from transformers.initialization import no_init_weights
 
 from fairseq_coref.coref.adapters import is_adapter, layer_stack
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.cpu.kernels import Linear
 from fairseq_coref.errors import InputError
 from fairseq_coref.pretrained.loading import config_from_json, config_to_json, load_model, loading
-from fairseq_coref.pretrained.old_encoders import load_config, load_tokenizer
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class EncoderFiles:
 
 
 def fetch_encoder_files(name: str) -> EncoderFiles:
+    from fairseq_coref.pretrained.old_encoders import load_config, load_tokenizer
+
     with loading(name, "the encoder "):
         config = load_config(name)
         tokenizer = load_tokenizer(name, config)
@@ -41,6 +43,9 @@ def fetch_encoder_files(name: str) -> EncoderFiles:
 
 def build_transformer(files: EncoderFiles, cfg: NetworkConfig, weights_from: str | None = None) -> Any:
     """The encoder with the weights of a name or folder; or else uninitialised, for a checkpoint to fill."""
+    import transformers
+    from transformers.initialization import no_init_weights
+
     config = _build_config(files, cfg)
     if weights_from is None:
         with no_init_weights():
@@ -81,6 +86,14 @@ def check_segment_length(transformer: Any, segment_pieces: int) -> None:
             f"--segment-pieces {segment_pieces} is too long for this encoder, which has {positions} positions"
             " and may reserve two of them"
         ) from None
+
+
+def token_types(transformer: Any) -> Tensor:
+    """The embeddings (types, dim) that `--mark-capitals` needs two of."""
+    found = (weight for name, weight in transformer.named_parameters() if "token_type_embeddings" in name)
+    if len(types := next(found, torch.empty(0))) < 2:
+        raise InputError("--mark-capitals needs an encoder with two token types, as BERT has")
+    return types
 
 
 def freeze(transformer: Any, embeddings: bool, layers: int) -> None:

@@ -20,6 +20,7 @@ from fairseq_coref.coref.spans import Spans, Traits
 
 _NEAREST_SHARE = 1 / 4  # of the number of spans in a window
 _ENTITY_SHARE = 1 / 8  # each of these entities brings two spans
+_REMEMBERED_SPANS = 50_000  # past so many vectors, those of spans that are not likely to be recalled are forgotten
 
 
 def cut_windows(example: Example, window_words: int, keep_mentions: bool) -> Iterator[tuple[int, int, int]]:
@@ -41,11 +42,19 @@ def cut_windows(example: Example, window_words: int, keep_mentions: bool) -> Ite
 
 
 class Memory:
-    """All spans so far, and the tables that find the few that matter to a window. -1 stands for no span."""
+    """All spans so far, and the tables that find the few that matter to a window. -1 stands for no span.
 
-    def __init__(self, like: Spans, capacity: int, max_antecedents: int, num_forms: int) -> None:
+    Vectors would take most of the memory. They lie in slots, which later spans take over unless `keeps_vectors`.
+    """
+
+    def __init__(
+        self, like: Spans, capacity: int, max_antecedents: int, num_forms: int, keeps_vectors: bool = False
+    ) -> None:
         integers, floats = like.first_word, like.scores
-        self.count = 0
+        self.count, self._keeps_vectors = 0, keeps_vectors
+        self._vectors = like.vectors.new_empty(0, like.vectors.size(1))
+        self._free_slots, self._slot = integers.new_empty(0), integers.new_full((capacity,), -1)
+        self._add_slots(capacity if keeps_vectors else min(capacity, _REMEMBERED_SPANS))
         self._chains = Chains(
             integers.new_empty(capacity),
             integers.new_zeros(capacity, max_antecedents),
@@ -53,7 +62,7 @@ class Memory:
             integers.new_empty(capacity, 5),
             integers.new_empty(capacity),
             floats.new_empty(capacity),
-            like.vectors.new_empty(capacity, like.vectors.size(1)),
+            like.vectors.new_empty(capacity, 0),
         )
         self._traits = integers.new_empty(capacity, len(like.traits))
         self._entity_size = integers.new_zeros(capacity)  # by root
@@ -62,12 +71,15 @@ class Memory:
 
     @property
     def chains(self) -> Chains:
-        return Chains(*(column[: self.count] for column in self._chains))
+        chains = Chains(*(column[: self.count] for column in self._chains))
+        return chains._replace(vectors=self._vectors[: self.count]) if self._keeps_vectors else chains
 
     def recall(self, spans: Spans) -> tuple[Spans, Tensor]:
         """The recalled spans followed by `spans`, and the root of each while it has no link."""
-        earlier = self._choose(spans)
-        root, _, _, places, _, scores, vectors = (column[earlier] for column in self._chains)
+        alike = self._form_latest[:, torch.cat([spans.traits.head_form, spans.traits.last_form])]
+        earlier = self._choose(alike, len(spans.scores))
+        root, _, _, places, _, scores, _ = (column[earlier] for column in self._chains)
+        vectors = self._vectors[self._slot[earlier]]
         traits = torch.cat([self._traits[earlier].T, torch.stack(list(spans.traits))], dim=1)
         first_word, last_word, head_word, vectors, scores = map(
             torch.cat, zip([*places.T[:3], vectors, scores], spans[:5], strict=True)
@@ -79,7 +91,9 @@ class Memory:
         root, rows = chains.root, slice(self.count, self.count + len(chains.root))
         if rows.stop > len(self._traits):
             self._grow(max(rows.stop - len(self._traits), len(self._traits) // 8))
-        for column, values in zip(self._chains, chains, strict=True):
+        self._slot[rows] = self._take_slots(len(root))
+        self._vectors[self._slot[rows]] = chains.vectors
+        for column, values in zip(self._chains[:-1], chains[:-1], strict=True):
             column[(rows, *map(slice, values.shape[1:]))] = values  # a short window has fewer antecedents
         self._traits[rows] = torch.stack(list(traits), dim=1)
         self._entity_size.index_add_(0, root, torch.ones_like(root))
@@ -98,19 +112,33 @@ class Memory:
         link_scores = longer(self._chains.link_scores, -torch.inf)
         self._chains = Chains(*map(longer, self._chains))._replace(link_scores=link_scores)
         self._traits, self._entity_size = longer(self._traits), longer(self._entity_size)
-        self._entity_latest = longer(self._entity_latest, -1)
+        self._entity_latest, self._slot = longer(self._entity_latest, -1), longer(self._slot, -1)
 
-    def _choose(self, spans: Spans) -> Tensor:
-        traits, device = spans.traits, spans.scores.device
-        nearest = torch.arange(
-            max(0, self.count - 1 - int(_NEAREST_SHARE * len(spans.scores))), self.count, device=device
-        )
-        alike = self._form_latest[:, torch.cat([traits.head_form, traits.last_form])].flatten()
-        num_entities = min(self.count, 1 + int(_ENTITY_SHARE * len(spans.scores)))
+    def _take_slots(self, count: int) -> Tensor:
+        if count > len(self._free_slots) and not self._keeps_vectors and len(self._vectors) >= _REMEMBERED_SPANS:
+            is_forgotten = self._slot >= 0
+            is_forgotten[self._choose(self._form_latest, _REMEMBERED_SPANS // 4)] = False
+            self._free_slots = torch.cat([self._free_slots, self._slot[is_forgotten]])
+            self._slot[is_forgotten] = -1
+        if count > len(self._free_slots):
+            self._add_slots(max(count, len(self._vectors) // 4))
+        taken, self._free_slots = self._free_slots[:count], self._free_slots[count:]
+        return taken
+
+    def _add_slots(self, count: int) -> None:
+        old, self._vectors = self._vectors, self._vectors.new_empty(len(self._vectors) + count, self._vectors.size(1))
+        self._vectors[: len(old)] = old
+        self._free_slots = torch.cat([self._free_slots, torch.arange(len(old), len(self._vectors), device=old.device)])
+
+    def _choose(self, alike: Tensor, window_spans: int) -> Tensor:
+        """The `alike` spans, the nearest and those of the largest entities, as far as they are remembered."""
+        first_near = max(0, self.count - 1 - int(_NEAREST_SHARE * window_spans))
+        nearest = torch.arange(first_near, self.count, device=alike.device)
+        num_entities = min(self.count, 1 + int(_ENTITY_SHARE * window_spans))
         weight = self._entity_size[: self.count] * (self.count + 1) + self._entity_latest[: self.count]
         roots = weight.topk(num_entities).indices  # among entities of one size, the latest
-        chosen = torch.cat([nearest, alike, roots, self._entity_latest[roots]]).unique()
-        return chosen[chosen >= 0]
+        chosen = torch.cat([nearest, alike.flatten(), roots, self._entity_latest[roots]]).unique()
+        return chosen[(chosen >= 0) & (self._slot[chosen] >= 0)]
 
 
 def resolve_in_windows(
@@ -128,7 +156,9 @@ def resolve_in_windows(
             continue
         batch = make_batch([window])
         spans, *_ = network.propose(network.encode(batch), batch, given, least_share)
-        memory = memory or Memory(spans, capacity, cfg.max_antecedents, int(example.word_form.max()) + 1)
+        memory = memory or Memory(
+            spans, capacity, cfg.max_antecedents, int(example.word_form.max()) + 1, options.vectors
+        )
         spans = _moved(spans, first_word, first_block, memory.count)
         joined, roots = memory.recall(spans) if options.link_windows else (spans, spans.traits.position)
         links = network.linker(joined, known=len(joined.scores) - len(spans.scores))

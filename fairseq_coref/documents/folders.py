@@ -31,29 +31,34 @@ _PAPERWORK = re.compile(r"(?:readme|licen[cs]e|copying|notice|changelog|citation
 _LISTED_FILES = 8
 
 
-def find_split(folder: AnyPath, name: str) -> Path:
+def find_split(folder: AnyPath, name: str, accept_raw_text: bool = False) -> Path:
     """The file or subfolder that holds a split.
 
     `name` is its whole name, or that without suffixes, or a part between dots, dashes or underscores. `valid` also
     finds `dev`.
     """
+
+    def holds(path: Path) -> bool:
+        files = files_under(path) if accept_raw_text and path.is_dir() else [path] * accept_raw_text
+        return any(is_named_as_text(file.name) for file in files) or _holds_corpus(path)
+
     root = Path(folder)
     if not root.is_dir():
         raise InputError(f"{folder}: {'is not a' if root.exists() else 'no such'} folder; give the corpus's folder")
-    if name and ((exact := root / name).is_file() or (exact.is_dir() and _holds_corpus(exact))):
+    if name and ((exact := root / name).is_file() or (exact.is_dir() and holds(exact))):
         return exact
     entries = [each for each in sorted(root.iterdir()) if not each.name.startswith(".")]
     for pattern in [r"^{}\.", r"(?:^|[._-]){}(?:\.|$)", r"(?:^|[._-]){}(?:[._-]|$)"]:
         for spelling in [name, *_SYNONYMS.get(name, ())]:
             fits = re.compile(pattern.format(re.escape(spelling))).search
-            found = [each for each in entries if fits(each.name) and _holds_corpus(each)]
+            found = [each for each in entries if fits(each.name) and holds(each)]
             if len(found) > 1:  # a tool's files may be the sources of the corpus
                 found = [each for each in found if _holds_corpus(each, CORPUS_FORMATS)] or found
             if len(found) > 1:
                 raise InputError(f"{folder}: the split {name!r} fits several files; name one of {_listed(found, root)}")
             if found:
                 return found[0]
-    corpora = [each for each in entries if _holds_corpus(each)]
+    corpora = [each for each in entries if holds(each)]
     present = f"it has {_listed(corpora, root)}" if corpora else "it has no corpus files"
     raise InputError(f"{folder}: no file or subfolder for the split {name!r}; {present}")
 

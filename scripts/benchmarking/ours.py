@@ -3,28 +3,29 @@
 import copy
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import torch
 
 from benchmarking.timing import Figures, Job, Stopwatch, serve
-from fairseq_coref.coref.batch import collate
+from fairseq_coref import Resolver
+from fairseq_coref.coref.batch import collate, fill_batches
 from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.cpu.kernels import use_fast_layers
 from fairseq_coref.coref.encoder import TransformerEncoder, segment_groups
 from fairseq_coref.coref.examples import Example, Featurizer
 from fairseq_coref.coref.network import SpanRanker
-from fairseq_coref.coref.precision import in_precision
-from fairseq_coref.coref.prediction import Options, Predictor
 from fairseq_coref.coref.spans import gold_entities
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.storage.checkpoint import Checkpoint
+from fairseq_coref.coref.subwords import spell
 from fairseq_coref.coref.training import loss
 from fairseq_coref.coref.transformer import fetch_encoder_files, freeze
 from fairseq_coref.documents import Document, Entity, Mention
 
 CPU = torch.device("cpu")
-_TURN_DOCUMENTS = 5
+_TURN_WORDS = 20_000
 _FLOOR_SUBWORDS = 2048  # in a call of the encoder, which suits a CPU's cache
 _WARM_UP_WORDS = 1000
 
@@ -32,34 +33,33 @@ _WARM_UP_WORDS = 1000
 def measure(job: Job) -> Figures:
     torch.set_num_threads(job["threads"])
     torch.manual_seed(1)
-    network, featurizer, singletons = build(job)
-    documents = list(map(_document, job["documents"]))
-    parameters = sum(weight.numel() for weight in network.parameters())
-    if job.get("training"):
-        figures = train(network, featurizer, documents, job)
-    else:
-        figures = resolve(network, featurizer, documents, Options(singletons=singletons), job)
-    return figures | {"parameters": parameters}
+    checkpoint, documents = build(job), list(map(_document, job["documents"]))
+    figures = (
+        train(*checkpoint.restore(), documents, job) if job.get("training") else resolve(checkpoint, documents, job)
+    )
+    return figures | {"parameters": sum(weight.numel() for weight in checkpoint.weights.values())}
 
 
-def build(job: Job) -> tuple[SpanRanker, Featurizer, bool]:
+def build(job: Job) -> Checkpoint:
     """A trained model, or else an untrained `coref_bert` with the job's settings."""
     if job.get("model"):
-        checkpoint = Checkpoint.read(job["model"])
-        return *checkpoint.restore(), checkpoint.spec.singletons
+        return Checkpoint.read(job["model"])
     spec = ModelSpec("coref_bert", NetworkConfig(**job["settings"]), fetch_encoder_files(job["encoder"]))
-    return spec.build_network(job["encoder"]), spec.build_featurizer(), False
+    return Checkpoint(Path("untrained"), spec, spec.build_network(job["encoder"]).state_dict())
 
 
-def resolve(
-    network: SpanRanker, featurizer: Featurizer, documents: list[Document], options: Options, job: Job
-) -> Figures:
-    """From words to clusters, tokenisation included. The floor is the encoder as transformers runs it."""
+def resolve(checkpoint: Checkpoint, documents: list[Document], job: Job) -> Figures:
+    """All that calling a `Resolver` does. The floor is the encoder as transformers runs it."""
+    resolver = Resolver(checkpoint, CPU, job.get("precision"))
+    network, featurizer = resolver._predictor.network, resolver._predictor.featurizer
     transformer, plain = _trained_transformer(network), None
     if job.get("floor") and transformer:
-        plain = _plain_copy(transformer).eval()
-    predictor = Predictor(in_precision(network, CPU, job.get("precision", "fp32")), featurizer, CPU)
-    list(predictor.predict([_beginning(documents[0])], options))
+        plain = checkpoint.restore()[0].encoder.transformer.eval()
+
+    def as_given(turn: list[Document]) -> list[Any]:
+        return ["".join(spell(each.words, each.sentence_starts)) for each in turn] if job.get("raw") else turn
+
+    resolver(as_given([_beginning(documents[0])]))
     total, encoder, floor = Stopwatch(job), Stopwatch(job), Stopwatch(job)
     encoder.follow(transformer or network.encoder)
 
@@ -75,14 +75,16 @@ def resolve(
     for _ in range(job["repeats"]):
         resolved = []
         for turn in _turns(documents):
+            texts = as_given(turn)
             with total:
-                resolved += [each.document for each in predictor.predict(turn, options)]
+                resolved += [each.document for each in resolver(texts)]
             encode_alone(turn, floor)
     return {
         "words": sum(len(document.words) for document in documents),
         "seconds": total.seconds / job["repeats"],
         "encoder_seconds": encoder.seconds / job["repeats"],
         "floor_seconds": floor.seconds / job["repeats"] or None,
+        "precision": resolver.precision,
         "clusters": [
             sorted(sorted((m.first_word, m.last_word) for m in entity.mentions) for entity in document.entities)
             for document in resolved
@@ -156,7 +158,7 @@ def _beginning(document: Document) -> Document:
 
 
 def _turns(documents: list[Document]) -> Iterator[list[Document]]:
-    return (documents[start : start + _TURN_DOCUMENTS] for start in range(0, len(documents), _TURN_DOCUMENTS))
+    return (documents[run] for run in fill_batches((len(each.words) for each in documents), _TURN_WORDS))
 
 
 if __name__ == "__main__":

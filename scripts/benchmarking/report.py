@@ -7,6 +7,7 @@ from tabulate import tabulate
 from benchmarking.timing import Figures
 
 _COLUMNS = {
+    "precision": ("Precision", ""),
     "words_per_second": ("Words a second", ",.0f"),
     "seconds": ("Seconds", ".2f"),
     "encoder_seconds": ("Encoder", ".2f"),
@@ -24,7 +25,7 @@ _COLUMNS = {
 
 
 def add_ratios(results: dict[str, Figures]) -> None:
-    """Compare each row with its floor, and those of the F-coref model with fastcoref. This uses up the clusters."""
+    """Compare each row with its floor and with fastcoref. This uses up the clusters."""
     clusters = {name: row.pop("clusters", None) for name, row in results.items()}
     reference = clusters.get("fastcoref-single") or clusters.get("fastcoref")  # in a batch, padding can be a mention
     for name, row in results.items():
@@ -33,10 +34,10 @@ def add_ratios(results: dict[str, Figures]) -> None:
             if reference:
                 same = sum(ours == theirs for ours, theirs in zip(clusters[name], reference, strict=True))
                 row["same_clusters"] = f"{same} of {len(reference)}"
-            for key, peer in ("speedup", "fastcoref"), ("speedup_over_single", "fastcoref-single"):
-                if peer in results:
-                    row[key] = results[peer]["seconds"] / row["seconds"]
         row["words_per_second"] = row["words"] / row["seconds"]
+        for key, peer in ("speedup", "fastcoref"), ("speedup_over_single", "fastcoref-single"):
+            if peer in results and "train" not in name:
+                row[key] = row["words_per_second"] * results[peer]["seconds"] / results[peer]["words"]
         if row.get("floor_seconds"):
             row["over_floor"] = row["seconds"] / row["floor_seconds"]
         if row.get("encoder_seconds"):

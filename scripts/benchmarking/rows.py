@@ -23,14 +23,19 @@ class Row(NamedTuple):
     job: Job
     documents: int | None = None  # only the first few, where all would take minutes
     long_words: int | None = None  # one text of this length in their place
+    short_words: int | None = None  # their words in texts of this length
     is_peer: bool = False
     is_default: bool = True
 
 
 def make_rows(args: argparse.Namespace) -> dict[str, Row]:
-    bert = {"encoder": args.encoder, "settings": recipe_settings(), "model": args.bert_model}
-    thesis = {"encoder": args.encoder, "settings": THESIS}
-    fcoref, floor, training = {"model": args.fastcoref_model}, {"floor": True}, {"floor": True, "training": True}
+    bert = {"encoder": args.encoder, "settings": recipe_settings(), "model": args.bert_model, "precision": "fp32"}
+    thesis = {"encoder": args.encoder, "settings": THESIS, "precision": "fp32"}
+    fcoref, floor, training = (
+        {"model": args.fastcoref_model, "precision": "fp32"},
+        {"floor": True},
+        {"floor": True, "training": True},
+    )
     bf16, int8 = {"precision": "bf16"}, {"precision": "int8"}
     rows = {
         "bert": Row("coref_bert, the recipe's sizes", bert | floor),
@@ -45,6 +50,19 @@ def make_rows(args: argparse.Namespace) -> dict[str, Row]:
         "s2e-bf16": Row("coref_s2e, bf16", fcoref | bf16),
         "s2e-int8": Row("coref_s2e, int8", fcoref | int8),
     }
+    for name in ("en", "en-fast"):
+        ready, raw = {"model": name, "is_ready": True}, {"model": name, "is_ready": True, "raw": True}
+        rows[name] = Row(name, ready)
+        rows |= {
+            f"{name}-{each}": Row(f"{name}, {each}", ready | {"precision": each}, is_default=False)
+            for each in ("fp32", "bf16")
+        }
+        rows[f"{name}-raw"] = Row(f"{name}, from raw text", raw, is_default=False)
+        rows[f"{name}-short"] = Row(f"{name}, raw texts of 10 words", raw, short_words=10, is_default=False)
+        for words in args.long_words:
+            rows[f"{name}-{words}"] = Row(
+                f"{name}, one raw text of {words:,} words", raw, long_words=words, is_default=False
+            )
     for words in args.long_words:
         size = f"one text of {words:,} words"
         rows[f"long-{words}"] = Row(f"coref_bert, {size}", bert, long_words=words)
@@ -73,6 +91,13 @@ def recipe_settings() -> dict[str, Any]:
         for flag, value in flags.items()
         if flag in _RECIPE_FLAGS
     }
+
+
+def short_texts(documents: list[Document], num_words: int) -> list[Document]:
+    words = [word for document in documents for word in document.words]
+    return [
+        Document(f"text{start}", words[start : start + num_words], [0]) for start in range(0, len(words), num_words)
+    ]
 
 
 def long_text(documents: list[Document], num_words: int) -> Document:

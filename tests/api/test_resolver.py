@@ -3,12 +3,10 @@ import json
 
 import numpy as np
 import pytest
-import torch
 
 import fairseq_coref
 from fairseq_coref import InputError, Resolver, Result, make_document, read, score, write
 from fairseq_coref.coref.network import SpanRanker
-from fairseq_coref.devices import default_precision
 from tests.encoders import clusters_of, story
 from tests.launch import ROOT, run
 
@@ -105,13 +103,6 @@ def test_what_would_have_no_effect_is_named(resolver, caplog):
 def test_faulty_input_is_named(resolver, text, more, message):
     with pytest.raises(InputError, match=message):
         resolver(text, **more)
-
-
-def test_the_precision_follows_the_device(resolver, monkeypatch):
-    assert (resolver.device.type, resolver.precision) == ("cpu", "fp32")
-    for capability, precision in [((7, 5), "fp32"), ((8, 0), "bf16")]:
-        monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _, known=capability: known)
-        assert default_precision(torch.device("cuda")) == precision
 
 
 @pytest.mark.parametrize("name", ["out.conll", "out.conllu", "out.jsonl"])

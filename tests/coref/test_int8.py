@@ -2,8 +2,11 @@ import pytest
 import torch
 from torch import nn
 
-from fairseq_coref.coref.cpu.int8 import Int8Matrix, input_sizes
+from fairseq_coref.coref.cpu.int8 import Int8Matrix, Spread, input_spreads
+from fairseq_coref.coref.cpu.kernels import HAS_ONEDNN
 from tests.training import changed, train, weights
+
+pytestmark = pytest.mark.skipif(not HAS_ONEDNN, reason="int8 needs an x86 CPU with AVX2")
 
 
 def error(ours, exact):
@@ -21,7 +24,9 @@ def layer_and_values():
 
 def test_products_and_gradients_are_close_though_a_few_inputs_are_huge(layer_and_values):
     layer, values = layer_and_values
-    matrix = Int8Matrix(layer.weight, layer.bias, input_sizes([layer], lambda: layer(values))[layer])
+    with input_spreads([layer]) as spreads:
+        layer(values)
+    matrix = Int8Matrix(layer.weight, layer.bias, spreads[layer])
     values.requires_grad_()
     gradient = torch.randn(3, 40, 96)
     ours, exact = matrix(values), layer(values)
@@ -29,14 +34,20 @@ def test_products_and_gradients_are_close_though_a_few_inputs_are_huge(layer_and
     assert error(*(torch.autograd.grad(each, values, gradient)[0] for each in (ours, exact))) < 0.02
 
 
+def test_the_largest_products_do_not_overflow():
+    values = torch.ones(1, 256)
+    values[0, 0] = 0
+    matrix = Int8Matrix(torch.ones(16, 256), None, Spread(torch.zeros(256), torch.ones(256)))
+    torch.testing.assert_close(matrix(values), torch.full((1, 16), 255.0))
+
+
 def test_a_row_depends_on_no_other(layer_and_values):
     layer, values = layer_and_values
-    matrix = Int8Matrix(layer.weight, layer.bias, torch.ones(256))
+    matrix = Int8Matrix(layer.weight, layer.bias, Spread(torch.zeros(256), torch.ones(256)))
     assert torch.equal(matrix(values)[1, :20], matrix(values[1, :20]))
     assert torch.equal(matrix(torch.zeros(1, 256))[0], layer.bias)
 
 
-@pytest.mark.skipif(not torch.cpu._is_vnni_supported(), reason="this CPU has no VNNI instructions")
 def test_adapters_train_through_int8_much_as_in_fp32(stories, tiny_encoder, tmp_path):
     flags = "--lora-rank 2 --max-update 3 --log-interval 1 --disable-validation --cpu --dropout 0 --encoder-dropout 0"
     runs = [train(stories, tiny_encoder, tmp_path / name, f"{flags} {name}") for name in ("--seed=1", "--int8-frozen")]

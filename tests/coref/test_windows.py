@@ -67,6 +67,24 @@ def test_a_name_is_recalled_after_any_gap_and_what_is_recalled_does_not_grow(bui
     assert max(sizes) < 40
 
 
+def test_a_long_text_keeps_few_vectors_and_the_right_ones(build, monkeypatch):
+    monkeypatch.setattr("fairseq_coref.coref.windows._REMEMBERED_SPANS", 150)
+    network, featurizer, _ = build(max_span_words=1, spans_per_word=1.0)
+    text = document(["Ana left .", *["a fox saw a box ."] * 400, "Ana ran ."])
+    example, memory, vectors = featurizer(text), None, []
+    with torch.no_grad():
+        for block in range(len(example.block_subwords)):
+            spans = network(collate([example.crop(block, 1)], featurizer)).spans
+            memory = memory or Memory(spans, len(text.words), 5, len(WORDS))
+            spans = spans._replace(traits=spans.traits._replace(position=spans.traits.position + memory.count))
+            vectors.append(spans.vectors)
+            recalled, _ = memory.recall(spans)
+            assert torch.equal(recalled.vectors, torch.cat(vectors)[recalled.traits.position])
+            memory.add(follow_links(spans, network.linker(spans), -1000, spans.traits.position), spans.traits)
+    assert recalled.traits.position[0] == 0
+    assert len(memory._vectors) == 150
+
+
 @settings(max_examples=25)
 @given(st.lists(st.integers(1, 40), min_size=1, max_size=6), st.integers(1, 50), st.randoms(use_true_random=False))
 def test_windows_keep_every_given_mention_once(predictor, lengths, window_words, rng):

@@ -62,8 +62,8 @@ class Translator:
         `resolver` is a `Resolver` or the name of one. A model that reads clusters gets them from it; one that reads
         single sentences has its pronouns chosen with it. An untouched Hugging Face model has `en` for that, unless
         `coreference` is false. `data` is a prepared folder; only a stock fairseq checkpoint needs it, for its subwords.
-        `precision` is fp32, fp16, bf16, or int8 where CTranslate2 runs the model. A resolver gets it too, but fp32
-        for int8. `max_tokens` bounds the subwords in a batch.
+        `precision` is fp32, fp16, bf16, or int8 where CTranslate2 runs the model. A resolver gets it too.
+        `max_tokens` bounds the subwords in a batch.
         """
         if beam < 1 or max_tokens < 1:
             raise InputError(f"the beam and max_tokens must be at least 1, not {beam} and {max_tokens}")
@@ -79,7 +79,7 @@ class Translator:
         settings = Settings(beam, length_penalty, max_tokens)
         engine = Engine(*load_backend(checkpoints, prepared, settings, place, precision))
         del checkpoints  # their weights would stay in memory while a resolver loads
-        spec, precision = engine.spec, "fp32" if precision == "int8" else precision
+        spec, precision = engine.spec, "fp32" if precision == "int8" and place.type != "cpu" else precision
         if languages is not None and tuple(languages) != spec.languages:
             raise InputError(f"the model translates {' to '.join(spec.languages)}, not {' to '.join(languages)}")
         if spec.inputs.needs_clusters:

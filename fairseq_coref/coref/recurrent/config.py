@@ -12,6 +12,7 @@ class E2eConfig(NetworkConfig):
     encoder_dropout: float | None = unused("encoder_dropout")
     encoder_attention_dropout: float | None = unused("encoder_attention_dropout")
     natural_spacing: bool = unused("natural_spacing")
+    mark_capitals: bool = unused("mark_capitals")
     standardize: bool = unused("standardize")
     lora_rank: int = unused("lora_rank")
     lora_layers: int = unused("lora_layers")

@@ -29,6 +29,7 @@ class S2eConfig(NetworkConfig):
     refinements: int = unused("refinements")
     scorer_layers: int = unused("scorer_layers")
     feature_dim: int = unused("feature_dim")
+    link_dim: int = unused("link_dim")
     word_match: bool = unused("word_match")
     max_segment_distance: int = unused("max_segment_distance")
 
@@ -36,8 +37,8 @@ class S2eConfig(NetworkConfig):
         super().__post_init__()
         if self.cutting not in _CUTTINGS:
             raise InputError(f"--cutting must be {' or '.join(_CUTTINGS)}, not {self.cutting!r}")
-        if self.counts_subwords and (self.overlap_segments or self.natural_spacing):
-            raise InputError("--overlap-segments and --natural-spacing need --cutting words")
+        if self.counts_subwords and (self.overlap_segments or self.natural_spacing or self.mark_capitals):
+            raise InputError("--overlap-segments, --natural-spacing and --mark-capitals need --cutting words")
 
     @property
     def counts_subwords(self) -> bool:

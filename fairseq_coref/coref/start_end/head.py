@@ -5,7 +5,6 @@ from itertools import accumulate
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers.activations import get_activation
 
 from fairseq_coref.coref import shortlist
 from fairseq_coref.coref.antecedents import Links, with_dummy
@@ -23,6 +22,8 @@ class Boundary(nn.Module):
     """A word's vector in one role: as the start or the end of a span, for finding mentions or for linking them."""
 
     def __init__(self, word_dim: int, cfg: S2eConfig) -> None:
+        from transformers.activations import get_activation
+
         super().__init__()
         self.layer = nn.Linear(word_dim, cfg.scorer_dim)
         self.activation = get_activation(cfg.activation)

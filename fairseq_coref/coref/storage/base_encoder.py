@@ -14,13 +14,16 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
+from fairseq_coref.coref.cpu.bert import Bert, is_bert
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.transformer import build_transformer, fetch_encoder_files, used_parameters
 from fairseq_coref.errors import AnyPath, InputError
 from fairseq_coref.pretrained.names import fetch, identify
+from fairseq_coref.pretrained.weights import read_safetensors
 
 FOLDER_VARIABLE = "FAIRSEQ_COREF_ENCODER"
 _PREFIX = "encoder.transformer."
+_TABLES = ("vocab", "merges")  # of a tokenizer's model
 
 
 class _Loaded(NamedTuple):
@@ -28,7 +31,6 @@ class _Loaded(NamedTuple):
     weights: dict[str, Tensor]  # under their names in a resolver
     unused: set[str]  # such as a pooler's, which a folder may lack; they are zero
     sha256: str
-    transformer: Any
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class BaseEncoder:
     name: str
     is_on_hub: bool  # if not, `name` is only the last part of a folder's path
     sha256: str  # of its vocabulary and weights, whichever files hold them
+    tokenizer_rules: dict[str, Any] | None = None  # its tokenizer as transformers made it, less the vocabulary
 
     @classmethod
     def split_off(cls, spec: ModelSpec, weights: dict[str, Tensor]) -> tuple[BaseEncoder, dict[str, Tensor]]:
@@ -52,17 +55,18 @@ class BaseEncoder:
             for key, weight in weights.items()
             if key not in base.unused and not (key in base.weights and torch.equal(weight, base.weights[key]))
         }
-        return cls(public_name, is_on_hub, base.sha256), trained
+        rules = _rules(spec.encoder.tokenizer_json) if is_bert(json.loads(spec.encoder.config_json)) else None
+        return cls(public_name, is_on_hub, base.sha256, rules), trained
 
     def complete(
         self, spec: ModelSpec, trained: dict[str, Tensor], folder: AnyPath | None
-    ) -> tuple[ModelSpec, dict[str, Tensor], Any]:
-        """The model with its tokenizer, all its weights, and its base, which comes from `folder` or the hub."""
+    ) -> tuple[ModelSpec, dict[str, Tensor]]:
+        """The model with its tokenizer and all its weights. The base comes from `folder` or the hub."""
         assert spec.encoder is not None
         base = self._find(spec, _chosen_folder(folder, self.name))
         encoder = replace(spec.encoder, tokenizer_json=base.tokenizer_json)
         widened = {key: weight.float() if weight.is_floating_point() else weight for key, weight in trained.items()}
-        return replace(spec, encoder=encoder), base.weights | widened, base.transformer
+        return replace(spec, encoder=encoder), base.weights | widened
 
     def _find(self, spec: ModelSpec, folder: Path | None) -> _Loaded:
         if folder is not None:
@@ -80,7 +84,10 @@ class BaseEncoder:
         return self._checked(spec, fresh)
 
     def _checked(self, spec: ModelSpec, folder: Path) -> _Loaded:
-        base = _load(spec, folder)
+        with suppress(Exception):  # tokenizers raises nothing narrower
+            if self.tokenizer_rules and (base := _read_bert(spec, folder, self.tokenizer_rules)).sha256 == self.sha256:
+                return base
+        base = _load(spec, folder)  # transformers knows more layouts of files, and tells what is wrong with them
         if base.sha256 != self.sha256:
             raise InputError(
                 f"{folder}: is damaged, or not the encoder {self.name} of this model: its checksum differs"
@@ -106,12 +113,36 @@ def _load(spec: ModelSpec, folder: Path) -> _Loaded:
         transformer = build_transformer(spec.encoder, spec.config, os.fspath(folder))
         used = set(used_parameters(transformer))
     unused = {_PREFIX + key for key, weight in transformer.named_parameters() if weight not in used}
-    weights = transformer.state_dict(prefix=_PREFIX)
+    return _hashed(tokenizer_json, transformer.state_dict(prefix=_PREFIX), unused)
+
+
+def _read_bert(spec: ModelSpec, folder: Path, rules: dict[str, Any]) -> _Loaded:
+    """`_load` without transformers, for the usual files of a BERT or RoBERTa. The checksum tells if it is right."""
+    assert spec.encoder is not None
+    tables = json.loads((folder / "tokenizer.json").read_bytes())["model"]
+    tokenizer = rules | {"model": rules["model"] | {name: tables[name] for name in _TABLES if name in tables}}
+    stored = read_safetensors(folder / "model.safetensors")
+    stored = {key.removeprefix("bert.").removeprefix("roberta."): weight for key, weight in stored.items()}
+    blank = Bert(json.loads(spec.encoder.config_json)).state_dict()
+    unused = {key for key in blank if key.startswith("pooler.")}
+    weights = {_PREFIX + key: (blank if key in unused else stored)[key] for key in blank}
+    return _hashed(json.dumps(tokenizer), weights, {_PREFIX + key for key in unused})
+
+
+def _hashed(tokenizer_json: str, weights: dict[str, Tensor], unused: set[str]) -> _Loaded:
     digest = hashlib.sha256(json.dumps(_vocabulary(tokenizer_json)).encode())
     for key in sorted(weights.keys() - unused):
         digest.update(weights[key].contiguous().numpy())
     zeros = {key: torch.zeros_like(weights[key]) for key in unused}
-    return _Loaded(tokenizer_json, weights | zeros, unused, digest.hexdigest(), transformer)
+    return _Loaded(tokenizer_json, weights | zeros, unused, digest.hexdigest())
+
+
+def _rules(tokenizer_json: str) -> dict[str, Any] | None:
+    """None for those of SentencePiece, which hold a large table."""
+    tokenizer = json.loads(tokenizer_json)
+    if tokenizer["model"]["type"] == "Unigram":
+        return None
+    return tokenizer | {"model": {name: each for name, each in tokenizer["model"].items() if name not in _TABLES}}
 
 
 def _vocabulary(tokenizer_json: str) -> list[tuple[str, int]]:

@@ -64,7 +64,6 @@ class Checkpoint:
     progress: Progress = field(default_factory=Progress)
     facts: dict[str, Any] = field(default_factory=dict)  # for a model card: what is known of its training and scores
     base: BaseEncoder | None = None  # if its file holds only the trained parts
-    spare_encoders: list[Any] = field(default_factory=list)  # the base, built to check it; one `restore` takes it
 
     @classmethod
     def read(cls, model: AnyPath, encoder: AnyPath | None = None) -> Checkpoint:
@@ -80,8 +79,8 @@ class Checkpoint:
             if encoder is not None:
                 raise InputError(f"{model}: holds its own encoder, so it takes none from {encoder}")
             return checkpoint
-        spec, weights, transformer = checkpoint.base.complete(checkpoint.spec, checkpoint.weights, encoder)
-        return replace(checkpoint, spec=spec, weights=weights, spare_encoders=[transformer])
+        spec, weights = checkpoint.base.complete(checkpoint.spec, checkpoint.weights, encoder)
+        return replace(checkpoint, spec=spec, weights=weights)
 
     @classmethod
     def _read_file(cls, path: Path) -> Checkpoint:
@@ -102,16 +101,17 @@ class Checkpoint:
             raise FormatError(path, None, "this is a folder; name a checkpoint in it, such as checkpoint_best.pt")
         return cls(path, *read_fastcoref(path), facts={"converted_from": public_name(name)})
 
-    def restore(self, spec: ModelSpec | None = None, steps: Collection[str] = ()) -> tuple[SpanRanker, Featurizer]:
+    def restore(
+        self, spec: ModelSpec | None = None, steps: Collection[str] = (), for_cpu_inference: bool = False
+    ) -> tuple[SpanRanker, Featurizer]:
         """The trained network and its featurizer.
 
         `spec` may change the settings that decide no weights, and add or drop the optional `steps`.
         """
-        transformer = self.spare_encoders.pop() if self.spare_encoders and spec is None else None
         spec = spec or self.spec
         try:
             with torch.random.fork_rng(devices=[]):
-                network, featurizer = spec.build_network(transformer=transformer), spec.build_featurizer()
+                network, featurizer = spec.build_network(None, for_cpu_inference), spec.build_featurizer()
         except Exception as error:  # tokenizers raises nothing narrower
             raise FormatError(self.path, None, f"its encoder cannot be built: {error}") from error
         expected = network.state_dict()

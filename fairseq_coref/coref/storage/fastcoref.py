@@ -5,7 +5,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers.activations import ACT2FN
 
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.start_end.config import S2eConfig
@@ -49,6 +48,8 @@ def read_fastcoref(folder: Path) -> tuple[ModelSpec, dict[str, Tensor]]:
 
 
 def _settings(path: Path, config: dict[str, Any]) -> S2eConfig:
+    from transformers.activations import ACT2FN
+
     def entry(entries: Any, name: str, kind: Any) -> Any:
         value = entries.get(name) if isinstance(entries, dict) else None
         if not isinstance(value, kind) or isinstance(value, bool):

@@ -18,6 +18,7 @@ from fairseq_coref.coref.examples import GENRE_SLOTS, Example, Featurizer
 from fairseq_coref.coref.subwords import Indices
 from fairseq_coref.documents import Document, ReadOptions, find_split, read_documents
 from fairseq_coref.documents.builder import listed_names
+from fairseq_coref.documents.reduction import without_nodes
 from fairseq_coref.documents.splitting import make_splits
 from fairseq_coref.documents.zeros import has_zeros
 from fairseq_coref.errors import InputError
@@ -35,16 +36,20 @@ class Corpus:
     guidelines: int = 0  # the annotation guidelines that it follows, by number
     is_partly_marked: bool = False
     share: float = 1.0  # multiplies the number of its documents that an epoch draws
+    word_inputs: Sequence[dict[str, Any]] = ()  # a teacher's lesson for each document
 
     @classmethod
     def read(cls, folder: str, name: str, options: ReadOptions) -> Corpus:
-        path = find_split(folder, name)
+        """If `options` accept raw text, the text alone is wanted."""
+        path = find_split(folder, name, options.accept_raw_text)
         documents = list(read_documents(path, options))
         with_words = [document for document in documents if document.words]
         if not with_words:
             raise InputError(f"{path}: has no words")
         if len(with_words) < len(documents):
             log.warning("%s: leaving out %d documents without words", path, len(documents) - len(with_words))
+        if options.accept_raw_text:
+            return cls(name, [without_nodes(each.with_entities([]), each.empty_words) for each in with_words])
         if not any(document.entities for document in documents):
             log.warning("%s: has no coreference annotation", path)
         return cls(name, with_words)
@@ -58,6 +63,10 @@ class Corpus:
             raise InputError(f"--hold-out: {self.name}: {error}") from error
         held_out = replace(self, name=f"{self.name}:held-out", documents=parts["held"])
         return replace(self, documents=parts["rest"]), held_out
+
+    @property
+    def is_held_out(self) -> bool:
+        return self.name.endswith(":held-out")
 
     @cached_property
     def marks_singletons(self) -> bool:
@@ -83,6 +92,8 @@ class Corpus:
             )
             for document in self.documents
         ]
+        for example, more in zip(examples, self.word_inputs, strict=False):
+            example.word_inputs.update(more)
         self._report(examples, max_span_words)
         return examples
 
@@ -112,12 +123,13 @@ class Corpus:
             log.info("%s: %d discontinuous mentions are reduced to the part around the head", self.name, cut)
 
 
-def read_subset(task: Any, subset: str) -> list[Corpus]:
+def read_subset(task: Any, subset: str, text_only: bool = False) -> list[Corpus]:
     """The corpora that `subset` names, joined by commas. `task` holds the flags of `--task coref`."""
     names = subset.split(",")
     if len(set(names)) < len(names):
         raise InputError(f"{subset} names a corpus twice")
     options = ReadOptions(
+        accept_raw_text=text_only,
         skip_faulty_brackets=task.skip_faulty_brackets,
         annotators=listed_names(task.annotator),
         linked_by=listed_names(task.linked_by),
@@ -127,11 +139,12 @@ def read_subset(task: Any, subset: str) -> list[Corpus]:
 
 def read_corpora(task: Any, train_subset: str, valid_subset: str | None) -> tuple[list[Corpus], list[Corpus]]:
     """The corpora to train on, and those to validate on: the held-out shares, then the named ones."""
-    training, held_out = read_subset(task, train_subset), []
+    training, held_out = read_subset(task, train_subset, text_only=bool(task.teacher)), []
     if task.hold_out:
         training, held_out = map(list, zip(*(corpus.hold_out(task.hold_out) for corpus in training), strict=True))
     named = [] if valid_subset is None else read_subset(task, valid_subset)
-    for corpora, work in ((training, "learn from"), (held_out + named, "choose a checkpoint by")):
+    needed = {"learn from": training, "choose a checkpoint by": held_out + named}
+    for work, corpora in ({"choose a checkpoint by": named} if task.teacher else needed).items():
         if corpora and not any(document.entities for document in _documents(corpora)):
             names = ", ".join(corpus.name for corpus in corpora)
             raise InputError(f"{task.data}: there is no coreference annotation in {names} to {work}")

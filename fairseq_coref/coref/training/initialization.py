@@ -11,14 +11,14 @@ from fairseq_coref.coref.adapters import layer_stack
 from fairseq_coref.coref.architectures import ARCHITECTURES
 from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.config import OPTIONAL_STEPS
-from fairseq_coref.coref.cpu.int8 import Int8Matrix, input_sizes
+from fairseq_coref.coref.cpu.int8 import Int8Matrix, input_spreads
 from fairseq_coref.coref.cpu.kernels import Linear
 from fairseq_coref.coref.network import SpanRanker
 from fairseq_coref.coref.recurrent.featurizer import layer_shape
 from fairseq_coref.coref.recurrent.lexicon import Lexicon, WordTable, read_vectors
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.storage.checkpoint import Checkpoint
-from fairseq_coref.coref.transformer import fetch_encoder_files
+from fairseq_coref.coref.transformer import fetch_encoder_files, token_types
 from fairseq_coref.errors import InputError
 from fairseq_coref.flags import flag_of
 
@@ -30,7 +30,11 @@ def from_encoder(arch: str, flags: Any) -> tuple[SpanRanker, ModelSpec]:
     if not flags.pretrained_encoder:
         raise InputError("name the encoder with --pretrained-encoder, such as bert-base-multilingual-cased or a folder")
     spec = ModelSpec(arch, config, fetch_encoder_files(flags.pretrained_encoder))
-    return spec.build_network(weights_from=flags.pretrained_encoder), spec
+    network = spec.build_network(weights_from=flags.pretrained_encoder)
+    if config.mark_capitals:  # the second type was pretrained to mean a second sentence
+        types = token_types(network.encoder.transformer).detach()
+        types[1] = types[0]
+    return network, spec
 
 
 def from_word_vectors(arch: str, flags: Any) -> tuple[SpanRanker, ModelSpec]:
@@ -90,13 +94,13 @@ def quantize_frozen(network: SpanRanker, batch: Batch) -> None:
     stack = layer_stack(network.encoder.transformer) if network.encoder.transformer else []
     modules = (module for layer in stack for module in layer.modules())
     frozen = [each for each in modules if isinstance(each, Linear) and not each.weight.requires_grad]
-    sizes = input_sizes(frozen, lambda: network.encoder.eval()(batch))
+    with input_spreads(frozen) as spreads, torch.no_grad():
+        network.encoder.eval()(batch)
     network.encoder.train()
-    if not sizes:
+    if not spreads:
         raise InputError("--int8-frozen needs --lora-rank or --freeze-layers")
-    for layer in frozen:
-        if layer in sizes:
-            layer.int8 = Int8Matrix(layer.weight, layer.bias, sizes[layer])
+    for layer, spread in spreads.items():
+        layer.int8 = Int8Matrix(layer.weight, layer.bias, spread)
 
 
 def _given_settings(arch: str, flags: Any) -> dict[str, Any]:

@@ -37,6 +37,11 @@ def check_roles(training: Sequence[Corpus], model: Any, task: Any, criterion: An
         for name in filter(None, names):
             if not any(_name_among(corpus, [name]) for corpus in training):
                 raise InputError(f"{flag_of(setting)}: {name} is not in --train-subset")
+    config = model.spec.config
+    if task.teacher and (task.partly_marked or config.predicts_zeros or config.joins_parts):
+        raise InputError("--teacher takes no --partly-marked, --zeros predict or --discontinuous join")
+    if task.teacher and getattr(config, "counts_subwords", False):
+        raise InputError("--teacher needs --cutting words")
     needs_spans = task.partly_marked or criterion.get("head_loss_weight") or criterion.get("type_loss_weight")
     if needs_spans and not isinstance(model.network.proposer, SpanProposer):
         raise InputError(f"--arch {model.arch} takes no --partly-marked, --head-loss-weight or --type-loss-weight")

@@ -6,7 +6,7 @@ All others are cut at the marks that no word holds, and then by spaCy's rules fo
 
 import logging
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache, lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 _NEED_DOWNLOADS = {"ja", "ko", "th", "vi", "zh"}  # spaCy's tokenizers for these are separate segmenters
 _LONGEST_FRAGMENT = 200  # spaCy's time grows with the square of a fragment's length
 _REMEMBERED_WORDS = 20_000  # a tokenizer keeps every word that it has seen, so it is then made anew
+_REMEMBERED_CHUNKS = 50_000
 _SPACE = r"\s\x1c-\x1f"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Yi}\p{Javanese}\p{Balinese}"
 _MARKS = r"\u3001-\u3003\u3008-\u3011\u3014-\u301f\u30fb！（），：；？\u0589\u1361-\u1368"  # CJK, Armenian, Ethiopic
@@ -77,12 +78,11 @@ def _owns_stop(text: str, start: int, end: int, language: str) -> bool:
 
 def _cut_text(text: str, language: str) -> Iterator[tuple[int, int]]:
     """Each chunk is cut alone, so a full stop that depends on its context is still apart."""
-    cut = cache(partial(_word_ends, language=language))
     position = 0
     for tag in [*_TAG.finditer(text), None]:
         for chunk in _CHUNK.finditer(text, position, tag.start() if tag else len(text)):
             start = offset = chunk.start()
-            for end in [len(chunk[0])] if chunk["whole"] else cut(chunk[0]):
+            for end in [len(chunk[0])] if chunk["whole"] else _remembered_ends(chunk[0], language):
                 yield start, offset + end
                 start = offset + end
         if tag:
@@ -90,6 +90,11 @@ def _cut_text(text: str, language: str) -> Iterator[tuple[int, int]]:
             position = tag.end()
 
 
+def _remembered_ends(chunk: str, language: str) -> list[int]:
+    return (_word_ends if len(chunk) <= _LONGEST_FRAGMENT else _word_ends.__wrapped__)(chunk, language)
+
+
+@lru_cache(_REMEMBERED_CHUNKS)
 def _word_ends(chunk: str, language: str) -> list[int]:
     """The offsets at which the words of a text without spaces end."""
     if chunk.isascii():

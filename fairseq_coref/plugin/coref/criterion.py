@@ -17,8 +17,9 @@ from fairseq_coref.coref.decoding import chains_of, find_entities, locate
 from fairseq_coref.coref.layers import take
 from fairseq_coref.coref.network import Ranking
 from fairseq_coref.coref.spans import SpanProposer, gold_entities
+from fairseq_coref.coref.training import imitation, validation
 from fairseq_coref.coref.training import loss as losses
-from fairseq_coref.coref.training import validation
+from fairseq_coref.coref.training.teacher import Lesson
 from fairseq_coref.errors import InputError
 from fairseq_coref.flags import check_ranges, flag
 from fairseq_coref.metrics.tally import COUNT_NAMES
@@ -38,6 +39,7 @@ class SpanRankingConfig(FairseqDataclass):
     mention_loss_weight: float = flag(1.0, "weight of the mention-detection loss; the papers have 0 (default: 1)", 0)
     head_loss_weight: float = flag(0.0, "weight of teaching a span's attention the head word, if a corpus has heads", 0)
     type_loss_weight: float = flag(0.0, "weight of guessing a mention's entity type, where a corpus has types", 0)
+    vector_loss_weight: float = flag(1.0, "weight of guessing the word vectors of a --teacher (default: 1)", 0)
 
 
 @register_criterion("span_ranking", dataclass=SpanRankingConfig)
@@ -48,10 +50,11 @@ class SpanRankingCriterion(FairseqCriterion):
         super().__init__(task)
         check_ranges(cfg, SpanRankingConfig)
         self.mention_loss_weight, self.head_loss_weight = cfg.mention_loss_weight, cfg.head_loss_weight
-        self.type_loss_weight = cfg.type_loss_weight
+        self.type_loss_weight, self.vector_loss_weight = cfg.type_loss_weight, cfg.vector_loss_weight
         if cfg.type_loss_weight and not task.entity_types:
             raise InputError("--type-loss-weight needs a training corpus in CoNLL-U whose entities have an etype")
-        # The classifier of entity types only serves training, so it lives here and not in the model.
+        # These two only serve training, so they live here and not in the model.
+        self.mimic = nn.Linear(task.content_dim, task.teacher_dim) if task.teacher_dim else None
         self.typer = nn.Linear(task.word_dim, len(task.entity_types)) if cfg.type_loss_weight else None
 
     def turns(self, update_num: int) -> set[str]:
@@ -84,9 +87,16 @@ class SpanRankingCriterion(FairseqCriterion):
             is_complete = is_complete[batch.word_document]
         if batch.word_is_partly_marked is not None:
             logits = logits.masked_fill(batch.word_is_partly_marked[:, None], -torch.inf)
-        ranking_loss = losses.ranking_loss(ranking, gold, batch.word_is_partly_marked)
-        mention_loss = losses.mention_loss(logits, gold, is_complete)
-        loss = ranking_loss + self.mention_loss_weight * mention_loss
+        if lesson := Lesson.among(batch.inputs):
+            assert self.mimic is not None
+            ranking_loss, mention_loss = imitation.ranking_loss(ranking, lesson), imitation.mention_loss(logits, lesson)
+            loss = ranking_loss + self.vector_loss_weight * imitation.vector_loss(
+                self.mimic(ranking.words.contents), lesson
+            )
+        else:
+            loss = ranking_loss = losses.ranking_loss(ranking, gold, batch.word_is_partly_marked)
+            mention_loss = losses.mention_loss(logits, gold, is_complete)
+        loss = loss + self.mention_loss_weight * mention_loss
         if model.network.zeros is not None:
             loss = loss + losses.zero_loss(model.network.zeros(ranking.words), batch)
         if model.network.discontinuous is not None:

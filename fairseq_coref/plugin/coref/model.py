@@ -12,6 +12,7 @@ from fairseq_coref.coref.cpu.kernels import use_fast_layers
 from fairseq_coref.coref.network import Ranking, SpanRanker
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.training import initialization
+from fairseq_coref.coref.training.muon import mark_maps
 from fairseq_coref.coref.transformer import freeze
 from fairseq_coref.errors import InputError
 from fairseq_coref.flags import check_ranges, flag
@@ -74,6 +75,8 @@ class CorefModel(BaseFairseqModel):
             freeze(transformer, cfg.freeze_embeddings, cfg.freeze_layers)
             for weight in transformer.parameters():
                 weight.param_group = ENCODER
+            if not model.spec.config.lora_rank:
+                mark_maps(model.network)
         if cfg.gradient_checkpointing:
             model.network.enable_gradient_checkpointing()
         use_fast_layers(model.network)

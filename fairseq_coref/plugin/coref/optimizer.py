@@ -9,7 +9,7 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.optim import FairseqOptimizer, register_optimizer
 from omegaconf import II
 
-from fairseq_coref.coref.training.muon import is_thin, muon_steps
+from fairseq_coref.coref.training.muon import is_thin, muon_steps, suits_muon
 from fairseq_coref.errors import InputError
 from fairseq_coref.flags import flag
 
@@ -29,7 +29,7 @@ class CorefAdamConfig(FairseqDataclass):
     encoder_weight_decay: float = flag(0.01, "of the encoder's matrices (default: 0.01)")
     discriminator_lr: float = flag(2e-4, "in adversarial training (default: 2e-4)")
     generator_lr: float = flag(3e-7, "the encoder's, against the adversary (default: 3e-7)")
-    muon: bool = flag(False, "train adapters and the scorers' first layers with Muon")
+    muon: bool = flag(False, "train adapters, or a whole encoder's matrices, and the scorers with Muon")
     lr: list[float] = II("optimization.lr")
 
 
@@ -91,9 +91,9 @@ class CorefAdam(FairseqOptimizer):
         """Muon keeps its momentum in Adam's state, so a run may switch to it on resuming."""
         adam = self._adams[COREFERENCE]
         rates = {w: group["lr"] for group in adam.param_groups for w in group["params"] if w.grad is not None}
-        thin = {weight: weight.grad for weight in rates if is_thin(weight)}
-        small = {w: w.clone() for w in adam.param_groups[0]["params"] if w not in thin and w.numel() < _SMALL_SIZE}
-        for weight in thin:
+        matrices = {weight: weight.grad for weight in rates if suits_muon(weight)}
+        small = {w: w.clone() for w in adam.param_groups[0]["params"] if w not in matrices and w.numel() < _SMALL_SIZE}
+        for weight in matrices:
             weight.grad = None  # Adam passes over it
             if not adam.state[weight]:
                 moments = {name: torch.zeros_like(weight) for name in ("exp_avg", "exp_avg_sq")}
@@ -101,9 +101,9 @@ class CorefAdam(FairseqOptimizer):
         adam.step()
         for weight, before in small.items():
             weight.copy_(before.lerp(weight, _SMALL_WEIGHT))
-        steps = muon_steps(list(thin.values()), [adam.state[weight]["exp_avg"] for weight in thin])
-        for (weight, gradient), step in zip(thin.items(), steps, strict=True):
-            of_encoder = _LOWER_MATRIX if weight.size(0) < weight.size(1) else 1
+        steps = muon_steps(list(matrices.values()), [adam.state[weight]["exp_avg"] for weight in matrices])
+        for (weight, gradient), step in zip(matrices.items(), steps, strict=True):
+            of_encoder = _LOWER_MATRIX if is_thin(weight) and weight.size(0) < weight.size(1) else 1
             factor = of_encoder if getattr(weight, "param_group", None) == ENCODER else _HEAD_MATRIX
             weight.sub_(step, alpha=factor * rates[weight])
             weight.grad = gradient

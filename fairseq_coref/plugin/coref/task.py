@@ -6,6 +6,7 @@ import json
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Optional
 
 import torch
@@ -15,6 +16,7 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 from fairseq.tasks import FairseqTask, register_task
 from omegaconf import MISSING, DictConfig
 
+from fairseq_coref.coref.cpu.kernels import HAS_ONEDNN
 from fairseq_coref.coref.examples import Featurizer
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.storage.checkpoint import DATA_KEY, STATE_KEY, Checkpoint
@@ -23,6 +25,7 @@ from fairseq_coref.coref.training.dataset import CorefDataset
 from fairseq_coref.coref.training.initialization import fit_standardizer, quantize_frozen
 from fairseq_coref.coref.training.roles import check_roles, with_roles
 from fairseq_coref.coref.training.sampling import Sampling, TrainingDataset
+from fairseq_coref.coref.training.teacher import Teacher
 from fairseq_coref.documents.builder import ANNOTATOR_HELP, LINKED_BY_HELP
 from fairseq_coref.errors import InputError
 from fairseq_coref.flags import check_ranges, flag
@@ -54,6 +57,7 @@ class CorefTaskConfig(FairseqDataclass):
     corpus_temperature: float = flag(2.0, "temperature sampling draws by size to the power of 1 / this (default: 2)")
     corpus_shares: str = flag("", "multiply the documents that an epoch draws from a corpus, as in big=0.1,small=2")
     partly_marked: str = flag("", "corpora that mark only some mentions; only links among those are learned")
+    teacher: str = flag("", "a resolver to imitate, in place of the training corpora's annotation")
     hold_out: float = flag(0.0, "validate on this share of each training corpus")
     target_text: str = flag("", "for adversarial training, a file or folder for each language, joined by commas")
     skip_faulty_brackets: bool = flag(
@@ -77,7 +81,7 @@ class CorefTask(FairseqTask):
         self.spec: ModelSpec | None = None  # known once the model is built, or a checkpoint's state is loaded
         self.starting_checkpoint: Checkpoint | None = None
         self.is_fine_tuning = False
-        self.word_dim = 0
+        self.word_dim = self.content_dim = self.teacher_dim = 0
         self.entity_types: list[str] = []  # of the training corpora
         self.validation_corpora: list[str] = []
         self._turns = {COREFERENCE}
@@ -165,15 +169,17 @@ class CorefTask(FairseqTask):
         model = super().build_model(cfg, from_checkpoint)
         if self.cfg.target_text and model.network.encoder.tuned_transformer is None:
             raise InputError(f"adversarial training needs an encoder that is trained, which {model.arch} has not")
-        self.word_dim = model.network.encoder.dim
+        self.word_dim, self.content_dim = model.network.encoder.dim, model.network.encoder.content_dim
         return model
 
     def _prepare_training(self, model: CorefModel, plan: Plan) -> None:
         """Featurize the corpora, and fit to them the model's genres, its standardizer and the schedule's length."""
         run, config, is_new = plan.run, model.spec.config, plan.checkpoint is None
-        if self.cfg.bf16_autocast and (run.common.cpu or not torch.cuda.is_available()):
+        if self.cfg.bf16_autocast and _is_on_cpu(run):
             model.network.use_plain_attention()
         check_roles(plan.training, model, self.cfg, run.criterion, is_new)
+        if self.cfg.teacher:
+            plan = self._with_lessons(plan)
         corpora = with_roles(plan.training, config, self.cfg)
         marks_singletons = any(corpus.marks_singletons and not corpus.guidelines for corpus in corpora)
         singletons = marks_singletons and run.criterion.get("mention_loss_weight", 0) > 0
@@ -198,6 +204,13 @@ class CorefTask(FairseqTask):
         splits = {"train": plan.training, "valid": plan.validation}
         self._data_summary = {name: [corpus.summary() for corpus in split] for name, split in splits.items()}
 
+    def _with_lessons(self, plan: Plan) -> Plan:
+        device, folder = torch.device("cpu" if _is_on_cpu(plan.run) else "cuda"), Path(plan.run.checkpoint.save_dir)
+        teacher = Teacher(self.cfg.teacher, folder / "lessons", device)
+        self.teacher_dim = teacher.dim
+        validation = [replace(teacher.teach(c), word_inputs=()) if c.is_held_out else c for c in plan.validation]
+        return plan._replace(training=list(map(teacher.teach, plan.training)), validation=validation)
+
     def _add_validation_set(self, split: str, corpora: list[Corpus]) -> None:
         assert self.spec is not None, "the model is built first"
         corpora = with_roles(corpora, self.spec.config, self.cfg)
@@ -205,10 +218,13 @@ class CorefTask(FairseqTask):
         self.validation_corpora = [corpus.name for corpus in corpora]
 
 
+def _is_on_cpu(run: DictConfig) -> bool:
+    return run.common.cpu or not torch.cuda.is_available()
+
+
 def _check_int8(run: DictConfig, task: CorefTaskConfig) -> None:
-    is_on_cpu = run.common.cpu or not torch.cuda.is_available()
-    if run.common.fp16 or task.bf16_autocast or not (is_on_cpu and torch.cpu._is_vnni_supported()):
-        raise InputError("--int8-frozen is for fp32 on a CPU with VNNI instructions; elsewhere, try --bf16-autocast")
+    if run.common.fp16 or task.bf16_autocast or not (_is_on_cpu(run) and HAS_ONEDNN):
+        raise InputError("--int8-frozen is for fp32 on an x86 CPU with AVX2; elsewhere, try --bf16-autocast")
 
 
 class _ValidationSet(CorefDataset, FairseqDataset):

@@ -7,6 +7,7 @@ from itertools import pairwise
 from fairseq_coref.api.speakers import self_references
 from fairseq_coref.coref.decoding import Evidence
 from fairseq_coref.coref.prediction import Options, Prediction
+from fairseq_coref.disjoint_sets import DisjointSets
 from fairseq_coref.documents import Entity, Mention
 
 
@@ -16,11 +17,9 @@ def respect_speakers(prediction: Prediction, options: Options) -> Prediction:
     by_speaker = list(self_references(document, options.given_mentions).values())
     if not by_speaker:
         return prediction
-    from scipy.cluster.hierarchy import DisjointSet  # text without speakers need not wait for it
-
     links: dict[Mention, dict[Mention, float]] = {own: {} for owns in by_speaker for own in owns}
     links |= evidence.links
-    groups, speakers = DisjointSet(links), set()  # `speakers` holds the roots of the groups that have one
+    groups, speakers = DisjointSets(links), set()  # `speakers` holds the numbers of the groups that have one
     for owns in by_speaker:
         for earlier, later in pairwise(owns):
             groups.merge(earlier, later)

@@ -1,5 +1,8 @@
 """A document's language, and its personal pronouns."""
 
+from collections import Counter
+from functools import lru_cache
+
 from fairseq_coref import languages
 from fairseq_coref.documents import Document
 from fairseq_coref.documents.cutting.guessing import guess_language
@@ -11,9 +14,19 @@ def language_of(document: Document) -> Language:
     if code := language_code(document.language or ""):
         return languages.language(code)
     short = [m for entity in document.entities for m in entity.mentions if m.last_word - m.first_word < 3]
-    texts = ["".join(document.words[mention.first_word : mention.last_word + 1]).lower() for mention in short]
+    texts = Counter("".join(document.words[mention.first_word : mention.last_word + 1]).lower() for mention in short)
+    hits: Counter[Language] = Counter()
+    for text, count in texts.items():
+        hits.update(dict.fromkeys(_told_by(text), count))
+    if len(best := [each for each in hits if hits[each] == max(hits.values())]) == 1:
+        return best[0]
     candidates = [languages.language(guess_language(" ".join(document.words[:5000]))), *LANGUAGES.values()]
-    return max(candidates, key=lambda each: sum(each.is_pro_form(t) and t not in each.shared_pronouns for t in texts))
+    return max(candidates, key=hits.__getitem__)
+
+
+@lru_cache(4096)
+def _told_by(text: str) -> list[Language]:
+    return [each for each in LANGUAGES.values() if each.is_pro_form(text) and text not in each.shared_pronouns]
 
 
 def pronoun_words(document: Document, language: Language | None = None) -> list[int]:

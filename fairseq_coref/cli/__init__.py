@@ -5,6 +5,8 @@ Every module here whose name has no leading underscore is a subcommand. Its docs
 """
 
 import argparse
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -18,6 +20,9 @@ from fairseq_coref.output import whole_stdout
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # the process is ours; searching torch's objects for garbage would take a fifth of a short run
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     arguments = list(sys.argv[1:] if argv is None else argv)
     args = _build_parser(arguments[0] if arguments else None).parse_args(arguments)
     _log_to_stderr()

@@ -1,4 +1,7 @@
-"""From the scores of links to entities and to the candidates of words."""
+"""From the scores of links to entities and to the candidates of words.
+
+What is done for each document is done in NumPy, whose calls cost a short text far less than torch's.
+"""
 
 from __future__ import annotations
 
@@ -8,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn import functional
 
 from fairseq_coref.coref.antecedents import Links
 from fairseq_coref.coref.batch import Batch
@@ -42,9 +45,11 @@ class Chains(NamedTuple):
         """All but the vectors, which are large and seldom needed."""
         return Chains(*(column.cpu() for column in self[:-1]), self.vectors)  # type: ignore[call-arg]
 
-    def probabilities(self, rows: list[int], link_bias: float) -> Tensor:
+    def probabilities(self, rows: list[int] | Indices, link_bias: float) -> NDArray[np.float64]:
         """(rows, 1 + antecedents) of having no antecedent, and then of each link."""
-        return functional.pad(self.link_scores[rows].double(), (1, 0), value=-link_bias).softmax(1)
+        scores = np.hstack([np.full((len(rows), 1), -link_bias, np.float64), self.link_scores.numpy()[rows]])
+        shares = np.exp(scores - scores.max(1, keepdims=True))
+        return shares / shares.sum(1, keepdims=True)
 
 
 class Evidence(NamedTuple):
@@ -116,15 +121,14 @@ def _mention_at(first: int, last: int, head: int, before_gap: int, after_gap: in
 
 def find_entities(chains: Chains, places: Indices, least_singleton_score: float) -> Found:
     """The chains of several spans, and the lone spans whose mention score is above `least_singleton_score`."""
-    is_linked = torch.bincount(chains.root, minlength=1)[chains.root] > 1
-    may_stand_alone = chains.mention_score > least_singleton_score
-    (rows,) = (is_linked | may_stand_alone).nonzero(as_tuple=True)
+    root, may_stand_alone = chains.root.numpy(), chains.mention_score.numpy() > least_singleton_score
+    (rows,) = ((np.bincount(root, minlength=1)[root] > 1) | may_stand_alone).nonzero()
     spans: dict[Mention, int] = {}
-    for row, place in zip(rows.tolist(), places[rows.numpy()].tolist(), strict=True):
+    for row, place in zip(rows.tolist(), places[rows].tolist(), strict=True):
         if min(place) >= 0:  # a featurizer may drop a span, or put two on the same words
             spans.setdefault(_mention_at(*place), row)
     by_root: dict[int, list[Mention]] = {}
-    roots, alone = chains.root.tolist(), may_stand_alone.tolist()
+    roots, alone = root.tolist(), may_stand_alone.tolist()
     for mention, row in spans.items():
         by_root.setdefault(roots[row], []).append(mention)
     entities = [Entity(sorted(chain)) for chain in by_root.values() if len(chain) > 1 or alone[spans[chain[0]]]]
@@ -133,17 +137,20 @@ def find_entities(chains: Chains, places: Indices, least_singleton_score: float)
 
 def gather_evidence(chains: Chains, places: Indices, spans: dict[Mention, int], link_bias: float) -> Evidence:
     """`places` are those of `chains` as words of the document, and `spans` gives each mention's row."""
+    root, antecedents, scores = chains.root.numpy(), chains.antecedents.numpy(), chains.link_scores.numpy()
     is_word = (places[:, 0] == places[:, 1]) & (places[:, 0] >= 0)
-    by_word = zip(places[is_word, 0].tolist(), chains.link_scores.logsumexp(1).numpy()[is_word].tolist(), strict=True)
-    rows, mention_of = list(spans.values()), {row: mention for mention, row in spans.items()}
-    in_chain = chains.root[chains.antecedents[rows]] == chains.root[rows, None]
-    best = (chains.probabilities(rows, link_bias)[:, 1:] * in_chain).topk(min(_EVIDENCE_LINKS, in_chain.size(1)))
-    choices = zip(spans, chains.antecedents[rows].gather(1, best.indices).tolist(), best.values.tolist(), strict=True)
+    by_word = dict(zip(places[is_word, 0].tolist(), np.logaddexp.reduce(scores[is_word], 1).tolist(), strict=True))
+    if not spans:
+        return Evidence({}, {}, by_word)
+    rows, mention_of = np.array(list(spans.values())), {row: mention for mention, row in spans.items()}
+    in_chain = chains.probabilities(rows, link_bias)[:, 1:] * (root[antecedents[rows]] == root[rows, None])
+    best = np.arange(len(rows))[:, None], (-in_chain).argsort(1)[:, :_EVIDENCE_LINKS]
+    choices = zip(spans, antecedents[rows][best].tolist(), in_chain[best].tolist(), strict=True)
     links = {
         mention: {mention_of[row]: p for row, p in zip(others, shares, strict=True) if p and row in mention_of}
         for mention, others, shares in choices
     }
-    return Evidence(links, dict(zip(spans, chains.mention_score[rows].tolist(), strict=True)), dict(by_word))
+    return Evidence(links, dict(zip(spans, chains.mention_score.numpy()[rows].tolist(), strict=True)), by_word)
 
 
 def gather_candidates(

@@ -20,7 +20,7 @@ from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.errors import InputError
 
 _CPU_BATCH_SUBWORDS = 8192  # enough segments to sort into groups with little padding
-_CPU_GROUP_SUBWORDS = 2048  # in a call of the encoder; more would not fit the CPU's cache
+_CPU_GROUP_SUBWORDS = 1024  # in a call of the encoder, for each thread; more would not fit the CPU's cache
 _ACCELERATOR_BATCH_SUBWORDS = 16384
 
 
@@ -115,7 +115,7 @@ class Predictor:
     def _collate(self, options: Options, examples: list[Example]) -> Batch:
         group_subwords = self._max_subwords(options)
         if self.device.type == "cpu":
-            group_subwords = min(group_subwords, _CPU_GROUP_SUBWORDS)
+            group_subwords = min(group_subwords, _CPU_GROUP_SUBWORDS * torch.get_num_threads())
         return collate(examples, self.featurizer, group_subwords).to(self.device)
 
     def _max_subwords(self, options: Options) -> int:

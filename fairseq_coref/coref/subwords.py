@@ -11,6 +11,7 @@ from tokenizers import Tokenizer
 Indices = NDArray[np.int64]
 
 MAX_WORD_SUBWORDS = 32  # a longer word keeps its first 31 subwords and its last one
+_KNOWN_WORDS = 50_000
 _PLAIN_MARKS = str.maketrans("‘’“”", "''\"\"")
 _LEANS_LEFT = re.compile(r"[.,;:!?%)\]}…”’/-]|[.!?]+|['’](?:s|re|ve|ll|d|m)|n['’]t", re.IGNORECASE)
 _LEANS_RIGHT = re.compile(r"[(\[{“‘$£€/¿¡-]|(?:[cdjlmnst]|\w*qu|\w*ll)['’]", re.IGNORECASE)
@@ -27,6 +28,7 @@ class SubwordTokenizer:
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # a "[SEP]" in a text is text
         self._unknown_id = unknown_id
+        self._known: dict[tuple[int, str], dict[str, list[int]]] = {}  # words that were split, by the other arguments
         self._special_ids = {id_ for id_, token in self._tokenizer.get_added_tokens_decoder().items() if token.special}
         framed = self._tokenizer.encode("a")
         inside = [position for position, sequence in enumerate(framed.sequence_ids) if sequence is not None]
@@ -37,13 +39,18 @@ class SubwordTokenizer:
 
     def split(self, words: Sequence[str], max_word_subwords: int, space: str = " ") -> tuple[Indices, Indices]:
         """The ids of all subwords, and the number of subwords in each word. Each word is read after `space`."""
-        distinct = list(dict.fromkeys(words))
-        # The space marks a word's start for byte-level tokenizers; the others drop it.
-        encoded = dict(zip(distinct, self._encode([space + word for word in distinct]), strict=True))
-        if self._adds_space and not space:
-            encoded |= self._without_space([word for word in distinct if not word.startswith(" ")])
         limit = min(max_word_subwords, MAX_WORD_SUBWORDS)
-        subwords_of = {word: self._fit(ids, limit) for word, ids in encoded.items()}
+        known = self._known.setdefault((limit, space), {})
+        subwords_of = {word: known.get(word, []) for word in words}
+        if new := [word for word, ids in subwords_of.items() if not ids]:
+            # The space marks a word's start for byte-level tokenizers; the others drop it.
+            encoded = dict(zip(new, self._encode([space + word for word in new]), strict=True))
+            if self._adds_space and not space:
+                encoded |= self._without_space([word for word in new if not word.startswith(" ")])
+            subwords_of |= {word: self._fit(ids, limit) for word, ids in encoded.items()}
+            if len(known) > _KNOWN_WORDS:
+                known.clear()
+            known |= {word: subwords_of[word] for word in new if len(word) <= MAX_WORD_SUBWORDS}
         subwords = [subwords_of[word] for word in words]
         return np.fromiter(chain.from_iterable(subwords), np.int64), np.fromiter(map(len, subwords), np.int64)
 
@@ -67,6 +74,8 @@ def cut_blocks(word_subwords: Indices, sentence_starts: Sequence[int], capacity:
     A block ends with a sentence, unless the next sentence is too long for any block.
     """
     num_words = len(word_subwords)
+    if 0 < word_subwords.sum() <= capacity:
+        return np.zeros(1, dtype=np.int64)
     subwords_before = np.concatenate([[0], word_subwords.cumsum()])
     boundaries = np.array([*sentence_starts, num_words])
     starts, start = [], 0

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from fairseq_coref.coref.adapters import is_adapter, layer_stack
 from fairseq_coref.coref.config import NetworkConfig
+from fairseq_coref.coref.cpu.bert import is_bert
 from fairseq_coref.coref.cpu.kernels import Linear
 from fairseq_coref.errors import InputError
 from fairseq_coref.pretrained.loading import config_from_json, config_to_json, load_model, loading
@@ -27,7 +28,8 @@ class EncoderFiles:
     unknown_piece: int  # the id of the unknown subword
 
 
-def fetch_encoder_files(name: str) -> EncoderFiles:
+def fetch_encoder_files(name: str, layers: int = 0) -> EncoderFiles:
+    """With `layers`, of the encoder that has only so many of its lowest."""
     from fairseq_coref.pretrained.old_encoders import load_config, load_tokenizer
 
     with loading(name, "the encoder "):
@@ -37,6 +39,10 @@ def fetch_encoder_files(name: str) -> EncoderFiles:
         raise InputError(f"the encoder {name}: its tokenizer is not one of the `tokenizers` library")
     if len(tokenizer) <= len(set(tokenizer.all_special_ids)):
         raise InputError(f"the encoder {name}: it has no tokenizer files")
+    if layers:
+        if not is_bert(config.to_dict()) or layers > config.num_hidden_layers:
+            raise InputError(f"--encoder-layers {layers} needs a BERT, RoBERTa or XLM-R with at least so many")
+        config.num_hidden_layers = layers
     unknown = next((each for each in (tokenizer.unk_token_id, tokenizer.pad_token_id) if each is not None), 0)
     return EncoderFiles(name, config_to_json(config), tokenizer.backend_tokenizer.to_str(), unknown)
 

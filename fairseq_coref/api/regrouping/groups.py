@@ -16,6 +16,7 @@ from fairseq_coref.api.regrouping.names import Name, NameReader
 from fairseq_coref.api.speakers import self_references
 from fairseq_coref.coref.decoding import Evidence
 from fairseq_coref.coref.prediction import Options, Prediction
+from fairseq_coref.disjoint_sets import DisjointSets
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.languages import Language
 from fairseq_coref.languages.base import POSSESSIVE_MARKS
@@ -35,9 +36,7 @@ class _Groups:
     """Sets of mentions, in none of which two traits clash."""
 
     def __init__(self, traits: Mapping[Mention, _Traits]) -> None:
-        from scipy.cluster.hierarchy import DisjointSet  # slow to import
-
-        self.sets, self._traits = DisjointSet(traits), dict(traits)
+        self.sets, self._traits = DisjointSets(traits), list(traits.values())
 
     def join(self, one: Mention, other: Mention) -> bool:
         pairs = list(zip(self._traits[self.sets[one]], self._traits[self.sets[other]], strict=True))

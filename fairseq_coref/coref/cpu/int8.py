@@ -10,7 +10,7 @@ from torch import Tensor
 
 from fairseq_coref.coref.cpu.kernels import Linear
 
-_CHUNK_ELEMENTS = 2**21  # of an input and its output together; rounding them is bound by the cache's speed
+_CHUNK_ELEMENTS = 2**22  # of an input and its output together; rounding them is bound by the cache's speed
 # Without VNNI instructions, two products are summed in 16 bits, which 255 * 64 * 2 just fits. The same bound holds on
 # every CPU, so that what was measured on one is true of the others.
 _LARGEST_WEIGHT = 64

@@ -1,5 +1,6 @@
 """The network that a training starts with. `flags` are those of its --arch."""
 
+import json
 import logging
 from dataclasses import fields, replace
 from pathlib import Path
@@ -29,7 +30,7 @@ def from_encoder(arch: str, flags: Any) -> tuple[SpanRanker, ModelSpec]:
     config = ARCHITECTURES[arch].config(**_given_settings(arch, flags))
     if not flags.pretrained_encoder:
         raise InputError("name the encoder with --pretrained-encoder, such as bert-base-multilingual-cased or a folder")
-    spec = ModelSpec(arch, config, fetch_encoder_files(flags.pretrained_encoder))
+    spec = ModelSpec(arch, config, fetch_encoder_files(flags.pretrained_encoder, flags.encoder_layers))
     network = spec.build_network(weights_from=flags.pretrained_encoder)
     if config.mark_capitals:  # the second type was pretrained to mean a second sentence
         types = token_types(network.encoder.transformer).detach()
@@ -70,6 +71,10 @@ def from_checkpoint(
         raise InputError(f"{checkpoint.path} needs --arch {checkpoint.spec.arch}, not {arch}")
     if getattr(flags, "pretrained_encoder", "") and Path(flags.pretrained_encoder).resolve() != Path(encoder).resolve():
         raise _cannot_change(checkpoint, "pretrained_encoder", encoder)
+    if getattr(flags, "encoder_layers", 0) and checkpoint.spec.encoder:
+        depth = json.loads(checkpoint.spec.encoder.config_json).get("num_hidden_layers")
+        if flags.encoder_layers != depth:
+            raise _cannot_change(checkpoint, "encoder_layers", depth)
     config = replace(trained, **_given_settings(arch, flags))
     shaping = (setting.name for setting in fields(config) if setting.metadata["shapes"])
     changed = [name for name in shaping if getattr(config, name) != getattr(trained, name)]

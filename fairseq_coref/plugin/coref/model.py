@@ -32,6 +32,7 @@ class EncoderFlags(ModelFlags):
 @dataclass
 class FineTuningFlags(EncoderFlags):
     freeze_embeddings: bool = flag(False, "do not train the encoder's word embeddings")
+    encoder_layers: int = flag(0, "keep only this many of the encoder's lowest layers; 0 for all", 0)
     freeze_layers: int = flag(0, "do not train the embeddings and this many lowest layers")
 
 

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from fairseq_coref.disjoint_sets import DisjointSets
 from fairseq_coref.documents.builder import InputFile, shorten
 from fairseq_coref.documents.document import Document, Entity, Mention, Original
 from fairseq_coref.documents.formats.standoff.offsets import Parts
@@ -157,9 +158,7 @@ class Annotation:
 
     def _entities(self, mentions: dict[Hashable, Mention], groups: Iterable[Sequence[Hashable]]) -> list[Entity]:
         """A span that is stacked on another mention, and linked to nothing, only adds a label to that mention."""
-        from scipy.cluster.hierarchy import DisjointSet  # slow to import
-
-        sets = DisjointSet(self._spans)
+        sets = DisjointSets(self._spans)
         for group in groups:
             for key in group[1:]:
                 sets.merge(group[0], key)

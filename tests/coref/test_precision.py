@@ -8,6 +8,7 @@ from fairseq_coref.coref import precision
 from fairseq_coref.coref.batch import collate
 from fairseq_coref.coref.cpu.bert import Bert
 from fairseq_coref.coref.cpu.kernels import HAS_ONEDNN
+from fairseq_coref.coref.encoder import segment_groups
 from fairseq_coref.coref.precision import default_precision, for_inference
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.storage.checkpoint import Checkpoint
@@ -54,6 +55,12 @@ def test_our_bert_gives_the_vectors_of_transformers(stored, family, settings):
     checkpoint = stored(family, **settings)
     assert isinstance(for_inference(checkpoint, CPU, "fp32").network.encoder.transformer, Bert)
     assert error_of(checkpoint, "fp32") < 1e-5
+
+
+def test_capitals_reach_the_encoder_as_token_types(stored):
+    _, featurizer = stored(mark_capitals=True).restore()
+    (inputs,) = segment_groups(collate([featurizer(document(["Ana saw Qq ."]))], featurizer))
+    assert inputs["token_type_ids"].tolist() == [[0, 1, 0, 1, 1, 0, 0]]
 
 
 @pytest.mark.parametrize("family", ["bert", "electra"])

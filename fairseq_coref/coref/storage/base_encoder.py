@@ -132,7 +132,7 @@ def _read_bert(spec: ModelSpec, folder: Path, rules: dict[str, Any]) -> _Loaded:
 def _hashed(tokenizer_json: str, weights: dict[str, Tensor], unused: set[str]) -> _Loaded:
     digest = hashlib.sha256(json.dumps(_vocabulary(tokenizer_json)).encode())
     for key in sorted(weights.keys() - unused):
-        digest.update(weights[key].contiguous().numpy())
+        digest.update(weights[key].contiguous().numpy().data)
     zeros = {key: torch.zeros_like(weights[key]) for key in unused}
     return _Loaded(tokenizer_json, weights | zeros, unused, digest.hexdigest())
 

@@ -69,7 +69,7 @@ class Teacher:
             raise InputError(f"--teacher {name}: its spans are not words; train on what `resolve` makes of the texts")
         self._digest = hashlib.sha256(json.dumps([_VERSION, vars(checkpoint.spec.config)]).encode())
         for _, weight in sorted(checkpoint.weights.items()):
-            self._digest.update(weight.contiguous().view(-1).view(torch.uint8).numpy())
+            self._digest.update(weight.contiguous().view(-1).view(torch.uint8).numpy().data)
         predictor = for_inference(checkpoint, device, None)
         self._network, self._featurizer, self._device = predictor.network, predictor.featurizer, device
         self._folder, self.dim = folder, self._network.encoder.content_dim

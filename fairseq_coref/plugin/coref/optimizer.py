@@ -25,7 +25,9 @@ Group = dict[str, Any]
 
 @dataclass
 class CorefAdamConfig(FairseqDataclass):
-    encoder_lr: float = flag(2e-5, "the encoder's peak learning rate; --lr is the head's (default: 2e-5)")
+    encoder_lr: float | None = flag(
+        None, "the encoder's peak learning rate; --lr is the head's (default: 2e-5, or 1e-4 to fine-tune adapters)"
+    )
     encoder_weight_decay: float = flag(0.01, "of the encoder's matrices (default: 0.01)")
     discriminator_lr: float = flag(2e-4, "in adversarial training (default: 2e-4)")
     generator_lr: float = flag(3e-7, "the encoder's, against the adversary (default: 3e-7)")
@@ -41,6 +43,7 @@ class CorefAdam(FairseqOptimizer):
 
     def __init__(self, cfg: CorefAdamConfig, params: Iterable[torch.nn.Parameter]) -> None:
         super().__init__(cfg)
+        assert cfg.encoder_lr is not None, "`plan_run` chooses it"
         if not (cfg.lr[0] > 0 and min(cfg.encoder_lr, cfg.discriminator_lr, cfg.generator_lr) >= 0):
             raise InputError("--lr must be above 0, and the other learning rates 0 or more")
         self._weights = list(params)

@@ -21,7 +21,9 @@ from fairseq_coref.plugin.resuming import find_start
 
 log = logging.getLogger(__name__)
 
-_DEFAULT_EPOCHS = 20
+_DEFAULT_EPOCHS, _ENCODER_LR = 20, 2e-5
+_ADAPTING_EPOCHS, _ADAPTING_LR = 6, 1e-4
+_FEW_DOCUMENTS = 200
 DEFAULTS = {  # recipes/coref/coref_bert.yaml has them for hydra
     "criterion": "span_ranking",
     "optimizer": "coref_adam",
@@ -66,9 +68,13 @@ def plan_run(task: Any) -> Plan:
     metric, logged = run.checkpoint.best_checkpoint_metric, [*score_names([c.name for c in validation]), *LOGGED_NAMES]
     if metric not in logged:  # fairseq would fail only after the first epoch
         raise InputError(f"--best-checkpoint-metric {metric} is not logged; use one of {', '.join(logged)}")
-    if not (start := find_start(run)):
+    start = find_start(run)
+    trained = start and Checkpoint.read(start.path)
+    _fill_defaults(
+        run, bool(trained and trained.spec.config.lora_rank and run.checkpoint.finetune_from_model), training
+    )
+    if not (start and trained):
         return Plan(run, training, validation, passes, None, Progress())
-    trained = Checkpoint.read(start.path)
     progress = Progress() if start.is_fine_tuning else trained.progress
     return Plan(run, training, validation, passes, trained, progress, start.is_fine_tuning)
 
@@ -82,10 +88,21 @@ def _complete(cfg: DictConfig) -> None:
         )
     cfg.common.fp16_no_flatten_grads = True  # flattening would merge the two learning rates
     cfg.dataset.ignore_unused_valid_subsets = True  # that check looks for fairseq's own binary files
-    if not cfg.optimization.max_update and not cfg.optimization.max_epoch:
-        cfg.optimization.max_epoch = _DEFAULT_EPOCHS
     if cfg.optimizer._name != "coref_adam":
         log.warning("--optimizer %s trains all weights at --lr; --encoder-lr has no effect", cfg.optimizer._name)
+
+
+def _fill_defaults(cfg: DictConfig, is_adapting: bool, training: list[Corpus]) -> None:
+    """Fine-tuning a model's adapters has defaults of its own: with the others, a small corpus hardly moves them."""
+    if not cfg.optimization.max_update and not cfg.optimization.max_epoch:
+        cfg.optimization.max_epoch = _ADAPTING_EPOCHS if is_adapting else _DEFAULT_EPOCHS
+    if cfg.optimizer._name == "coref_adam":
+        cfg.optimizer.muon = cfg.optimizer.muon or is_adapting
+        if cfg.optimizer.encoder_lr is None:
+            cfg.optimizer.encoder_lr = _ADAPTING_LR if is_adapting else _ENCODER_LR
+    has_few = sum(len(corpus.documents) for corpus in training) <= _FEW_DOCUMENTS
+    if is_adapting and has_few and cfg.dataset.batch_size is None and cfg.dataset.max_tokens == DEFAULTS["max_tokens"]:
+        cfg.dataset.batch_size = 1
 
 
 def _prepare_adversary(cfg: DictConfig) -> int:

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -105,6 +107,17 @@ def test_the_base_is_named_by_a_flag_or_a_variable(parts, model, base, tmp_path,
         Resolver.load(model, encoder=base)
 
 
+def test_a_bert_is_loaded_without_transformers_and_is_the_same(parts, base):
+    code = "import sys; from fairseq_coref import Resolver; found = Resolver.load(sys.argv[1], encoder=sys.argv[2])"
+    code += "(sys.argv[3]); print(found.clusters, 'transformers' in sys.modules)"
+    printed = subprocess.run([sys.executable, "-c", code, parts, base, TEXT], capture_output=True, text=True).stdout
+    assert printed == f"{CLUSTERS} False\n"
+    quick = Checkpoint.read(parts, base)
+    spec, weights = replace(quick.base, tokenizer_rules=None).complete(quick.spec, {}, base)
+    assert json.loads(spec.encoder.tokenizer_json) == json.loads(quick.spec.encoder.tokenizer_json)
+    assert weights and all(torch.equal(weight, quick.weights[name]) for name, weight in weights.items())
+
+
 def test_a_base_with_one_other_weight_is_refused(parts, base, tmp_path):
     file = shutil.copytree(base, tmp_path / "base") / "model.safetensors"
     weights = {name: weight.clone() for name, weight in load_file(file).items()}
@@ -125,6 +138,8 @@ def test_fine_tuning_starts_from_the_parts_and_drops_their_calibration(parts, co
         "antecedent",
     }
     assert not Checkpoint.read(tmp_path / "checkpoint_last.pt").spec.calibration
+    cfg = torch.load(tmp_path / "checkpoint_last.pt", weights_only=False)["cfg"]
+    assert (cfg["optimizer"]["muon"], cfg["optimizer"]["encoder_lr"], cfg["dataset"]["batch_size"]) == (True, 1e-4, 1)
     assert Resolver.load(tmp_path / "checkpoint_last.pt")(TEXT).clusters == CLUSTERS
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from fairseq_coref import Resolver
+from fairseq_coref import Resolver, export
 from fairseq_coref.coref.antecedents import Links
 from fairseq_coref.coref.batch import collate
 from fairseq_coref.coref.storage.checkpoint import Checkpoint
@@ -31,8 +31,8 @@ def texts(stories, tmp_path):
 
 
 def test_a_student_learns_from_raw_text_and_resumes_exactly(trained, texts, tiny_encoder, tmp_path):
-    flags = f"--teacher {trained[0]} --link-dim 24 --mark-capitals --lr 1e-2 --encoder-lr 3e-3 --dropout 0"
-    flags += " --total-num-update 110 --validate-interval 6 --save-interval 6 --max-epoch"
+    flags = f"--teacher {trained[0]} --link-dim 24 --encoder-layers 1 --mark-capitals --lr 1e-2"
+    flags += " --encoder-lr 3e-3 --dropout 0 --total-num-update 110 --validate-interval 6 --save-interval 6 --max-epoch"
     own, teachers = (
         max(float(log["valid_conll_f1"]) for log in run.logs("valid"))
         for run in (train(texts, tiny_encoder, tmp_path / "whole", f"{flags} 12"), trained[1])
@@ -41,7 +41,9 @@ def test_a_student_learns_from_raw_text_and_resumes_exactly(trained, texts, tiny
     for epochs in (6, 12):
         train(texts, tiny_encoder, tmp_path / "parts", f"{flags} {epochs}")
     assert not changed(weights(tmp_path / "whole"), weights(tmp_path / "parts"))
-    assert Resolver.load(tmp_path / "whole" / "checkpoint_best.pt")(story(3)).clusters
+    assert not any(".layer.1." in name for name in weights(tmp_path / "whole"))
+    export(tmp_path / "whole" / "checkpoint_best.pt", tmp_path / "small", trained_only=True)
+    assert Resolver.load(tmp_path / "small", encoder=tiny_encoder)(story(3)).clusters
 
 
 def test_a_lesson_has_the_entities_of_the_teacher_and_is_kept(trained, tmp_path):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Optional
 
 import torch
 from fairseq.dataclass import FairseqDataclass
@@ -25,7 +25,7 @@ Group = dict[str, Any]
 
 @dataclass
 class CorefAdamConfig(FairseqDataclass):
-    encoder_lr: float | None = flag(
+    encoder_lr: Optional[float] = flag(  # noqa: UP045 (fairseq reads no other spelling)
         None, "the encoder's peak learning rate; --lr is the head's (default: 2e-5, or 1e-4 to fine-tune adapters)"
     )
     encoder_weight_decay: float = flag(0.01, "of the encoder's matrices (default: 0.01)")

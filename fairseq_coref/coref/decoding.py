@@ -43,7 +43,8 @@ class Chains(NamedTuple):
 
     def to_cpu(self) -> Chains:
         """All but the vectors, which are large and seldom needed."""
-        return Chains(*(column.cpu() for column in self[:-1]), self.vectors)  # type: ignore[call-arg]
+        wide = self._replace(mention_score=self.mention_score.float())
+        return Chains(*(column.detach().cpu() for column in wide[:-1]), self.vectors)  # type: ignore[call-arg]
 
     def probabilities(self, rows: list[int] | Indices, link_bias: float) -> NDArray[np.float64]:
         """(rows, 1 + antecedents) of having no antecedent, and then of each link."""

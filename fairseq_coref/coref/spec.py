@@ -39,7 +39,7 @@ class ModelSpec:
                 transformer = Bert(config)
             else:
                 transformer = build_transformer(self.encoder, cfg, weights_from)
-                check_segment_length(transformer, cfg.segment_pieces)
+            check_segment_length(transformer, cfg.segment_pieces)
         if cfg.mark_capitals:
             token_types(transformer)
         if cfg.lora_rank:

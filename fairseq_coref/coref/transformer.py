@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from fairseq_coref.coref.adapters import is_adapter, layer_stack
 from fairseq_coref.coref.config import NetworkConfig
-from fairseq_coref.coref.cpu.bert import is_bert
+from fairseq_coref.coref.cpu.bert import Bert, is_bert
 from fairseq_coref.coref.cpu.kernels import Linear
 from fairseq_coref.errors import InputError
 from fairseq_coref.pretrained.loading import config_from_json, config_to_json, load_model, loading
@@ -80,18 +80,26 @@ def used_parameters(transformer: Any) -> list[nn.Parameter]:
 
 
 def check_segment_length(transformer: Any, segment_pieces: int) -> None:
-    """Refuse segments that the encoder has no positions for. Families reserve positions differently, so try it."""
+    """Refuse segments that the encoder has no positions for. Families reserve positions differently."""
     positions = getattr(transformer.config, "max_position_embeddings", None)
     if positions is None or positions < 0 or segment_pieces <= positions - 4:
         return
-    try:
-        with torch.no_grad(), torch.random.fork_rng(devices=[]):
-            transformer(input_ids=torch.full((1, segment_pieces), 3))
-    except (IndexError, RuntimeError, ValueError):
+    if not _can_read(transformer, segment_pieces):
         raise InputError(
             f"--segment-pieces {segment_pieces} is too long for this encoder, which has {positions} positions"
             " and may reserve two of them"
-        ) from None
+        )
+
+
+def _can_read(transformer: Any, subwords: int) -> bool:
+    if isinstance(transformer, Bert):
+        return subwords <= transformer.max_subwords
+    try:
+        with torch.no_grad(), torch.random.fork_rng(devices=[]):
+            transformer(input_ids=torch.full((1, subwords), 3))
+    except (IndexError, RuntimeError, ValueError):
+        return False
+    return True
 
 
 def token_types(transformer: Any) -> Tensor:

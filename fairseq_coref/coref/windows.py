@@ -138,7 +138,8 @@ class Memory:
         weight = self._entity_size[: self.count] * (self.count + 1) + self._entity_latest[: self.count]
         roots = weight.topk(num_entities).indices  # among entities of one size, the latest
         chosen = torch.cat([nearest, alike.flatten(), roots, self._entity_latest[roots]]).unique()
-        return chosen[(chosen >= 0) & (self._slot[chosen] >= 0)]
+        chosen = chosen[chosen >= 0]
+        return chosen[self._slot[chosen] >= 0]
 
 
 def resolve_in_windows(

@@ -1,3 +1,4 @@
+import pickle
 import random
 from pathlib import Path
 
@@ -77,6 +78,15 @@ def test_in_int8_no_bit_of_a_text_depends_on_its_neighbours(stored):
     predictor = for_inference(stored(), CPU, "int8")
     alone = [vectors(predictor.network, predictor.featurizer, [text]) for text in texts(30)]
     assert torch.equal(vectors(predictor.network, predictor.featurizer, texts(30)), torch.cat(alone))
+
+
+@needs_int8
+def test_an_int8_model_can_be_sent_to_another_process(stored):
+    predictor = for_inference(stored(), CPU, "int8")
+    own, sent = (
+        vectors(each.network, each.featurizer, texts(3)) for each in (predictor, pickle.loads(pickle.dumps(predictor)))
+    )
+    assert torch.equal(own, sent)
 
 
 @needs_int8

@@ -40,6 +40,7 @@ class Bert(nn.Module):
         self.embeddings = _group(LayerNorm=nn.LayerNorm(cfg.hidden_size, cfg.layer_norm_eps), **tables)
         self.encoder = _group(layer=nn.ModuleList(_Layer(cfg) for _ in range(cfg.num_hidden_layers)))
         self.pooler = _group(dense=_empty_linear(cfg.hidden_size, cfg.hidden_size))  # never used
+        self.max_subwords = cfg.max_position_embeddings - (0 if cfg.model_type == "bert" else cfg.pad_token_id + 1)
 
     def fuse(self) -> None:
         """Make each layer's queries, keys and values in one product. Those weights lose their names."""

@@ -39,7 +39,6 @@ class Int8Matrix:
         rows = weight / self._of_inputs
         scales = rows.abs().amax(1, keepdim=True).clamp(min=1e-20) / _LARGEST_WEIGHT
         self._whole, self._of_outputs = rows.div_(scales).round_().to(torch.int8), scales[:, 0]
-        self._packed = _Packed(self._whole, self._of_outputs)
 
     def __call__(self, values: Tensor) -> Tensor:
         return _Product.apply(values, self) if values.requires_grad else self.forward(values)
@@ -50,6 +49,14 @@ class Int8Matrix:
     def backward(self, gradient: Tensor) -> Tensor:
         zero = gradient.new_zeros(())
         return self._transposed.times(gradient, self._of_outputs, zero, zero)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What oneDNN has laid out cannot be pickled."""
+        return {name: value for name, value in vars(self).items() if not isinstance(value, _Packed)}
+
+    @cached_property
+    def _packed(self) -> "_Packed":
+        return _Packed(self._whole, self._of_outputs)
 
     @cached_property
     def _transposed(self) -> "_Packed":

@@ -47,7 +47,8 @@ class SpanRanker(nn.Module):
             spans, logits = self.proposer.from_mentions(words, batch), None
         else:
             counts = [self.cfg.kept_spans(size, least_share) for size in batch.document_words]
-            spans, logits = self.proposer(words, batch, counts)
+            has_floor = self.cfg.least_mention_score is not None and not (self.training or least_share)
+            spans, logits = self.proposer(words, batch, counts, *[self.cfg.least_mention_score] * has_floor)
         gap_logits = None
         if self.discontinuous is not None and batch.joins_parts:
             spans, gap_logits = self.discontinuous.add_to(spans, self.proposer, words, batch, given)

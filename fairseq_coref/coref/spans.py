@@ -76,11 +76,21 @@ class SpanProposer(Chunked):
         nn.init.constant_(self.scorer.last.bias, -4.0)  # about one candidate in fifty is a mention
         self.dim = sum(self.scorer.part_dims)
 
-    def forward(self, words: Words, batch: Batch, counts: list[int]) -> tuple[Spans, Tensor]:
-        """The `counts` best spans of each document, and the mention logits (first words, widths) of all spans."""
+    def forward(
+        self, words: Words, batch: Batch, counts: list[int], floor: float | None = None
+    ) -> tuple[Spans, Tensor]:
+        """The `counts` best spans of each document, and the mention logits (first words, widths) of all spans.
+
+        A document keeps no more spans than score above `floor`, but at least one.
+        """
         logits = self._mention_logits(words, batch)
         if batch.word_is_partly_marked is not None:
             logits = _with_marked_mentions(logits, batch, batch.word_is_partly_marked)
+        if floor is not None:
+            above = batch.word_document.new_zeros(len(counts)).index_add_(
+                0, batch.word_document, (logits > floor).sum(1)
+            )
+            counts = list(map(min, counts, above.clamp(min=1).tolist()))
         first_word, last_word = prune(logits, batch.word_document, counts)
         vectors, head_word = self.embed(words, first_word, last_word)
         scores = take(logits.flatten(), first_word * logits.size(1) + last_word - first_word)

@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import pytest
 import torch
@@ -39,6 +40,27 @@ def test_a_window_that_recalls_every_span_scores_as_the_whole_text_does(build, m
     assert any(cluster[-1][0] - cluster[0][0] > 60 for cluster in clusters_of(whole.document))
     torch.testing.assert_close(windowed.evidence, whole.evidence, atol=1e-4, rtol=1e-4)
     torch.testing.assert_close(windowed.vectors, whole.vectors, atol=1e-4, rtol=1e-4)
+
+
+def test_a_floor_drops_only_hopeless_spans(trained, predictor):
+    checkpoint, texts = Checkpoint.read(trained[0]), [story(3, scenes=3), document([". . ."]), story(4)]
+
+    def with_floor(floor):
+        network, featurizer = checkpoint.restore(
+            replace(checkpoint.spec, config=replace(checkpoint.spec.config, least_mention_score=floor))
+        )
+        return Predictor(network.eval(), featurizer, torch.device("cpu"))
+
+    def found(own, **options):
+        predictions = list(own.predict(texts, Options(**options)))
+        return [clusters_of(each.document) for each in predictions], sum(
+            len(each.evidence.anaphor_logits) for each in predictions
+        )
+
+    (clusters, words), (same_clusters, fewer_words) = found(predictor), found(with_floor(-2.0))
+    assert clusters == same_clusters and fewer_words < words
+    assert found(with_floor(100.0))[0] == [[], [], []]
+    assert found(with_floor(100.0), least_spans_per_word=0.1)[0] == clusters
 
 
 def test_entities_cross_windows_unless_told_not_to(predictor):

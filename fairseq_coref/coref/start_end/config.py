@@ -29,6 +29,7 @@ class S2eConfig(NetworkConfig):
     refinements: int = unused("refinements")
     scorer_layers: int = unused("scorer_layers")
     feature_dim: int = unused("feature_dim")
+    least_mention_score: float | None = unused("least_mention_score")
     link_dim: int = unused("link_dim")
     word_match: bool = unused("word_match")
     max_segment_distance: int = unused("max_segment_distance")

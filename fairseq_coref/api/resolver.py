@@ -124,7 +124,7 @@ class Resolver:
             link_bias: Added to the score of every link, so that more are made; by default the model's own.
             window_words: A longer document is resolved in windows of about this size.
             link_windows: If false, no entity crosses from one window to another.
-            regroup: Whether to join and cut entities by their names and genders; by default, only for `en`.
+            regroup: Whether to join and cut entities by their names and genders; by default, for `en` and `en-fast`.
             max_tokens: Subwords in a batch; by default, what suits the device.
         """
         return (prediction.document for prediction in self.predict(map(_as_document, documents), options))

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 _LOADING = threading.Lock()  # from Python 3.12, `cached_property` lets several threads load at once
 
 
-def cluster_resolver(spec: TranslatorSpec, resolver: Any, device: torch.device, precision: str) -> Any:
+def cluster_resolver(spec: TranslatorSpec, resolver: Any, device: torch.device, precision: str | None) -> Any:
     """For a model that reads clusters. None if its passages are to bring their own."""
     resolver = _loaded(resolver, device, precision)
     if spec.inputs.vector_dim and isinstance(resolver, Resolver):
@@ -31,7 +31,9 @@ def cluster_resolver(spec: TranslatorSpec, resolver: Any, device: torch.device, 
     return resolver
 
 
-def pronoun_chooser(engine: Engine, resolver: Any, device: torch.device, precision: str) -> PronounChooser | None:
+def pronoun_chooser(
+    engine: Engine, resolver: Any, device: torch.device, precision: str | None
+) -> PronounChooser | None:
     """With `en`, unless a resolver is given. Where no pronoun can be chosen, it warns and gives None."""
     source, target = engine.spec.languages
     choice = language(target).pronoun_choice
@@ -44,7 +46,7 @@ def pronoun_chooser(engine: Engine, resolver: Any, device: torch.device, precisi
     return None
 
 
-def _loaded(resolver: Any, device: torch.device, precision: str) -> Any:
+def _loaded(resolver: Any, device: torch.device, precision: str | None) -> Any:
     return Resolver.load(resolver, device, precision) if isinstance(resolver, str | os.PathLike) else resolver
 
 
@@ -53,7 +55,7 @@ class _ReadyResolver:
     """`en`, loaded for the first text that has a pronoun to choose."""
 
     device: torch.device
-    precision: str
+    precision: str | None
 
     def predict(self, *arguments: Any, **options: Any) -> Any:
         with _LOADING:

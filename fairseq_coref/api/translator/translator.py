@@ -62,8 +62,8 @@ class Translator:
         `resolver` is a `Resolver` or the name of one. A model that reads clusters gets them from it; one that reads
         single sentences has its pronouns chosen with it. An untouched Hugging Face model has `en` for that, unless
         `coreference` is false. `data` is a prepared folder; only a stock fairseq checkpoint needs it, for its subwords.
-        `precision` is fp32, fp16, bf16, or int8 where CTranslate2 runs the model. A resolver gets it too.
-        `max_tokens` bounds the subwords in a batch.
+        `precision` is fp32, fp16, bf16, or int8 where CTranslate2 runs the model. A resolver gets it too, but its
+        own default for int8. `max_tokens` bounds the subwords in a batch.
         """
         if beam < 1 or max_tokens < 1:
             raise InputError(f"the beam and max_tokens must be at least 1, not {beam} and {max_tokens}")
@@ -79,14 +79,14 @@ class Translator:
         settings = Settings(beam, length_penalty, max_tokens)
         engine = Engine(*load_backend(checkpoints, prepared, settings, place, precision))
         del checkpoints  # their weights would stay in memory while a resolver loads
-        spec, precision = engine.spec, "fp32" if precision == "int8" and place.type != "cpu" else precision
+        spec, for_resolver = engine.spec, None if precision == "int8" else precision
         if languages is not None and tuple(languages) != spec.languages:
             raise InputError(f"the model translates {' to '.join(spec.languages)}, not {' to '.join(languages)}")
         if spec.inputs.needs_clusters:
             if not coreference:
                 raise InputError("this model reads coreference clusters, so it cannot do without coreference")
-            return cls(engine, cluster_resolver(spec, resolver, place, precision), None)
-        return cls(engine, None, pronoun_chooser(engine, resolver, place, precision) if is_choosing else None)
+            return cls(engine, cluster_resolver(spec, resolver, place, for_resolver), None)
+        return cls(engine, None, pronoun_chooser(engine, resolver, place, for_resolver) if is_choosing else None)
 
     @property
     def languages(self) -> tuple[str, str]:

@@ -31,6 +31,7 @@ from fairseq_coref.pretrained.weights import allowing, verify_checksums
 
 STATE_KEY = "coref"
 DATA_KEY = "coref_data"  # beside it: the corpora of the training, for a model card
+ADAPTING_KEY = "coref_adapting"  # and whether it has the defaults for fine-tuning adapters
 _SPLITS = ("train", "valid")
 _WEIGHTS_PREFIX = "network."
 
@@ -46,6 +47,7 @@ class Progress(NamedTuple):
     epoch: int = 1
     batches: int = 0  # that each worker had read of this epoch
     has_optimizer: bool = False
+    is_adapting: bool = False
 
     @classmethod
     def of(cls, content: dict[str, Any]) -> Progress:
@@ -53,7 +55,10 @@ class Progress(NamedTuple):
         if position is None:  # stripped down to its weights
             return cls()
         updates = content["optimizer_history"][-1]["num_updates"]
-        return cls(updates, position["epoch"], position["iterations_in_epoch"], "last_optimizer_state" in content)
+        is_adapting = bool(content["task_state"].get(ADAPTING_KEY))
+        return cls(
+            updates, position["epoch"], position["iterations_in_epoch"], "last_optimizer_state" in content, is_adapting
+        )
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from fairseq_coref.coref.network import Ranking, SpanRanker
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.training import initialization
 from fairseq_coref.coref.training.muon import mark_maps
-from fairseq_coref.coref.transformer import freeze
+from fairseq_coref.coref.transformer import freeze, token_types
 from fairseq_coref.errors import InputError
 from fairseq_coref.flags import check_ranges, flag
 from fairseq_coref.plugin.coref.optimizer import ENCODER
@@ -74,6 +74,8 @@ class CorefModel(BaseFairseqModel):
         model.has_starting_weights = task.is_fine_tuning
         if (transformer := model.network.encoder.tuned_transformer) is not None:
             freeze(transformer, cfg.freeze_embeddings, cfg.freeze_layers)
+            if model.spec.config.mark_capitals:  # what a capital means has to be learned, whatever else is frozen
+                token_types(transformer).requires_grad_()
             for weight in transformer.parameters():
                 weight.param_group = ENCODER
             if not model.spec.config.lora_rank:

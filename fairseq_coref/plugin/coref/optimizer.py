@@ -85,7 +85,9 @@ class CorefAdam(FairseqOptimizer):
             for turn, adam in self._adams.items():
                 adam.load_state_dict(state_dict[turn])
         except (KeyError, ValueError) as error:
-            raise InputError("the checkpoint trained other weights; freeze the same, or --reset-optimizer") from error
+            raise InputError(
+                "the checkpoint trained other weights; freeze the same, keep --teacher as it was, or --reset-optimizer"
+            ) from error
         for group in self.param_groups:
             group.update(optimizer_overrides or {})
 

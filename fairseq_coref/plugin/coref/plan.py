@@ -68,14 +68,12 @@ def plan_run(task: Any) -> Plan:
     metric, logged = run.checkpoint.best_checkpoint_metric, [*score_names([c.name for c in validation]), *LOGGED_NAMES]
     if metric not in logged:  # fairseq would fail only after the first epoch
         raise InputError(f"--best-checkpoint-metric {metric} is not logged; use one of {', '.join(logged)}")
-    start = find_start(run)
-    trained = start and Checkpoint.read(start.path)
-    _fill_defaults(
-        run, bool(trained and trained.spec.config.lora_rank and run.checkpoint.finetune_from_model), training
-    )
-    if not (start and trained):
+    if not (start := find_start(run)):
+        _fill_defaults(run, False, training)
         return Plan(run, training, validation, passes, None, Progress())
-    progress = Progress() if start.is_fine_tuning else trained.progress
+    trained = Checkpoint.read(start.path)
+    progress = Progress(is_adapting=trained.spec.config.lora_rank > 0) if start.is_fine_tuning else trained.progress
+    _fill_defaults(run, progress.is_adapting, training)
     return Plan(run, training, validation, passes, trained, progress, start.is_fine_tuning)
 
 

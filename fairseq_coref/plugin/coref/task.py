@@ -19,7 +19,7 @@ from omegaconf import MISSING, DictConfig
 from fairseq_coref.coref.cpu.kernels import HAS_ONEDNN
 from fairseq_coref.coref.examples import Featurizer
 from fairseq_coref.coref.spec import ModelSpec
-from fairseq_coref.coref.storage.checkpoint import DATA_KEY, STATE_KEY, Checkpoint
+from fairseq_coref.coref.storage.checkpoint import ADAPTING_KEY, DATA_KEY, STATE_KEY, Checkpoint
 from fairseq_coref.coref.training.corpus import Corpus, add_genres, read_subset, read_target_text, steps_taught
 from fairseq_coref.coref.training.dataset import CorefDataset
 from fairseq_coref.coref.training.initialization import fit_standardizer, quantize_frozen
@@ -66,7 +66,7 @@ class CorefTaskConfig(FairseqDataclass):
     annotator: str = flag("", ANNOTATOR_HELP)
     linked_by: str = flag("", LINKED_BY_HELP)
     bf16_autocast: bool = flag(False, "compute in bf16 with fp32 weights, on GPU or CPU")
-    int8_frozen: bool = flag(False, "multiply by the encoder's frozen matrices in int8, on a CPU with VNNI")
+    int8_frozen: bool = flag(False, "multiply by the encoder's frozen matrices in int8, on a CPU with AVX2")
     # fairseq reads these two. Loader workers that outlive an epoch would never see its new crops.
     reuse_dataloader: bool = flag(False, argparse.SUPPRESS)
     persistent_workers: bool = flag(False, argparse.SUPPRESS)
@@ -80,7 +80,7 @@ class CorefTask(FairseqTask):
         super().__init__(cfg)
         self.spec: ModelSpec | None = None  # known once the model is built, or a checkpoint's state is loaded
         self.starting_checkpoint: Checkpoint | None = None
-        self.is_fine_tuning = False
+        self.is_fine_tuning = self._is_adapting = False
         self.word_dim = self.content_dim = self.teacher_dim = 0
         self.entity_types: list[str] = []  # of the training corpora
         self.validation_corpora: list[str] = []
@@ -112,6 +112,7 @@ class CorefTask(FairseqTask):
             return self._build_model(cfg, from_checkpoint)
         plan = plan_run(self.cfg)  # fairseq gives a training no earlier step of its own
         self.starting_checkpoint, self.is_fine_tuning = plan.checkpoint, plan.is_fine_tuning
+        self._is_adapting = plan.progress.is_adapting
         if plan.checkpoint is None or plan.is_fine_tuning:
             for setting, value in steps_taught(plan.training).items():
                 if getattr(cfg, setting, "") is None:  # the architecture has the flag, and it was not given
@@ -158,7 +159,9 @@ class CorefTask(FairseqTask):
         return super().valid_step(sample, model, repairs.with_bf16_autocast(criterion, self.cfg.bf16_autocast))
 
     def state_dict(self) -> dict[str, Any]:
-        return {} if self.spec is None else {STATE_KEY: self.spec.to_state(), DATA_KEY: self._data_summary}
+        if self.spec is None:
+            return {}
+        return {STATE_KEY: self.spec.to_state(), DATA_KEY: self._data_summary, ADAPTING_KEY: self._is_adapting}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.spec = ModelSpec.from_state(state_dict[STATE_KEY])

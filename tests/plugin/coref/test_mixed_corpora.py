@@ -138,7 +138,8 @@ def test_fine_tuning_starts_from_the_parts_and_drops_their_calibration(parts, co
         "antecedent",
     }
     assert not Checkpoint.read(tmp_path / "checkpoint_last.pt").spec.calibration
-    cfg = torch.load(tmp_path / "checkpoint_last.pt", weights_only=False)["cfg"]
+    run("fairseq-train", corpora, "--user-dir", USER_DIR, *flags, "--max-update", "2", "--save-dir", tmp_path)
+    cfg = torch.load(tmp_path / "checkpoint_last.pt", weights_only=False)["cfg"]  # resuming keeps the defaults
     assert (cfg["optimizer"]["muon"], cfg["optimizer"]["encoder_lr"], cfg["dataset"]["batch_size"]) == (True, 1e-4, 1)
     assert Resolver.load(tmp_path / "checkpoint_last.pt")(TEXT).clusters == CLUSTERS
 

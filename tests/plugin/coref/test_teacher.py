@@ -46,6 +46,12 @@ def test_a_student_learns_from_raw_text_and_resumes_exactly(trained, texts, tiny
     assert Resolver.load(tmp_path / "small", encoder=tiny_encoder)(story(3)).clusters
 
 
+def test_capitals_are_learned_beside_adapters(stories, tiny_encoder, tmp_path):
+    train(stories, tiny_encoder, tmp_path, "--lora-rank 2 --mark-capitals --max-update 2 --disable-validation")
+    (types,) = (weight for name, weight in weights(tmp_path).items() if "token_type_embeddings" in name)
+    assert not torch.equal(*types)
+
+
 def test_a_lesson_has_the_entities_of_the_teacher_and_is_kept(trained, tmp_path):
     teacher, corpus = Teacher(str(trained[0]), tmp_path / "lessons", CPU), Corpus("texts", TEXTS)
     expected = list(map(clusters_of, Resolver.load(trained[0]).resolve(TEXTS)))

@@ -24,8 +24,8 @@ SLOW_PATHS = """
     cli/test_pronouns.py
     cli/test_resolve.py cli/test_translate.py cli/test_translation_inputs.py
     examples manual plugin scripts
-    test_benchmark_translation.py test_device_placement.py test_english.py test_hub.py test_imports.py
-    test_multilingual.py test_quickstart.py test_recipes.py test_wheel.py translation/test_ctranslate.py
+    test_benchmark_translation.py test_device_placement.py test_english.py test_english_fast.py test_hub.py
+    test_imports.py test_multilingual.py test_quickstart.py test_recipes.py test_wheel.py translation/test_ctranslate.py
 """.split()
 QUICK_EXCEPTIONS = ["plugin/test_repairs.py", "plugin/coref/test_start_end.py", "plugin/translation/test_models.py"]
 

@@ -10,14 +10,14 @@ from fairseq_coref import export
 RESOLVING = {"link_bias": -0.5, "max_antecedents": 64, "nearest_antecedents": 16}
 
 
-def main(checkpoint: Path, held_out: Path, folder: Path) -> None:
+def finish(checkpoint: Path, held_out: Path, folder: Path, resolving: dict[str, float]) -> None:
     export(checkpoint, folder, trained_only=True, languages="en", license="cc-by-sa-4.0", overwrite=True)
     config = json.loads((folder / "config.json").read_bytes())
-    config["resolver"]["config"] |= RESOLVING
+    config["resolver"]["config"] |= resolving
     config["resolver"]["regroups"] = True
     (folder / "config.json").write_text(json.dumps(config), encoding="utf-8")
     export(folder, folder, trained_only=True, calibrate_on=held_out, overwrite=True)
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    finish(*map(Path, sys.argv[1:]), RESOLVING)

@@ -25,7 +25,7 @@ def add_resolving_arguments(parser: argparse.ArgumentParser, *, has_mentions: bo
     parser.add_argument(
         "model",
         metavar="MODEL",
-        help="en or multilingual, the ready models; or a checkpoint, an exported or F-coref folder, or a hub name",
+        help="en, en-fast or multilingual; or a checkpoint, an exported or F-coref folder, or a hub name",
     )
     group = parser.add_argument_group("resolving")
     group.add_argument(
@@ -57,7 +57,7 @@ def add_resolving_arguments(parser: argparse.ArgumentParser, *, has_mentions: bo
     group.add_argument(
         "--regroup",
         action=argparse.BooleanOptionalAction,
-        help="join and cut English entities by their names and genders (default: only for en)",
+        help="join and cut English entities by their names and genders (default: only for en and en-fast)",
     )
     group.add_argument("--layer-cache", metavar="FILE", help="for coref_c2f, the HDF5 file with the input's layers")
     group.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")

@@ -77,7 +77,7 @@ def resolve(checkpoint: Checkpoint, documents: list[Document], job: Job) -> Figu
         for turn in _turns(documents):
             texts = as_given(turn)
             with total:
-                resolved += [each.document for each in resolver(texts)]
+                resolved += [each.document for each in resolver(texts, language=job.get("language"))]
             encode_alone(turn, floor)
     return {
         "words": sum(len(document.words) for document in documents),

@@ -32,7 +32,7 @@ def make_rows(args: argparse.Namespace) -> dict[str, Row]:
     bert = {"encoder": args.encoder, "settings": recipe_settings(), "model": args.bert_model, "precision": "fp32"}
     thesis = {"encoder": args.encoder, "settings": THESIS, "precision": "fp32"}
     fcoref, floor, training = (
-        {"model": args.fastcoref_model, "precision": "fp32"},
+        {"model": args.fastcoref_model, "precision": "fp32", "is_fcoref": True},
         {"floor": True},
         {"floor": True, "training": True},
     )
@@ -51,7 +51,7 @@ def make_rows(args: argparse.Namespace) -> dict[str, Row]:
         "s2e-int8": Row("coref_s2e, int8", fcoref | int8),
     }
     for name in ("en", "en-fast"):
-        ready, raw = {"model": name, "is_ready": True}, {"model": name, "is_ready": True, "raw": True}
+        ready, raw = {"model": name, "is_ready": True}, {"model": name, "is_ready": True, "raw": True, "language": "en"}
         rows[name] = Row(name, ready)
         rows |= {
             f"{name}-{each}": Row(f"{name}, {each}", ready | {"precision": each}, is_default=False)

@@ -5,10 +5,11 @@
 set -euo pipefail
 [[ $# -eq 3 ]] || { echo "usage: $0 DATA NLTK_DATA OUT" >&2; exit 2; }
 source "$(dirname "$0")/../../scripts/activate.sh"
+source "$ROOT/examples/corpora.sh"
 here="$ROOT/examples/en-fast" data=$1 out=$3
 
 for name in ontogum gum litbank tne craft gap winobias winogender; do
-    [[ -d "$data/$name" ]] || fairseq-coref download "$name" "$data/$name"
+    need_corpus "$name" "$data/$name"
 done
 [[ -d "$out/corpora" ]] || python "$here/../en/make_data.py" "$data" "$out/corpora"
 [[ -d "$out/texts" ]] || python "$here/make_texts.py" "$data" "$out/corpora" "$2" "$out/texts"

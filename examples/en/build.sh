@@ -4,10 +4,11 @@
 set -euo pipefail
 [[ $# -eq 2 ]] || { echo "usage: $0 DATA OUT" >&2; exit 2; }
 source "$(dirname "$0")/../../scripts/activate.sh"
+source "$ROOT/examples/corpora.sh"
 here="$ROOT/examples/en" data=$1 out=$2
 
 for name in ontogum gum litbank tne craft gap winobias winogender; do
-    [[ -d "$data/$name" ]] || fairseq-coref download "$name" "$data/$name"
+    need_corpus "$name" "$data/$name"
 done
 [[ -d "$out/corpora" ]] || python "$here/make_data.py" "$data" "$out/corpora"
 "$here/train.sh" "$out/corpora" "$out/training" >&2

@@ -50,9 +50,10 @@ class Batch:
     def num_subwords(self) -> int:
         return len(self.subword_word)
 
-    def count_by_document(self, document: Tensor) -> Tensor:
-        """How often each document's number occurs. `bincount` would make a GPU wait."""
-        return document.new_zeros(len(self.document_words)).index_add_(0, document, torch.ones_like(document))
+    def count_by_document(self, document: Tensor, times: Tensor | None = None) -> Tensor:
+        """How often each document's number occurs, each once or so many `times`. `bincount` would make a GPU wait."""
+        times = torch.ones_like(document) if times is None else times
+        return document.new_zeros(len(self.document_words)).index_add_(0, document, times)
 
     def to(self, device: torch.device) -> Batch:
         def moved(value: Any) -> Any:

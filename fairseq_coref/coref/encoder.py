@@ -87,12 +87,9 @@ def segment_groups(batch: Batch) -> Iterator[dict[str, Tensor]]:
     if (is_capitalised := batch.inputs.get("is_capitalised")) is not None:
         slots["token_type_ids"] = torch.zeros_like(batch.slot_ids)
         slots["token_type_ids"][batch.subword_slots] = is_capitalised[batch.subword_word].long()
-    start = 0
-    for segments, subwords in batch.group_shapes:
-        yield {
-            name: each.narrow(0, start, segments * subwords).view(segments, subwords) for name, each in slots.items()
-        }
-        start += segments * subwords
+    sizes = [segments * subwords for segments, subwords in batch.group_shapes]
+    for shape, *parts in zip(batch.group_shapes, *(each.split(sizes) for each in slots.values()), strict=True):
+        yield {name: part.view(shape) for name, part in zip(slots, parts, strict=True)}
 
 
 def word_means(subwords: Tensor, batch: Batch) -> Tensor:

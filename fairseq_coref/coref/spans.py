@@ -87,9 +87,7 @@ class SpanProposer(Chunked):
         if batch.word_is_partly_marked is not None:
             logits = _with_marked_mentions(logits, batch, batch.word_is_partly_marked)
         if floor is not None:
-            above = batch.word_document.new_zeros(len(counts)).index_add_(
-                0, batch.word_document, (logits > floor).sum(1)
-            )
+            above = batch.count_by_document(batch.word_document, (logits > floor).sum(1))
             counts = list(map(min, counts, above.clamp(min=1).tolist()))
         first_word, last_word = prune(logits, batch.word_document, counts)
         vectors, head_word = self.embed(words, first_word, last_word)

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 SINGLETON_SHARE = 0.1  # of the entities; a corpus with fewer has only stray singletons
 LEAST_JOINED_MENTIONS = 200  # of two parts, in all training corpora; fewer are too few to learn from
+_HELD_OUT = ":held-out"  # ends the name of a corpus's share for validation
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,12 @@ class Corpus:
             parts = make_splits(self.documents, {"rest": 1 - held, "held": held}, seed=1)
         except InputError as error:
             raise InputError(f"--hold-out: {self.name}: {error}") from error
-        held_out = replace(self, name=f"{self.name}:held-out", documents=parts["held"])
+        held_out = replace(self, name=self.name + _HELD_OUT, documents=parts["held"])
         return replace(self, documents=parts["rest"]), held_out
 
     @property
     def is_held_out(self) -> bool:
-        return self.name.endswith(":held-out")
+        return self.name.endswith(_HELD_OUT)
 
     @cached_property
     def marks_singletons(self) -> bool:

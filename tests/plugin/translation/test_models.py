@@ -11,9 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fairseq_coref.plugin  # noqa: F401
+from fairseq_coref.errors import InputError
 from fairseq_coref.translation.batches import Collater, groups_by_size
 from fairseq_coref.translation.decoding import best_ids
-from fairseq_coref.translation.models.cadec.model import Drafter
+from fairseq_coref.translation.models.cadec.drafts import Drafter
 from tests import translation_kit as kit
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -150,6 +151,47 @@ def test_training_drafts(cadec, share, kept):
     assert ((noisy == task.spec.vocabulary.eos).sum(-1) == 1).all()
     assert torch.equal(clean[~is_text], noisy[~is_text])
     assert (clean == noisy)[is_text].float().mean() == pytest.approx(kept, abs=0.03)
+
+
+def sentences_encoded(model):
+    """A list that grows by the size of each batch that the base encodes."""
+    sizes = []
+    model.base.model.encoder.register_forward_hook(lambda _, __, out: sizes.append(out["encoder_out"][0].size(1)))
+    return sizes
+
+
+def test_kept_states_serve_any_later_batch():
+    fixed = ["--cadec-init", "random", "--dropout", 0, "--draft-sampled-share", 0, "--draft-reference-noise", 0]
+    (task, plain, examples), (_, keeping, _) = (build("cadec", *fixed, "--keep-base-gb", gb) for gb in (0, 1))
+    encoded, counts = sentences_encoded(keeping), []
+    for batch in map(task.collater, (examples[:30], examples[20:], examples[::-7])):
+        ours, expected = (seeded_logits(model.train(), batch) for model in (keeping, plain))
+        torch.testing.assert_close(ours, expected, atol=1e-4, rtol=0)
+        counts.append(sum(encoded))
+    assert 0 < counts[0] < counts[1] == counts[2] == len({example.source.ids.tobytes() for example in examples})
+
+
+def seeded_logits(model, batch):
+    """Of the real subwords, under one order of labels."""
+    torch.manual_seed(1)
+    return model(**batch["net_input"])[0][batch["target"] != model.base.vocabulary.pad]
+
+
+@pytest.mark.parametrize("gb, is_kept", [(1, True), (1e-9, False)])
+def test_a_sentence_keeps_its_noisy_draft_while_there_is_room(gb, is_kept):
+    task, model, examples = build("cadec", "--cadec-init", "random", "--dropout", 0, "--keep-base-gb", gb)
+    drafts, read = [], model.base.read
+    model.base.read = lambda translations, states: drafts.append(translations) or read(translations, states)
+    net_input = task.collater([example.with_context(0) for example in examples])["net_input"]
+    for mode in (True, False, True):
+        model.train(mode)(**net_input)
+    assert torch.equal(drafts[0], drafts[2]) == is_kept
+    assert not torch.equal(drafts[0], drafts[1])
+
+
+def test_states_that_depend_on_labels_are_not_kept():
+    with pytest.raises(InputError, match="--keep-base-gb needs a base that reads neither"):
+        build("cadec_marked", "--keep-base-gb", 1)
 
 
 def test_samples_follow_the_bases_distribution(cadec):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from fairseq import options, tasks
@@ -32,6 +33,14 @@ def build(family, *flags):
 
 def cadec(family):
     return ["--arch", "cadec", "--base-checkpoint", hub.folder(family), "--output-labels"]
+
+
+def wake(model):
+    """Give weight to the parts that start as no-ops."""
+    torch.manual_seed(1)
+    for weight in model.parameters():
+        if not weight.any():
+            torch.nn.init.normal_(weight, std=0.05)
 
 
 def scores(task, model, examples):
@@ -113,10 +122,7 @@ def test_dropout_can_be_switched_off():
 @pytest.mark.parametrize("family, method", [("nllb", "concatenated"), ("t5", "concatenated"), ("mbart", "cadec")])
 def test_training_scoring_and_search_are_one_function(family, method):
     task, model, examples = build(family, *hub.METHODS.get(method, cadec(family)))
-    torch.manual_seed(1)
-    for weight in model.parameters():
-        if not weight.any():
-            torch.nn.init.normal_(weight, std=0.05)
+    wake(model)
     examples = [example for example in examples if example.source_context]
     beam = task.build_decoding([model], {"beam": 3, "max_len_a": 0.3, "max_len_b": 2}, 1000)
     found = beam.translate([example.blind(own_context=False) for example in examples])
@@ -131,6 +137,34 @@ def test_training_scoring_and_search_are_one_function(family, method):
         output = model(**batch["net_input"])
         total = output[0].log_softmax(-1).gather(-1, model.get_targets(batch, output)[..., None]).sum()
         assert total.item() == pytest.approx(sum(sums[0] for sums in greedy.log_probabilities(group)), rel=1e-4)
+
+
+@pytest.mark.parametrize("family", ["t5", "mbart"])
+def test_a_cadec_scores_candidates_together_as_it_does_one_by_one(family):
+    task, model, examples = build(family, *cadec(family))
+    wake(model)
+    decoding = task.build_decoding([model], {"beam": 1, "max_len_a": 0, "max_len_b": 5}, 1000)
+    examples = [
+        replace(example, targets=(ids, np.delete(ids, 4), np.insert(ids, 5, ids[:3])))
+        for example in examples
+        for ids in example.targets
+        if example.source_context and len(ids) > 6
+    ]
+    alone = [
+        decoding.log_probabilities([replace(each, targets=(each.targets[n],)) for each in examples]) for n in range(3)
+    ]
+    assert len(examples) > 3
+    np.testing.assert_allclose(decoding.log_probabilities(examples), np.hstack(alone), rtol=1e-4)
+
+
+@pytest.mark.parametrize("family", ["t5", "flan_t5", "marian", "mbart"])
+def test_kept_states_give_a_cadec_the_same_logits(family):
+    (task, plain, examples), (_, keeping, _) = (build(family, *cadec(family), "--keep-base-gb", gb) for gb in (0, 1))
+    wake(plain)
+    keeping.load_state_dict(plain.state_dict())
+    net_input = task.collater(examples)["net_input"]
+    for _ in range(2):
+        torch.testing.assert_close(keeping(**net_input)[0], plain(**net_input)[0], atol=1e-4, rtol=1e-4)
 
 
 def test_a_cadec_changes_its_bases_scores_only_where_there_is_context():

@@ -43,8 +43,12 @@ class FrozenBase(nn.Module, ABC):
         """Source states in the form that the base's decoder takes."""
 
     @abstractmethod
-    def read(self, translations: Tensor, states: Tensor, is_real: Tensor) -> Tensor:
-        """For each subword of a translation, the decoder's last state as it predicts it, and its embedding."""
+    def last_states(self, translations: Tensor, states: Tensor, is_real: Tensor) -> Tensor:
+        """The decoder's, as it predicts each subword of a translation."""
+
+    @abstractmethod
+    def read(self, translations: Tensor, last_states: Tensor) -> Tensor:
+        """The target memory's features: each subword's last state, and its embedding."""
 
     @abstractmethod
     def second_decoder(self, shape: Shape) -> nn.Module: ...
@@ -119,10 +123,12 @@ class TransformerBase(FrozenBase):
         }
         return {"encoder_out": [states.transpose(0, 1)], "encoder_padding_mask": [~is_real], **unused}
 
-    def read(self, translations: Tensor, states: Tensor, is_real: Tensor) -> Tensor:
-        decoder = self.model.decoder
+    def last_states(self, translations: Tensor, states: Tensor, is_real: Tensor) -> Tensor:
         inputs = shift_right(translations, self.vocabulary)
-        last_states, _ = decoder.extract_features(inputs, self.encoding(states, is_real), alignment_layer=-1)
+        return self.model.decoder.extract_features(inputs, self.encoding(states, is_real), alignment_layer=-1)[0]
+
+    def read(self, translations: Tensor, last_states: Tensor) -> Tensor:
+        decoder = self.model.decoder
         embeddings = decoder.embed_scale * decoder.embed_tokens(translations)
         return torch.cat([last_states, embeddings.to(last_states.dtype)], dim=-1)
 

@@ -56,13 +56,16 @@ class SelfAttention(Attention):
         self.v_proj = nn.Linear(shape.dim, shape.dim)
 
     def attend(self, x: Tensor, cache: list[Tensor] | None) -> Tensor:
-        """In incremental decoding, `x` is one step, and `cache` holds the keys and values so far."""
+        """In incremental decoding, `x` is the next steps, and `cache` holds the keys and values so far."""
         keys, values = self.split_heads(self.k_proj(x)), self.split_heads(self.v_proj(x))
+        steps, is_first, is_seen = x.size(1), not cache, None
         if cache:
             keys, values = torch.cat([cache[0], keys], dim=2), torch.cat([cache[1], values], dim=2)
+            if steps > 1:
+                is_seen = x.new_ones(steps, keys.size(2), dtype=torch.bool).tril(keys.size(2) - steps)
         if cache is not None:
             cache[:] = keys, values
-        return self(x, keys, values, None, causal=cache is None)
+        return self(x, keys, values, is_seen, causal=is_first)
 
 
 class Layer(nn.Module):

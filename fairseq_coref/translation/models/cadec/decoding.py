@@ -114,7 +114,8 @@ class CadecDecoding(Decoding):
         for group in groups_by_size(unread.values(), lambda pair: len(pair[1]), self.max_subwords, tight=True):
             translations = pad([ids for _, ids in group], self.collater.vocabulary.pad).to(self._device)
             for number, model in enumerate(self.models):
-                features = model.base.read(translations, *_padded([known.states[number] for known, _ in group]))
+                sources = _padded([known.states[number] for known, _ in group])
+                features = model.base.read(translations, model.base.last_states(translations, *sources))
                 for (known, ids), row in zip(group, features, strict=True):
                     known.read.setdefault(ids.tobytes(), []).append(row[: len(ids)])
         return [known.read[ids.tobytes()] for known, ids in pairs]

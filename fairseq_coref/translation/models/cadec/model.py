@@ -16,8 +16,10 @@ from fairseq_coref.translation.batches import Batch, predicted_targets
 from fairseq_coref.translation.models.building import rebuild_model, require_spec
 from fairseq_coref.translation.models.cadec.base import FrozenBase, TransformerBase
 from fairseq_coref.translation.models.cadec.decoder import Memories, Shape
+from fairseq_coref.translation.models.cadec.drafts import Drafter
 from fairseq_coref.translation.models.cadec.memory import MemoryProjection, Sentences, one_hot_scale
-from fairseq_coref.translation.models.cadec.stacked import PretrainedBase
+from fairseq_coref.translation.models.cadec.reading import Kept, Reading
+from fairseq_coref.translation.models.cadec.stacked import PretrainedBase, StackedDecoder
 from fairseq_coref.translation.models.transformer import permute_labels, random_orders
 from fairseq_coref.translation.options import InputOptions
 from fairseq_coref.translation.spec import TranslatorSpec
@@ -27,45 +29,6 @@ from fairseq_coref.translation.spec import TranslatorSpec
 _Init: Any = ChoiceEnum(["base", "random"])
 # A copy of the base's attention would spread over all sentences. This head start keeps it on the current one at first.
 _WARM_CONTEXT_BIAS = -3.0
-_SPARE_SUBWORDS = 8
-
-
-@dataclass(frozen=True)
-class Drafter:
-    """Makes the drafts that CADec learns to mend."""
-
-    sampled_share: float
-    temperature: float
-    sample_noise: float
-    reference_noise: float
-
-    def for_training(self, base: FrozenBase, states: Tensor, is_real: Tensor, references: Tensor) -> Tensor:
-        """Each draft is a sample of the base or the reference, with some of its subwords replaced."""
-        is_sampled = torch.rand(len(references), device=references.device) < self.sampled_share
-        drafts, rows = references, is_sampled.nonzero()[:, 0]
-        if len(rows):
-            longest = references.size(1) * 5 // 4 + _SPARE_SUBWORDS
-            samples = base.sample(states[rows], is_real[rows], self.temperature, longest)
-            width = max(references.size(1), samples.size(1))
-            drafts, samples = (
-                F.pad(each, (0, width - each.size(1)), value=base.vocabulary.pad) for each in (references, samples)
-            )
-            drafts = drafts.index_copy(0, rows, samples)
-        return _corrupted(base, drafts, torch.where(is_sampled, self.sample_noise, self.reference_noise))
-
-    def for_validation(self, base: FrozenBase, states: Tensor, is_real: Tensor) -> Tensor:
-        """Greedy translations, which know nothing of the reference."""
-        return base.sample(states, is_real, temperature=0, max_subwords=2 * states.size(1) + _SPARE_SUBWORDS)
-
-
-def _corrupted(base: FrozenBase, drafts: Tensor, noise: Tensor) -> Tensor:
-    """Replace subwords by random ones, each with its row's probability. EOS stays."""
-    vocabulary = base.vocabulary
-    is_text = (drafts != vocabulary.pad) & (drafts != vocabulary.eos)
-    is_replaced = is_text & (torch.rand(drafts.shape, device=drafts.device) < noise[:, None])
-    symbols = len(vocabulary.target_dictionary) - len(vocabulary.target_markers)
-    others = torch.randint_like(drafts, vocabulary.target_dictionary.nspecial, symbols)
-    return torch.where(is_replaced & (others != vocabulary.pad) & (others != vocabulary.eos), others, drafts)
 
 
 @dataclass
@@ -80,6 +43,7 @@ class CadecConfig(FairseqDataclass):
     draft_temperature: float = flag(0.5, "temperature of those samples", 0)
     draft_sample_noise: float = flag(0.1, "share of a sampled draft's subwords that is replaced", 0, 1)
     draft_reference_noise: float = flag(0.2, "share of a reference draft's subwords that is replaced", 0, 1)
+    keep_base_gb: float = flag(0.0, "keep the base's states, and one draft a sentence, in up to this many GB", 0)
 
 
 class MemoryEncoder(FairseqEncoder):
@@ -132,6 +96,7 @@ class Cadec(FairseqEncoderDecoderModel):
             cfg.draft_sampled_share, cfg.draft_temperature, cfg.draft_sample_noise, cfg.draft_reference_noise
         )
         self._is_warm = is_warm
+        self._kept = Kept(cfg.keep_base_gb * 1e9) if cfg.keep_base_gb else None
 
     @classmethod
     def build_model(cls, cfg: CadecConfig, spec: TranslatorSpec) -> "Cadec":
@@ -143,6 +108,8 @@ class Cadec(FairseqEncoderDecoderModel):
         )
         if str(cfg.cadec_init) != "base" and not base.can_be_copied:
             raise InputError("on a pretrained base, the second pass always starts as the base; leave out --cadec-init")
+        if cfg.keep_base_gb and (spec.inputs.input_labels or spec.inputs.vector_dim):
+            raise InputError("--keep-base-gb needs a base that reads neither labels nor mention vectors")
         return cls(cfg, base, spec.inputs)
 
     @property
@@ -157,8 +124,10 @@ class Cadec(FairseqEncoderDecoderModel):
         orders = random_orders(examples, options.label_dim, prev_output_tokens.device) if self.training else None
         with torch.no_grad():
             read = [self._read(group, orders, is_current=not number) for number, group in enumerate(sentences)]
-        sources, targets, states = zip(*read, strict=True)
-        memories = self.encoder(sources, targets, examples, (states[0], sources[0].is_real))
+            sources, targets, (current, *_) = zip(*read, strict=True)
+            if self._kept and isinstance(self.decoder, StackedDecoder):
+                decoder_options["base_states"] = current.last_states(sentences[0]["translations"])
+        memories = self.encoder(sources, targets, examples, (current.states, current.is_real))
         return self.decoder(prev_output_tokens, memories, **decoder_options)
 
     def get_targets(self, sample: Batch, net_output: Any) -> Tensor:
@@ -170,24 +139,32 @@ class Cadec(FairseqEncoderDecoderModel):
     def max_decoder_positions(self) -> int:
         return self.base.model.max_decoder_positions()
 
-    def _read(self, group: Batch, orders: Tensor | None, is_current: bool) -> tuple[Sentences, Sentences, Tensor]:
+    def _read(self, group: Batch, orders: Tensor | None, is_current: bool) -> tuple[Sentences, Sentences, Reading]:
         """Run the base over both sides. One order of labels serves all sentences of an example."""
         base, encoder_input, labels = self.base, group["encoder_input"], group["labels"]
         if labels is not None and orders is not None:
             labels = permute_labels(labels, orders[group["examples"]])
         if self.encoder.options.input_labels:
             encoder_input = {**encoder_input, "src_labels": labels}
-        states, is_real = base.encode(encoder_input), base.source_mask(encoder_input["src_tokens"])
-        translations = group["translations"]
-        if is_current and self.training:
-            translations = self.drafter.for_training(base, states, is_real, translations)
-        elif is_current:
-            translations = self.drafter.for_validation(base, states, is_real)
+        reading, translations = Reading(base, encoder_input, self._kept), group["translations"]
+        if is_current:
+            translations = self._drafts(reading, translations)
+        features = base.read(translations, reading.last_states(translations))
         places = group["examples"], group["distances"]
         return (
-            Sentences(self.encoder.labelled(states, labels), is_real, *places),
-            Sentences(base.read(translations, states, is_real), translations != base.vocabulary.pad, *places),
-            states,
+            Sentences(self.encoder.labelled(reading.states, labels), reading.is_real, *places),
+            Sentences(features, translations != base.vocabulary.pad, *places),
+            reading,
+        )
+
+    def _drafts(self, reading: Reading, references: Tensor) -> Tensor:
+        base, drafter, states, is_real = self.base, self.drafter, reading.states, reading.is_real
+        if not self.training:
+            return reading.drafts(lambda rows: drafter.for_validation(base, states[rows], is_real[rows]), "validation")
+        return reading.drafts(
+            lambda rows: drafter.for_training(base, states[rows], is_real[rows], references[rows]),
+            "training",
+            references if drafter.sampled_share < 1 else None,
         )
 
     def start_as_base(self) -> None:

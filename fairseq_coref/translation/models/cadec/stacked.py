@@ -1,5 +1,6 @@
 """CADec on a pretrained model. Its layers cannot be copied, so the second pass is stacked on its frozen decoder."""
 
+from functools import partial
 from typing import Any
 
 import torch
@@ -51,9 +52,11 @@ class PretrainedBase(FrozenBase):
     def remembered(self, states: Tensor) -> Tensor:
         return _normalised(states)
 
-    def read(self, translations: Tensor, states: Tensor, is_real: Tensor) -> Tensor:
-        last = self.model.decoder.last_states(shift_right(translations, self.vocabulary), Encoding(states, is_real))
-        return torch.cat([_normalised(last), _normalised(self.network.target_embedding(translations))], dim=-1)
+    def last_states(self, translations: Tensor, states: Tensor, is_real: Tensor) -> Tensor:
+        return self.model.decoder.last_states(shift_right(translations, self.vocabulary), Encoding(states, is_real))
+
+    def read(self, translations: Tensor, last_states: Tensor) -> Tensor:
+        return torch.cat([_normalised(last_states), _normalised(self.network.target_embedding(translations))], dim=-1)
 
 
 class StackedDecoder(FairseqIncrementalDecoder):
@@ -72,12 +75,29 @@ class StackedDecoder(FairseqIncrementalDecoder):
         encoder_out: Memories,
         incremental_state: dict[str, Any] | None = None,
         predicted: Tensor | None = None,
+        base_states: Tensor | None = None,
     ) -> tuple[Tensor, None]:
-        def refine(states: Tensor) -> Tensor:
-            x = self.layers(_normalised(states), encoder_out, incremental_state)
-            return states + self.correction(self.layer_norm(x)) * size_of(states)
+        """`base_states` are the base decoder's last ones for these subwords, if they are known."""
+        (base,), refine = self._base, partial(self._refined, encoder_out, incremental_state)
+        if base_states is not None:
+            return base.project(refine(base_states), encoder_out.current, predicted), None
+        return base(prev_output_tokens, encoder_out.current, incremental_state, predicted, refine)
 
-        return self._base[0](prev_output_tokens, encoder_out.current, incremental_state, predicted, refine)
+    def score(self, inputs: Tensor, targets: Tensor, is_scored: Tensor, memories: Memories) -> Tensor:
+        """See `PretrainedDecoder.score`."""
+        state: dict[str, Any] = {}
+
+        def refine(states: Tensor) -> Tensor:
+            if state:  # from here on, each candidate has its own row
+                rows = torch.arange(len(inputs), device=states.device)
+                self.layers.reorder(state, rows.repeat_interleave(inputs.size(1)))
+            return self._refined(memories, state, states)
+
+        return self._base[0].score(inputs, targets, is_scored, memories.current, refine)
+
+    def _refined(self, memories: Memories, incremental_state: dict[str, Any] | None, states: Tensor) -> Tensor:
+        x = self.layers(_normalised(states), memories, incremental_state)
+        return states + self.correction(self.layer_norm(x)) * size_of(states)
 
     def reorder_incremental_state_scripting(self, incremental_state: dict[str, Any], new_order: Tensor) -> None:
         self._base[0].reorder_incremental_state_scripting(incremental_state, new_order)

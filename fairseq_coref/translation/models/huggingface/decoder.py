@@ -65,33 +65,48 @@ class PretrainedDecoder(FairseqIncrementalDecoder):
         self.network.decode(inputs, encoding, keep)
         return kept[0]
 
-    def score(self, inputs: Tensor, targets: Tensor, is_scored: Tensor, encoding: Encoding) -> Tensor:
+    def project(self, states: Tensor, encoding: Encoding, predicted: Tensor | None) -> Tensor:
+        """The logits for last states. One subword goes through the model, which may scale or shift its logits."""
+        first = Encoding(encoding.states[:1, :1], encoding.is_real[:1, :1])
+        states = states if predicted is None else _chosen(states, predicted)
+        return self.network.decode(states.new_zeros(1, 1, dtype=torch.long), first, lambda _: states)
+
+    def score(
+        self, inputs: Tensor, targets: Tensor, is_scored: Tensor, encoding: Encoding, refine: Change = lambda same: same
+    ) -> Tensor:
         """The log-probabilities of `targets`, or 0 where they are not scored. What all candidates share is read once.
 
-        The arguments are (examples, candidates, subwords), on the CPU.
+        The arguments are (examples, candidates, subwords), on the CPU. `refine` gets the last states of what is shared,
+        and then those of the rest, if there is any.
         """
         examples, candidates, subwords = targets.shape
         if candidates == 1:
-            return self._log_probs(inputs[:, 0], targets.mT, is_scored[:, 0], encoding, None).mT
+            return self._log_probs(inputs[:, 0], targets.mT, is_scored[:, 0], encoding, None, refine).mT
         shared = int((inputs == inputs[:, :1]).flatten(0, 1).all(0).cumprod(0).sum())
         cache = DecoderCache()
         stem = inputs[:, 0, :shared], targets[..., :shared].mT, is_scored[..., :shared].any(1)
-        log_probs = self._log_probs(*stem, encoding, cache).mT
+        log_probs = self._log_probs(*stem, encoding, cache, refine).mT
         if shared == subwords:
             return log_probs
         rows = torch.arange(examples, device=log_probs.device).repeat_interleave(candidates)
         cache.select(rows)
         inputs, targets, is_scored = (each[..., shared:].flatten(0, 1) for each in (inputs, targets, is_scored))
-        rest = self._log_probs(inputs, targets[..., None], is_scored, encoding.select(rows), cache)
+        rest = self._log_probs(inputs, targets[..., None], is_scored, encoding.select(rows), cache, refine)
         return torch.cat([log_probs, rest.view(examples, candidates, -1)], dim=-1)
 
     def _log_probs(
-        self, inputs: Tensor, choices: Tensor, is_scored: Tensor, encoding: Encoding, cache: DecoderCache | None
+        self,
+        inputs: Tensor,
+        choices: Tensor,
+        is_scored: Tensor,
+        encoding: Encoding,
+        cache: DecoderCache | None,
+        refine: Change,
     ) -> Tensor:
         """For each of the `choices` (rows, subwords, choices)."""
         device = encoding.states.device
         scored, flat = is_scored.flatten().nonzero()[:, 0].to(device), choices.flatten(0, 1).to(device)
-        (logits,) = self.network.decode(inputs.to(device), encoding, lambda states: _chosen(states, scored), cache)
+        (logits,) = self.network.decode(inputs.to(device), encoding, lambda last: _chosen(refine(last), scored), cache)
         parts = logits.split(_ROWS_AT_ONCE) if logits.is_cpu else [logits]
         totals = torch.cat([part.float().logsumexp(-1, keepdim=True) for part in parts])
         log_probs = torch.zeros(flat.shape, device=device)

@@ -9,7 +9,7 @@ data/train.clusters.jsonl (or .conll, .conllu) where it exists. Run the command 
 import argparse
 from typing import Any
 
-from fairseq_coref.devices import FLOAT_PRECISIONS
+from fairseq_coref.devices import PRECISIONS
 from fairseq_coref.errors import InputError
 from fairseq_coref.tables import format_table
 
@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--pronouns", nargs="+", metavar="WORD", help="link only these words, each to its likely noun phrase")
     add("--mention-vectors", action="store_true", help="keep the resolver's vector for each mention")
     add("--device", help="where models run (default: a GPU if there is one)")
-    add("--precision", choices=FLOAT_PRECISIONS, default="fp32", help="of those models (default: fp32)")
+    add("--precision", choices=PRECISIONS, help="of those models (default: as in `resolve` and `translate`)")
 
     add = parser.add_argument_group("selecting from --train").add_argument
     add("--select", action="store_true", help="pick the sentences whose pronoun has its antecedent in an earlier one")

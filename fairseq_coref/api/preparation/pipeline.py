@@ -63,7 +63,7 @@ def prepare(
     selection: Selection | None = None,
     rest_translator: AnyPath | None = None,
     device: str | None = None,
-    precision: str = "fp32",
+    precision: str | None = None,
     workers: int = 1,
     num_shards: int = 1,
     shard_id: int = 0,
@@ -192,7 +192,7 @@ def _unusual_settings(job: ChunkJob) -> Iterator[object]:
         if not options["every_pronoun"]:
             del options["every_pronoun"]
         yield options, job.translator_path and model_digest(job.translator_path)
-    if job.precision != "fp32" and (job.resolver_path or job.translator_path):
+    if job.precision not in (None, "fp32") and (job.resolver_path or job.translator_path):
         yield job.precision
 
 

@@ -26,7 +26,7 @@ class ChunkJob:
     encoder: ChunkEncoder
     resolver_path: AnyPath | None
     device: str | None
-    precision: str = "fp32"
+    precision: str | None = None  # by default, each model's own
     translator_path: AnyPath | None = None
     languages: tuple[str, str] = ("en", "de")
 
@@ -47,7 +47,7 @@ class ChunkJob:
 
         options: dict[str, Any] = {} if identify(path).path.is_file() else {"languages": self.languages}
         translator = Translator.load(
-            path, device=self.device, precision=self.precision, beam=1, coreference=False, **options
+            path, device=self.device, precision=self.precision or "fp32", beam=1, coreference=False, **options
         )
         if translator.needs_clusters or translator.languages != self.languages:
             raise InputError(f"{path}: --rest-translator needs a {'-'.join(self.languages)} model without clusters")

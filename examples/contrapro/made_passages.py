@@ -82,7 +82,9 @@ class Template(NamedTuple):
         return Pair(self.english, self.before + (pronoun if self.before else pronoun.capitalize()) + self.after)
 
 
-def make_passages(pairs: Sequence[Pair], lexicon: NounLexicon, count: int, rng: random.Random) -> list[list[Pair]]:
+def passages_about_things(
+    pairs: Sequence[Pair], lexicon: NounLexicon, count: int, rng: random.Random
+) -> list[tuple[Thing, list[Pair]]]:
     pairs = [Pair(*pair) for pair in dict(pairs).items()]  # one translation of each sentence
     pairs = [pair for pair in pairs if len(pair.english) < 70 and not re.search(r'\b[Ii]ts?\b|"', pair.english)]
     rng.shuffle(pairs)
@@ -103,7 +105,7 @@ def make_passages(pairs: Sequence[Pair], lexicon: NounLexicon, count: int, rng: 
         if rng.random() < 0.6:
             english = re.sub(r"\b([Ii]t) is (?=\w)", r"\1's ", english)
         between = rng.sample(asides, rng.choices([0, 1, 2], [75, 20, 5])[0])
-        passages.append([thing.pair, *between, Pair(english, german)])
+        passages.append((thing, [thing.pair, *between, Pair(english, german)]))
     return passages
 
 

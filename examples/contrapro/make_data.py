@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from made_passages import Pair, make_passages
-from parallel import Passage, read, running_text, write
+from made_passages import Pair, passages_about_things
+from parallel import Passage, around_pronouns, read, running_text, write
 
 from fairseq_coref import Translator
 from fairseq_coref.augment.gender import NounLexicon, translation_of_it
@@ -17,8 +17,11 @@ from fairseq_coref.languages.agreement import GENDERS, NEUTER
 from fairseq_coref.languages.de import AGREEMENT
 
 NEUTERS_FOR_EACH_OTHER = 4  # in real text, four in five translations of "it" are es
-REAL_SHARE, MADE_SHARE = 0.44, 0.17  # of the passages; unrelated ones then restore that mix
+REAL_SHARE, MADE_SHARE, ALONE_SHARE = 0.2, 0.2, 0.025  # of the passages; those with es then restore that mix
+USES = 3  # of each sentence that restores it, after different ones
 MAX_WORDS, MAX_PASSAGE_WORDS = 18, 50
+DEV_CORPORA = ("ted/train", "ted/dev", "chat-bcontrast/dev")
+MORE_DEV_FILES = ("europarl/*.docids", "wmt-news/*.docids")  # `download` lacks these; they triple the contrastive set
 NOMINATIVES = dict(zip(GENDERS, ("er", "sie", "es"), strict=True))
 _SUBJECT = re.compile(r"(?:^|[,.:\"-] ?|\b(?:and|but|so|because|if|when|that|as|then|now) )it\b|\bit ?'s\b", re.I)
 _EMPTY_ES = re.compile(r"\b(gibt|gab|geht|ging|dass|daß|ob|zu)\b")  # then "es" seldom has an antecedent
@@ -35,20 +38,38 @@ def real_passages(documents: Iterable[Passage], count: int, rng: random.Random) 
     neuters, others = {}, {}
     for document in documents:
         for number, pair in enumerate(document):
-            passage = document[max(0, number - 2) : number + 1]
-            is_short = sum(len(each.english.split()) for each in passage) <= MAX_PASSAGE_WORDS
-            if number and is_short and (gender := gender_of(pair)) and not any(map(gender_of, passage[:-1])):
-                (neuters if gender == NEUTER else others)[pair.english] = passage
+            if number and (gender := gender_of(pair)):
+                stretches = (document[max(0, number - reach) : number + 1] for reach in (2, 1))
+                if passage := next(filter(_suits_training, stretches), None):
+                    (neuters if gender == NEUTER else others)[pair.english] = passage
     size = min(count // (NEUTERS_FOR_EACH_OTHER + 1), len(others), len(neuters) // NEUTERS_FOR_EACH_OTHER)
     return rng.sample([*others.values()], size) + rng.sample([*neuters.values()], size * NEUTERS_FOR_EACH_OTHER)
 
 
-def unrelated_passages(pairs: list[Pair], count: int, rng: random.Random) -> list[Passage]:
-    """A sentence with es for "it", after one that has nothing to do with it. Any antecedent there is a wrong one."""
+def _suits_training(passage: Passage) -> bool:
+    words = sum(len(pair.english.split()) for pair in passage)
+    return words <= MAX_PASSAGE_WORDS and not any(map(gender_of, passage[:-1]))
+
+
+def tatoeba_passages(pairs: list[Pair], lexicon: NounLexicon, count: int, rng: random.Random) -> list[Passage]:
+    """Made passages, and sentences that hold their own antecedent, among four times as many with es."""
+    made = [passage for _, passage in passages_about_things(pairs, lexicon, round(count * MADE_SHARE), rng)]
     short = [Pair(*pair) for pair in dict(pairs).items() if len(pair[0]) < 60]
+    rng.shuffle(short)
     neuters = [pair for pair in short if gender_of(pair) == NEUTER]
-    plain = [pair for pair in short if not re.search(r"\b[Ii]t\b", pair.english)]
-    return [[rng.choice(plain), pair] for pair in rng.sample(neuters, min(count, len(neuters)))]
+    alone = [pair for pair in short if gender_of(pair) in lexicon.genders_in(pair.german) - {NEUTER}]
+    alone = alone[: round(count * ALONE_SHARE)]
+
+    made_neuters = sum(gender_of(passage[-1]) == NEUTER for passage in made)
+    lacking = (len(made) - made_neuters + len(alone)) * NEUTERS_FOR_EACH_OTHER - made_neuters
+    endings = [*alone, *neuters[: lacking // USES] * USES]
+    plain = [pair for pair in short if not re.search(r"\b[Ii]t\b", pair.english)][: len(made)]
+    openings = [*plain, *(passage[0] for passage in made)]
+    harmless = [pair for pair in openings if lexicon.genders_in(pair.german) <= {NEUTER}]
+    # After "Tom put down his coffee", es for "It was superb" would be wrong German.
+    takes_any = (gender_of(pair) != NEUTER or _EMPTY_ES.search(pair.german) for pair in endings)
+    pools = [openings if each else harmless for each in takes_any]
+    return [*made, *([rng.choice(pool), pair] for pool, pair in zip(pools, endings, strict=True))]
 
 
 def corrected(pair: Pair, translation: str) -> Pair | None:
@@ -65,8 +86,9 @@ def corrected(pair: Pair, translation: str) -> Pair | None:
 
 def with_own_translations(passages: list[Passage], translator: Translator) -> list[Passage]:
     """Those passages whose last sentence can be `corrected`."""
-    translations = translator.translate([passage[-1].english] for passage in passages)
-    endings = (corrected(passage[-1], own) for passage, (own,) in zip(passages, translations, strict=True))
+    sources = sorted({passage[-1].english for passage in passages}, key=lambda text: (len(text), text))
+    own = {text: each for text, (each,) in zip(sources, translator.translate([each] for each in sources), strict=True)}
+    endings = (corrected(passage[-1], own[passage[-1].english]) for passage in passages)
     return [[*passage[:-1], last] for passage, last in zip(passages, endings, strict=True) if last and gender_of(last)]
 
 
@@ -102,7 +124,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder with ted-pronoun-passages, tatoeba and the other corpora")
     parser.add_argument("output", type=Path)
     parser.add_argument("--model", default="google-t5/t5-small", help="its translations become the targets")
-    parser.add_argument("--passages", type=int, default=5000, help="to try; some lack a pronoun in that translation")
+    parser.add_argument("--passages", type=int, default=15000, help="to try; some lack a pronoun in that translation")
     parser.add_argument("--test-lines", type=int, help="from the start of each TED test talk, for BLEU (default: all)")
     args = parser.parse_args()
     rng = random.Random(1)
@@ -111,22 +133,22 @@ def main() -> None:
     tatoeba = [pair for (pair,) in read(args.data / "tatoeba/train")]
     lexicon = NounLexicon([*tatoeba, *(pair for document in documents for pair in document)], AGREEMENT)
     real = real_passages(documents, round(args.passages * REAL_SHARE), rng)
-    made = make_passages(tatoeba, lexicon, round(args.passages * MADE_SHARE), rng)
-    neuters = sum(gender_of(passage[-1]) == NEUTER for passage in made)
-    unrelated = unrelated_passages(tatoeba, (len(made) - neuters) * NEUTERS_FOR_EACH_OTHER - neuters, rng)
+    made = tatoeba_passages(tatoeba, lexicon, args.passages, rng)
     translator = Translator.load(args.model, coreference=False, beam=1)
-    passages = with_own_translations(real + made + unrelated, translator)
+    passages = with_own_translations(real + made, translator)
     print(*(f"{count} {gender}" for gender, count in Counter(gender_of(each[-1]) for each in passages).items()))
 
-    dev = [text for name in ("ted/train", "ted/dev", "chat-bcontrast/dev") for text in read(args.data / name)]
-    examples = balanced((each for text in dev for each in contrastive_examples(text, lexicon)), rng)
+    dev = [text for name in DEV_CORPORA for text in read(args.data / name)]
+    files = sorted(file for pattern in MORE_DEV_FILES for file in args.data.glob(pattern))
+    texts = [*dev, *(text for file in files for text in read(file.with_suffix("")))]
+    examples = balanced((each for text in texts for each in contrastive_examples(text, lexicon)), rng)
     talks = read(args.data / "ted/test")
 
     args.output.mkdir(parents=True, exist_ok=True)
     (args.output / "dev.jsonl").write_text("".join(f"{format_example(each)}\n" for each in examples), encoding="utf-8")
     write(args.output / "train", passages)
-    write(args.output / "dev", dev)
-    write(args.output / "running", running_text(args.data))
+    write(args.output / "dev", around_pronouns(dev))
+    write(args.output / "running", around_pronouns(running_text(args.data)))
     write(args.output / "test", [talk[: args.test_lines] for talk in talks])
 
 

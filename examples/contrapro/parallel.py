@@ -2,14 +2,19 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
 
 from made_passages import Pair
 
 from fairseq_coref.augment.corpus.sentences import group_documents, read_sentences
+from fairseq_coref.augment.gender import translation_of_it
+from fairseq_coref.languages.de import AGREEMENT
 
 Passage = list[Pair]
+
+CONTEXT = 3  # sentences, which is all that a resolver's window holds
 
 
 def read(prefix: Path) -> list[Passage]:
@@ -34,6 +39,16 @@ def detokenised(text: str) -> str:
 def running_text(data: Path) -> list[Passage]:
     films = [[Pair(*map(detokenised, pair)) for pair in film] for film in read(data / "opensubtitles/dev")]
     return films + read(data / "ted/test")
+
+
+def around_pronouns(documents: Iterable[Passage]) -> Iterator[Passage]:
+    """The stretches that end in what `pronouns` counts. A model with context would translate all the rest in vain."""
+    for document in documents:
+        cases = (number for number, pair in enumerate(document) if translation_of_it(*pair, AGREEMENT))
+        kept = {number for case in cases for number in range(case - CONTEXT, case + 1)}
+        for is_kept, run in groupby(range(len(document)), kept.__contains__):
+            if is_kept:
+                yield [document[number] for number in run]
 
 
 if __name__ == "__main__":

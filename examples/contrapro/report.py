@@ -24,9 +24,12 @@ TITLES = {
     "best": "Concatenation + annotation",
     "cadec": "CADec",
     "cadec_labels": "CADec + labels",
+    "scratch": "From scratch",
+    "scratch_annotated": "From scratch + annotation",
 }
 PAIRS = [("annotated", "untouched"), ("annotated", "control"), ("best", "concatenated"), ("cadec_labels", "cadec")]
 PAIRS += [("labels", "control"), ("vectors", "control"), ("shuffled", "control"), ("shuffled", "annotated")]
+PAIRS += [("cadec", "control"), ("scratch_annotated", "scratch")]
 
 
 class Training(NamedTuple):
@@ -151,7 +154,7 @@ def table(headers: list[str], lines: list[list[str]]) -> str:
 def draw(rows: list[Row], path: Path) -> None:
     """As in figure 6.4 of Hetzer (2022): accuracy against the speed of training, with BLEU as the size of a mark."""
     figure = Figure(figsize=(8, 5), layout="constrained")
-    axes = figure.add_subplot(xlabel="Training speed (updates of 16 sentences a CPU second)", ylabel="ContraPro (%)")
+    axes = figure.add_subplot(xlabel="Training speed (updates a CPU second)", ylabel="ContraPro (%)")
     lowest = min(row.bleu for row in rows)
     for number, row in enumerate(sorted(rows, key=lambda row: row.contrapro["accuracy"])):
         accuracy, label = 100 * row.contrapro["accuracy"], f"{row.title}, BLEU {row.bleu:.1f}"

@@ -2,7 +2,7 @@
 # Gives t5-small coreference, and measures its pronouns in running text and on ContraPro. docs/results.md has the results.
 #   usage: run.sh DATA OUT [--resolver MODEL] [--all | ROW...]
 # It downloads what DATA/mt lacks. By default only the headline rows are run, with the resolver en; --all adds the
-# other methods, and the tests with shuffled and gold antecedents. Run it again to resume.
+# other methods, two models from scratch, and the tests with shuffled and gold antecedents. Run it again to resume.
 # It leaves ROW.scores in OUT, lower being better: control.scores, annotated.scores, best.scores and others.
 set -euo pipefail
 usage() {
@@ -13,7 +13,7 @@ usage() {
 HERE="$(cd "$(dirname "$0")" && pwd)"
 MT=$1/mt OUT=$2 RESOLVER=en ROWS=()
 HEADLINE=(untouched control annotated concatenated best)
-OTHERS=(shuffled gold labels vectors cadec cadec_labels)
+OTHERS=(shuffled gold labels vectors cadec cadec_labels scratch scratch_annotated)
 shift 2
 while [[ $# -gt 0 ]]; do
     case $1 in
@@ -32,12 +32,20 @@ source "$HERE/../corpora.sh"
 # Keep freed memory: glibc would hand each large tensor back to the kernel, and fault it in again for the next batch.
 export MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=1000000000
 
-UPDATES=${UPDATES:-267} CONCATENATION_UPDATES=${CONCATENATION_UPDATES:-267} OTHER_UPDATES=${OTHER_UPDATES:-267}
+UPDATES=${UPDATES:-365} CONCATENATION_UPDATES=${CONCATENATION_UPDATES:-365} OTHER_UPDATES=${OTHER_UPDATES:-730}
+SCRATCH_UPDATES=${SCRATCH_UPDATES:-7000}
 BASE=${BASE:-google-t5/t5-small} BF16=$(bf16_flag) PRECISION=fp32
 [[ -z $BF16 ]] || PRECISION=bf16
 ANNOTATE=(--annotate --annotate-no-pronouns --annotate-own-sentence --annotate-max-mentions 1)
 CONCATENATE=(--concatenate both --concatenate-size 1 --concatenate-max-pieces 64 --lr 1e-3)
-ADAPTERS=(--arch pretrained_seq2seq --lora-rank 16 --lr 1.5e-3)
+TUNING=("$OUT/data" --batch-size 32 --no-save-optimizer-state)
+ADAPTERS=("${TUNING[@]}" --arch pretrained_seq2seq --lora-rank 16 --lr 1.5e-3)
+# Its drafts are what it will meet in use. A reference as a draft would give the pronoun away.
+CADEC=("${TUNING[@]}" --arch cadec --base-checkpoint "$OUT/control/checkpoint_last.pt" --context-size 1 --lr 1e-3 --seed 2
+    --draft-sampled-share 1 --draft-temperature 0 --draft-sample-noise 0 --keep-base-gb 2)
+SCRATCH=("$OUT/scratch-data" --arch transformer_coref --encoder-layers 3 --decoder-layers 2 --share-all-embeddings
+    --{en,de}coder-embed-dim=192 --{en,de}coder-ffn-embed-dim=512 --{en,de}coder-attention-heads=4
+    --max-tokens 2000 --label-smoothing 0.1 --lr 3e-3)
 
 # once FILE COMMAND...: keeps the command's output in OUT/FILE, and its time, unless an earlier run has.
 once() {
@@ -53,46 +61,67 @@ model_of() {
     [[ $1 == untouched ]] && echo "$BASE" || echo "$OUT/$1/checkpoint_last.pt"
 }
 
-# Two rows train for UPDATES, which is one epoch. The others go on from one of those.
 start_of() {
     case $1 in
-    untouched | control | annotated) ;;
+    concatenated | cadec*) echo control ;;
     best) echo annotated ;;
-    *) echo control ;;
     esac
 }
 
+# UPDATES is one epoch.
 train() {
-    local flags=("${ADAPTERS[@]}") start updates=$UPDATES
-    start=$(start_of "$1")
-    [[ -z $start ]] || flags+=(--finetune-from-model "$(model_of "$start")" --seed 2) updates=$OTHER_UPDATES
-    [[ ! $1 =~ ^(concatenated|best)$ ]] || updates=$CONCATENATION_UPDATES
+    local flags=("${ADAPTERS[@]}") updates=$UPDATES warmup_share=10
     case $1 in
-    annotated) flags+=("${ANNOTATE[@]}") ;;
-    concatenated) flags+=("${CONCATENATE[@]}") ;;
-    best) flags+=("${CONCATENATE[@]}" --concatenate-linked-only "${ANNOTATE[@]}" --annotate-current-only) ;;
+    concatenated | best)
+        flags+=(--finetune-from-model "$(model_of "$(start_of "$1")")" --seed 2 "${CONCATENATE[@]}")
+        updates=$CONCATENATION_UPDATES
+        ;;
+    cadec*) flags=("${CADEC[@]}") updates=$OTHER_UPDATES ;;
+    scratch*) flags=("${SCRATCH[@]}") updates=$SCRATCH_UPDATES warmup_share=15 ;;
+    esac
+    case $1 in
+    *annotated) flags+=("${ANNOTATE[@]}") ;;
+    best) flags+=(--concatenate-linked-only "${ANNOTATE[@]}" --annotate-current-only) ;;
     labels) flags+=(--input-labels) ;;
     vectors) flags+=(--mention-vectors) ;;
-    cadec*) flags=(--arch cadec --base-checkpoint "$(model_of "$start")" --context-size 1 --lr 1e-3 --seed 2) ;;
+    cadec_labels) flags+=(--output-labels) ;;
     esac
-    [[ $1 != cadec_labels ]] || flags+=(--output-labels)
-    fairseq-train "$OUT/data" --save-dir "$OUT/$1" --user-dir "$ROOT/fairseq_coref" --task coref_translation \
-        "${flags[@]}" $BF16 --dropout 0 --criterion label_smoothed_cross_entropy --batch-size 16 \
+    fairseq-train "${flags[@]}" --save-dir "$OUT/$1" --user-dir "$ROOT/fairseq_coref" --task coref_translation \
+        $BF16 --dropout 0 --criterion label_smoothed_cross_entropy \
         --optimizer adam --adam-betas "(0.9, 0.98)" --clip-norm 1 --lr-scheduler polynomial_decay \
-        --warmup-updates $((updates / 10)) --total-num-update "$updates" --max-update "$updates" \
-        --valid-subset pronouns --num-workers 0 --no-epoch-checkpoints --no-save-optimizer-state \
-        --log-format json --log-interval 25
+        --warmup-updates $((updates / warmup_share)) --total-num-update "$updates" --max-update "$updates" \
+        --valid-subset pronouns --num-workers 0 --no-epoch-checkpoints --log-format json --log-interval 25
+}
+
+ensure_data() {
+    once data.log fairseq-coref prepare "$OUT/data" -s en -t de --pretrained-model "$BASE" \
+        --train "$OUT/corpus/train" --contrastive pronouns "$OUT/corpus/dev.jsonl" \
+        --resolver "$RESOLVER" --pronouns it --mention-vectors \
+        --select --select-every-pronoun --select-gender --select-max-words 18
+}
+
+ensure_scratch_data() {
+    once corpus/passages.log python "$HERE/make_scratch_data.py" "$MT" "$OUT/corpus/passages"
+    once corpus/dev.log fairseq-coref contrapro --reference "$OUT/corpus/dev.jsonl" --convert "$OUT/corpus/resolved.jsonl" \
+        --resolver "$RESOLVER" --precision $PRECISION --pronouns it
+    once scratch-data.log fairseq-coref prepare "$OUT/scratch-data" -s en -t de --vocab-size 6000 --pronouns it \
+        --train "$MT/tatoeba/train:sentences" "$OUT/corpus/passages" --contrastive pronouns "$OUT/corpus/resolved.jsonl"
 }
 
 ensure_trained() {
     local start
     start=$(start_of "$1")
     [[ -z $start ]] || ensure_trained "$start"
-    [[ $1 == untouched ]] || once "$1/train.log" train "$1"
+    case $1 in
+    untouched) return ;;
+    scratch*) ensure_scratch_data ;;
+    *) ensure_data ;;
+    esac
+    once "$1/train.log" train "$1"
 }
 
 reads_clusters() {
-    [[ ! $1 =~ ^(untouched|control|concatenated|cadec)$ ]]
+    [[ ! $1 =~ ^(untouched|control|concatenated|cadec|scratch)$ ]]
 }
 
 # score ROW MODEL [flags]: the set in OUT has its clusters already, but no mention vectors.
@@ -121,12 +150,8 @@ count_pronouns() {
 }
 
 need_translation_data "$MT" ted ted-pronoun-passages tatoeba chat-bcontrast opensubtitles
-once corpus/log python "$HERE/make_data.py" "$MT" "$OUT/corpus" --model "$BASE" --passages "${PASSAGES:-5000}" \
+once corpus/log python "$HERE/make_data.py" "$MT" "$OUT/corpus" --model "$BASE" --passages "${PASSAGES:-15000}" \
     --test-lines "${TEST_LINES:-40}"
-once data.log fairseq-coref prepare "$OUT/data" -s en -t de --pretrained-model "$BASE" \
-    --train "$OUT/corpus/train" --contrastive pronouns "$OUT/corpus/dev.jsonl" \
-    --resolver "$RESOLVER" --precision $PRECISION --pronouns it --mention-vectors \
-    --select --select-every-pronoun --select-gender --select-max-words 18
 once contrapro.log fairseq-coref contrapro "${CONTRAPRO[@]}" --every "${EVERY:-1}" --convert "$OUT/contrapro.jsonl" \
     --resolver "$RESOLVER" --precision $PRECISION --pronouns it
 

@@ -3,11 +3,13 @@
 import importlib
 import json
 import random
+import re
 import subprocess
 import sys
 
 import pytest
 
+from fairseq_coref.augment.corpus.cluster_files import read_passages
 from fairseq_coref.augment.gender import NounLexicon
 from fairseq_coref.contrastive.running_text import Case, figures
 from fairseq_coref.languages.de import AGREEMENT
@@ -37,15 +39,49 @@ def script(monkeypatch):
 
 def test_a_made_passage_has_the_pronoun_of_its_noun(script):
     made = script("made_passages")
-    passages = made.make_passages(
-        [made.Pair(*pair) for pair in PAIRS], NounLexicon(PAIRS, AGREEMENT), 6, random.Random(1)
-    )
+    pairs = [made.Pair(*pair) for pair in PAIRS]
+    passages = [
+        each for _, each in made.passages_about_things(pairs, NounLexicon(PAIRS, AGREEMENT), 6, random.Random(1))
+    ]
     pronouns = {"dog": {"er", "ihn"}, "lamp": {"sie"}, "house": {"es"}}
     nouns = [next(noun for noun in pronouns if noun in passage[0].english) for passage in passages]
     assert nouns == ["dog", "lamp", "house"] * 2
     for noun, passage in zip(nouns, passages, strict=True):
         assert "it" in passage[-1].english.lower()
         assert pronouns[noun] & set(passage[-1].german.lower().strip(".").split())
+
+
+def test_es_follows_a_masculine_or_feminine_noun_only_where_it_is_empty(script):
+    data = script("make_data")
+    referring = [(f"It is {number}.", f"Es ist {number}.") for number in range(30)]
+    empty = [(f"It is good to have {number}.", f"Es ist gut, {number} zu haben.") for number in range(30)]
+    pairs = [data.Pair(*pair) for pair in (*PAIRS, *referring, *empty)]
+    passages = data.tatoeba_passages(pairs, NounLexicon(PAIRS, AGREEMENT), 45, random.Random(1))
+    genders = [data.gender_of(passage[-1]) for passage in passages]
+    assert genders.count("neuter") == pytest.approx(0.8 * len(genders), abs=1)
+    after_others = {tuple(each[-1]) for each in passages if re.search("Hund|Lampe|Mann", each[0].german)}
+    assert after_others & set(empty) and not after_others & set(referring)
+
+
+def test_running_text_keeps_each_counted_sentence_with_its_window(script):
+    parallel = script("parallel")
+    talk = [parallel.Pair(f"No. {number}.", f"Nr. {number}.") for number in range(14)]
+    for number in (1, 4, 11):
+        talk[number] = parallel.Pair("It is old.", "Sie ist alt.")
+    assert list(parallel.around_pronouns([talk, talk[5:9]])) == [talk[:5], talk[8:12]]
+
+
+def test_the_cluster_file_for_scratch_reads_back_as_the_noun_and_its_pronoun(script, tmp_path):
+    data, made = script("make_scratch_data"), script("made_passages")
+    pairs = [made.Pair(*pair) for pair in PAIRS]
+    things = made.passages_about_things(pairs, NounLexicon(PAIRS, AGREEMENT), 6, random.Random(1))
+    data.write(tmp_path / "made", (passage for _, passage in things))
+    records = (data.cluster_record(passage, data.known_clusters(thing, passage)) for thing, passage in things)
+    (tmp_path / "clusters.jsonl").write_text("\n".join(records))
+    read = read_passages(tmp_path / "made.en", "docids", tmp_path / "clusters.jsonl", tmp_path / "made.docids")
+    for (thing, _), passage in zip(things, read, strict=True):
+        ((noun, pronoun),) = ([passage.text_of(each).lower() for each in cluster] for cluster in passage.clusters)
+        assert (noun.split()[1:], pronoun) == ([thing.noun], "it")
 
 
 def test_a_development_example_needs_a_noun_of_its_gender(script):

@@ -39,10 +39,11 @@ BASE=${BASE:-google-t5/t5-small} BF16=$(bf16_flag) PRECISION=fp32
 ANNOTATE=(--annotate --annotate-no-pronouns --annotate-own-sentence --annotate-max-mentions 1)
 CONCATENATE=(--concatenate both --concatenate-size 1 --concatenate-max-pieces 64 --lr 1e-3)
 TUNING=("$OUT/data" --batch-size 32 --no-save-optimizer-state)
-ADAPTERS=("${TUNING[@]}" --arch pretrained_seq2seq --lora-rank 16 --lr 1.5e-3)
+ADAPTERS=("${TUNING[@]}" --arch pretrained_seq2seq --lora-rank 16 --lr 1.5e-3
+    --validate-interval-updates $(((UPDATES + 1) / 2)))
 # Its drafts are what it will meet in use. A reference as a draft would give the pronoun away.
-CADEC=("${TUNING[@]}" --arch cadec --base-checkpoint "$OUT/control/checkpoint_last.pt" --context-size 1 --lr 1e-3 --seed 2
-    --draft-sampled-share 1 --draft-temperature 0 --draft-sample-noise 0 --keep-base-gb 2)
+CADEC=("${TUNING[@]}" --arch cadec --base-checkpoint "$OUT/control/checkpoint_last.pt" --context-size 1
+    --lr 1e-3 --seed 2 --draft-sampled-share 1 --draft-temperature 0 --draft-sample-noise 0 --keep-base-gb 2)
 SCRATCH=("$OUT/scratch-data" --arch transformer_coref --encoder-layers 3 --decoder-layers 2 --share-all-embeddings
     --{en,de}coder-embed-dim=192 --{en,de}coder-ffn-embed-dim=512 --{en,de}coder-attention-heads=4
     --max-tokens 2000 --label-smoothing 0.1 --lr 3e-3)
@@ -102,10 +103,11 @@ ensure_data() {
 
 ensure_scratch_data() {
     once corpus/passages.log python "$HERE/make_scratch_data.py" "$MT" "$OUT/corpus/passages"
-    once corpus/dev.log fairseq-coref contrapro --reference "$OUT/corpus/dev.jsonl" --convert "$OUT/corpus/resolved.jsonl" \
-        --resolver "$RESOLVER" --precision $PRECISION --pronouns it
+    once corpus/dev.log fairseq-coref contrapro --reference "$OUT/corpus/dev.jsonl" \
+        --convert "$OUT/corpus/resolved.jsonl" --resolver "$RESOLVER" --precision $PRECISION --pronouns it
     once scratch-data.log fairseq-coref prepare "$OUT/scratch-data" -s en -t de --vocab-size 6000 --pronouns it \
-        --train "$MT/tatoeba/train:sentences" "$OUT/corpus/passages" --contrastive pronouns "$OUT/corpus/resolved.jsonl"
+        --train "$MT/tatoeba/train:sentences" "$OUT/corpus/passages" \
+        --contrastive pronouns "$OUT/corpus/resolved.jsonl"
 }
 
 ensure_trained() {

@@ -38,8 +38,8 @@ BASE=${BASE:-google-t5/t5-small} BF16=$(bf16_flag) PRECISION=fp32
 [[ -z $BF16 ]] || PRECISION=bf16
 ANNOTATE=(--annotate --annotate-no-pronouns --annotate-own-sentence --annotate-max-mentions 1)
 CONCATENATE=(--concatenate both --concatenate-size 1 --concatenate-max-pieces 64 --lr 1e-3)
-TUNING=("$OUT/data" --batch-size 32 --no-save-optimizer-state)
-ADAPTERS=("${TUNING[@]}" --arch pretrained_seq2seq --lora-rank 16 --lr 1.5e-3
+TUNING=("$OUT/data" --batch-size 32)
+ADAPTERS=("${TUNING[@]}" --arch pretrained_seq2seq --lora-rank 16 --lr 1.5e-3 --no-save-optimizer-state
     --validate-interval-updates $(((UPDATES + 1) / 2)))
 # Its drafts are what it will meet in use. A reference as a draft would give the pronoun away.
 CADEC=("${TUNING[@]}" --arch cadec --base-checkpoint "$OUT/control/checkpoint_last.pt" --context-size 1

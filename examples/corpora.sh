@@ -5,6 +5,15 @@ need_corpus() {
     [[ -d $2 ]] || fairseq-coref download "$1" "$2" >&2
 }
 
+# need_english_corpora DATA FOLDER: all that the English models train and are tested on, with the training files in FOLDER.
+need_english_corpora() {
+    local name
+    for name in ontogum gum litbank tne craft gap winobias winogender; do
+        need_corpus "$name" "$1/$name"
+    done
+    [[ -d $2 ]] || python "$ROOT/examples/en/make_data.py" "$1" "$2"
+}
+
 # need_translation_data FOLDER NAME...: each corpus in FOLDER/NAME, and ContraPro. Sets CONTRAPRO to the flags that
 # name that set, be it downloaded or a copy that was rebuilt from its text.
 need_translation_data() {

@@ -77,13 +77,9 @@ def measure(row: Row, corpus: list[Document], args: argparse.Namespace) -> Figur
     documents = [long_text(corpus, row.long_words)] if row.long_words else corpus[: args.documents or row.documents]
     if row.short_words:
         documents = short_texts(documents, row.short_words)
-    fields = (
-        "name",
-        "words",
-        "sentence_starts",
-        "genre",
-        *["speakers"] * ("is_fcoref" not in row.job),
-    )  # fastcoref takes none
+    fields = ["name", "words", "sentence_starts", "genre"]
+    if "is_fcoref" not in row.job:  # fastcoref takes no speakers
+        fields.append("speakers")
     job = row.job | {name: getattr(args, name) for name in ("threads", "repeats", "cpu_time")}
     job["documents"] = [
         {name: getattr(document, name) for name in fields}

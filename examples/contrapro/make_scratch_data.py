@@ -15,12 +15,13 @@ from pathlib import Path
 
 from made_passages import Thing, passages_about_things
 from make_data import NEUTERS_FOR_EACH_OTHER, gender_of
-from parallel import CONTEXT, Passage, read, write
+from parallel import Passage, read, write
 
 from fairseq_coref import Resolver, augment
 from fairseq_coref.augment import Resolving, TextMention
 from fairseq_coref.augment.gender import NounLexicon
 from fairseq_coref.augment.resolution import resolve_windows
+from fairseq_coref.augment.window import MAX_CONTEXT
 from fairseq_coref.languages.agreement import NEUTER
 from fairseq_coref.languages.de import AGREEMENT
 
@@ -30,13 +31,13 @@ Clusters = list[list[TextMention]]
 def found_clusters(passages: Sequence[Passage], resolver: Resolver) -> Iterator[Clusters]:
     """Each noun with the "it"s that stand for it, found in one window at a time, as in translation."""
     sources = (augment.Passage([pair.english for pair in passage]) for passage in passages)
-    unresolved = (window for source in sources for window in source.windows(CONTEXT))
+    unresolved = (window for source in sources for window in source.windows(MAX_CONTEXT))
     windows = resolve_windows(unresolved, resolver, "en", Resolving(pronouns=("it",)))
     for passage in passages:
         pronouns = defaultdict(list)
         for last, window in enumerate(islice(windows, len(passage))):
             for cluster in window.clusters or ():
-                noun, *rest = (TextMention(max(0, last - CONTEXT) + each.sentence, *each[1:3]) for each in cluster)
+                noun, *rest = (TextMention(max(0, last - MAX_CONTEXT) + each.sentence, *each[1:3]) for each in cluster)
                 pronouns[noun] += [each for each in rest if each.sentence == last]
         yield [[noun, *rest] for noun, rest in pronouns.items()]
 

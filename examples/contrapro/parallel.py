@@ -9,12 +9,11 @@ from pathlib import Path
 from made_passages import Pair
 
 from fairseq_coref.augment.corpus.sentences import group_documents, read_sentences
-from fairseq_coref.augment.gender import translation_of_it
+from fairseq_coref.augment.window import MAX_CONTEXT
+from fairseq_coref.contrastive.running_text import find_cases
 from fairseq_coref.languages.de import AGREEMENT
 
 Passage = list[Pair]
-
-CONTEXT = 3  # sentences, which is all that a resolver's window holds
 
 
 def read(prefix: Path) -> list[Passage]:
@@ -44,8 +43,8 @@ def running_text(data: Path) -> list[Passage]:
 def around_pronouns(documents: Iterable[Passage]) -> Iterator[Passage]:
     """The stretches that end in what `pronouns` counts. A model with context would translate all the rest in vain."""
     for document in documents:
-        cases = (number for number, pair in enumerate(document) if translation_of_it(*pair, AGREEMENT))
-        kept = {number for case in cases for number in range(case - CONTEXT, case + 1)}
+        cases = (case.place[1] for case in find_cases([document], AGREEMENT))
+        kept = {number for case in cases for number in range(case - MAX_CONTEXT, case + 1)}
         for is_kept, run in groupby(range(len(document)), kept.__contains__):
             if is_kept:
                 yield [document[number] for number in run]

@@ -8,10 +8,7 @@ source "$(dirname "$0")/../../scripts/activate.sh"
 source "$ROOT/examples/corpora.sh"
 here="$ROOT/examples/en-fast" data=$1 out=$3
 
-for name in ontogum gum litbank tne craft gap winobias winogender; do
-    need_corpus "$name" "$data/$name"
-done
-[[ -d "$out/corpora" ]] || python "$here/../en/make_data.py" "$data" "$out/corpora"
+need_english_corpora "$data" "$out/corpora"
 [[ -d "$out/texts" ]] || python "$here/make_texts.py" "$data" "$out/corpora" "$2" "$out/texts"
 "$here/train.sh" "$out/texts" "$out/training" >&2
 python "$here/finish.py" "$out/training/checkpoint_last.pt" "$out/texts/calibration.conllu" "$out/en-fast"

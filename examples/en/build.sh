@@ -7,10 +7,7 @@ source "$(dirname "$0")/../../scripts/activate.sh"
 source "$ROOT/examples/corpora.sh"
 here="$ROOT/examples/en" data=$1 out=$2
 
-for name in ontogum gum litbank tne craft gap winobias winogender; do
-    need_corpus "$name" "$data/$name"
-done
-[[ -d "$out/corpora" ]] || python "$here/make_data.py" "$data" "$out/corpora"
+need_english_corpora "$data" "$out/corpora"
 "$here/train.sh" "$out/corpora" "$out/training" >&2
 python "$here/finish.py" "$out/training/checkpoint_last.pt" "$out/corpora/calibration.conllu" "$out/en"
 

@@ -29,6 +29,7 @@ class Sample(NamedTuple):
     item: Item
     example: Example
     target_texts: Sequence[Example] = ()  # for the adversary, one of each language
+    source_passage: Example | None = None  # what the adversary reads of `example`, if not all of it
 
 
 class CorefDataset:
@@ -57,11 +58,12 @@ class CorefDataset:
         """fairseq leaves a `Batch` as it is, so its integers stay exact under fp16; the criterion moves it."""
         if not samples:
             return {}
-        items, examples, target_texts = zip(*samples, strict=True)
+        items, examples, target_texts, passages = zip(*samples, strict=True)
         by_language = [example for language in zip(*target_texts, strict=True) for example in language]
         return {
             "batch": collate(examples, self.featurizer),
             "target_batch": collate(by_language, self.featurizer) if by_language else None,
+            "passage_batch": collate(passages, self.featurizer) if passages[0] is not None else None,
             "examples": examples,
             "corpus_names": [self.corpora[item.corpus].name for item in items],
             "marks_singletons": [self.corpora[item.corpus].marks_singletons for item in items],

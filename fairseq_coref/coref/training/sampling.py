@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,7 @@ class Sampling:
     max_segments: int
     temperature: float = 1.0  # a corpus is drawn by its number of documents to the power of 1 / temperature
     passes: int = 1  # over the corpora in an epoch
+    adversary_segments: int | None = None  # of a document that the adversary reads; all if None
 
 
 class TrainingDataset(CorefDataset):
@@ -65,7 +66,12 @@ class TrainingDataset(CorefDataset):
     def __getitem__(self, index: int) -> Sample:
         drawn = super().__getitem__(index)
         rng = np.random.default_rng([self.sampling.seed, self._epoch, int(index) + 1])
-        return drawn._replace(target_texts=[text.draw(drawn.example.num_words, rng) for text in self._target_texts])
+        source = drawn.example
+        if self.sampling.adversary_segments:
+            blocks = self._draw_run(len(source.block_subwords), self.sampling.adversary_segments, rng)
+            source = replace(source.crop(*blocks), repeats_text=False)
+            drawn = drawn._replace(source_passage=source)
+        return drawn._replace(target_texts=[text.draw(source.num_words, rng) for text in self._target_texts])
 
     def count_batches(self, epoch: int, max_tokens: int | None, max_documents: int | None) -> int:
         self.set_epoch(epoch)
@@ -91,12 +97,14 @@ class TrainingDataset(CorefDataset):
         return list(texts.values())
 
     def _crop(self, item: Item, rng: np.random.Generator) -> Item:
-        num_blocks = self.sampling.max_segments + self.featurizer.blocks_per_segment - 1
-        if item.num_blocks <= num_blocks:
-            return item
-        first_block = int(rng.integers(item.num_blocks - num_blocks + 1))
+        first_block, num_blocks = self._draw_run(item.num_blocks, self.sampling.max_segments, rng)
         subwords = self.examples[item.corpus][item.document].block_subwords[first_block : first_block + num_blocks]
         return item._replace(first_block=first_block, num_blocks=num_blocks, num_subwords=int(subwords.sum()))
+
+    def _draw_run(self, blocks: int, segments: int, rng: np.random.Generator) -> tuple[int, int]:
+        """The first block and the number of blocks of a random run of at most so many segments."""
+        wanted = segments + self.featurizer.blocks_per_segment - 1
+        return (0, blocks) if blocks <= wanted else (int(rng.integers(blocks - wanted + 1)), wanted)
 
 
 class _TargetText:

@@ -58,6 +58,8 @@ class AdversarialSpanRankingCriterion(SpanRankingCriterion):
         if turns == {COREFERENCE}:
             return loss, documents, record
 
+        if sample["passage_batch"] is not None:
+            source, words = sample["passage_batch"].to(device), None
         encoder = model.network.encoder
         with torch.set_grad_enabled(turns != {DISCRIMINATOR}):
             pooled_source = mean_pool(words or encoder(source), source)

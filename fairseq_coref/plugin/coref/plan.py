@@ -109,6 +109,8 @@ def _prepare_adversary(cfg: DictConfig) -> int:
     if is_adversarial != bool(cfg.task.target_text):
         raise InputError("--target-text and --criterion adversarial_span_ranking need each other")
     if not is_adversarial:
+        if cfg.task.adversary_segments:
+            raise InputError("--adversary-segments needs --criterion adversarial_span_ranking")
         return 1
     if cfg.optimizer._name != "coref_adam" or cfg.common.amp:
         raise InputError("adversarial training needs --optimizer coref_adam, and --fp16 in place of --amp")

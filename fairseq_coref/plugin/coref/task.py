@@ -60,6 +60,9 @@ class CorefTaskConfig(FairseqDataclass):
     teacher: str = flag("", "a resolver to imitate, in place of the training corpora's annotation")
     hold_out: float = flag(0.0, "validate on this share of each training corpus")
     target_text: str = flag("", "for adversarial training, a file or folder for each language, joined by commas")
+    adversary_segments: Optional[int] = flag(
+        None, "the adversary reads a random run of this many segments of a document (default: all)", least=1
+    )
     skip_faulty_brackets: bool = flag(
         False, "leave out mention brackets that lack a partner, and count them in a warning"
     )
@@ -191,7 +194,7 @@ class CorefTask(FairseqTask):
 
         temperature = _TEMPERATURES.get(str(self.cfg.corpus_sampling), self.cfg.corpus_temperature)
         max_segments = self.cfg.max_train_segments or (11 if self.spec.encoder else 50)
-        sampling = Sampling(run.common.seed, max_segments, temperature, plan.passes)
+        sampling = Sampling(run.common.seed, max_segments, temperature, plan.passes, self.cfg.adversary_segments)
         languages = filter(None, self.cfg.target_text.split(","))
         texts = [read_target_text(self.cfg.data, name, self.featurizer) for name in languages]
         dataset = _TrainingSet(corpora, self.featurizer, config.max_span_words, sampling, texts)

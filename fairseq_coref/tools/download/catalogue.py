@@ -141,10 +141,10 @@ SOURCES = {
         benchmarks.build_winogender,
     ),
     "ntrex": PublicCorpus(
-        "NTREX-128, English and German",
+        "NTREX-128, English, German and French",
         'Federmann, Kocmi and Xin (2022), "NTREX-128: News Test References for MT Evaluation of 128 Languages"',
         "CC BY-SA 4.0, https://creativecommons.org/licenses/by-sa/4.0/",
-        "The English of WMT's newstest2019 and its German translation, unchanged, with a sentence on each line.",
+        "The English of WMT's newstest2019 and two translations, unchanged, with a sentence on each line.",
         ntrex.HOME,
         ntrex.build,
     ),

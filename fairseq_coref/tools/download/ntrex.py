@@ -1,4 +1,4 @@
-"""NTREX-128's English news and its German translation, line by line."""
+"""NTREX-128's English news and its German and French translations, line by line."""
 
 import logging
 from pathlib import Path
@@ -10,14 +10,19 @@ from fairseq_coref.tools.download.fetching import Fetcher, Repository
 log = logging.getLogger(__name__)
 
 HOME = Repository("MicrosoftTranslator/NTREX", "8561f6a622db9edad1217683e5c83daefd8bb2bf")
-FILES = {"dev.en": "NTREX-128/newstest2019-src.eng.txt", "dev.de": "NTREX-128/newstest2019-ref.deu.txt"}
+FILES = {
+    "dev.en": "NTREX-128/newstest2019-src.eng.txt",
+    "dev.de": "NTREX-128/newstest2019-ref.deu.txt",
+    "dev.fr": "NTREX-128/newstest2019-ref.fra.txt",
+}
 
 
 def build(fetcher: Fetcher, folder: Path) -> None:
     (folder / "README.md").write_bytes(fetcher.read(HOME.file("README.md")))
     for name, published in FILES.items():
         (folder / name).write_bytes(fetcher.read(HOME.file(published)))
-    english, german = (sum(1 for _ in read_lines(folder / name)) for name in FILES)
-    if english != german or english < 2:
-        raise InputError(f"NTREX's files are no parallel text: they have {english:,} and {german:,} lines")
-    log.info("dev.en, dev.de: %s lines", f"{english:,}")
+    english, *others = (sum(1 for _ in read_lines(folder / name)) for name in FILES)
+    for lines in others:
+        if lines != english or english < 2:
+            raise InputError(f"NTREX's files are no parallel text: they have {english:,} and {lines:,} lines")
+    log.info("%s: %s lines", ", ".join(FILES), f"{english:,}")

@@ -202,16 +202,24 @@ def test_stock_fairseq_writes_the_same_files_and_trains_on_ours(tmp_path, corpus
     assert 0 < float(valid["valid_loss"]) < 20
 
 
-@pytest.mark.parametrize("flags, precision", [([], None), (["--precision", "int8"], "int8")])
-def test_the_resolver_has_its_own_precision_unless_one_is_given(
-    flags, precision, corpus, tmp_path, trained, monkeypatch
+@pytest.mark.parametrize(
+    "given, loaded",
+    [
+        ([None, None, "fp32", "fp32"], [None, "fp32"]),
+        (["fp32", None, "bf16", None], ["fp32", "bf16", None]),
+    ],
+)
+def test_a_split_is_resolved_again_for_another_precision_but_stays_in_fp32(
+    given, loaded, corpus, tmp_path, trained, monkeypatch
 ):
     from fairseq_coref.api.resolver import Resolver
 
     asked, load = [], Resolver.load
-    monkeypatch.setattr(Resolver, "load", lambda path, **given: asked.append(given["precision"]) or load(path, **given))
-    prepare(tmp_path / "out", "--train", corpus, "--vocab-size", 60, "--resolver", trained[0], *flags)
-    assert asked == [precision]
+    monkeypatch.setattr(Resolver, "load", lambda path, **how: asked.append(how["precision"]) or load(path, **how))
+    for precision in given:
+        flags = ["--precision", precision] if precision else []
+        assert prepare(tmp_path / "out", "--train", corpus, "--vocab-size", 60, "--resolver", trained[0], *flags) == 0
+    assert asked == loaded
 
 
 def test_the_resolver_gives_training_and_translation_the_same_windows(tmp_path, trained):

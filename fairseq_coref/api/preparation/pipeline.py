@@ -105,9 +105,13 @@ def prepare(
         job.encoder = replace(job.encoder, selector=selector if is_selected else None)
         job.translator_path = rest_translator if is_selected else None
         chunk_size = SELECTION_CHUNK_SENTENCES if is_selected else CHUNK_SENTENCES
-        sources = [each.digest for each in split.surveys]
-        fingerprint = digest(sources, context, resolver_digest, chunk_size, *_unusual_settings(job))
-        build = _SplitBuild(output, languages, split, fingerprint, chunk_size)
+        inputs_and_sizes = [each.digest for each in split.surveys], context, resolver_digest, chunk_size
+        build, in_fp32 = (
+            _SplitBuild(output, languages, split, digest(*inputs_and_sizes, *_unusual_settings(each)), chunk_size)
+            for each in (job, replace(job, precision="fp32"))
+        )
+        if precision is None and in_fp32.is_merged():  # no default would do better
+            continue
         if not build.is_merged():
             build.encode(job, workers, num_shards, shard_id)
         with lock:
@@ -192,8 +196,9 @@ def _unusual_settings(job: ChunkJob) -> Iterator[object]:
         if not options["every_pronoun"]:
             del options["every_pronoun"]
         yield options, job.translator_path and model_digest(job.translator_path)
-    if job.precision not in (None, "fp32") and (job.resolver_path or job.translator_path):
-        yield job.precision
+    precision = job.precision or ("the resolver's own" if job.resolver_path else "fp32")
+    if precision != "fp32" and (job.resolver_path or job.translator_path):
+        yield precision
 
 
 class _SplitBuild:
@@ -242,7 +247,7 @@ class _SplitBuild:
             return False
         summaries = _summaries(self._output)
         if summaries.pop(name, None):  # a split is listed only while its tables are whole
-            log.info("%s: replacing the split, since its text, clusters, resolver or selection changed", name)
+            log.info("%s: replacing the split, since its text, clusters, models or settings changed", name)
             self._write_manifest(encoder, summaries)
         (self._output / SIDE_FOLDER).mkdir(exist_ok=True)
         summaries[name] = {

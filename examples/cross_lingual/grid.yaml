@@ -80,22 +80,6 @@ settings:
       --lr 2e-4 --encoder-lr 5e-5 --dropout 0.5 --encoder-dropout 0.2 --link-bias 1.5
     tests: [German (17)]
 
-  # The adversary, against a control with as many more updates of coreference: one in three of its own.
-  more-english:
-    from: source
-    flags: >-
-      --train-subset en-train --disable-validation --max-train-segments 2 --max-update 40
-      --lr 5e-5 --encoder-lr 1e-5 --freeze-layers 2
-    tests: [German (119), English]
-  adversarial:
-    from: source
-    control: more-english
-    flags: >-
-      --train-subset en-train --disable-validation --max-train-segments 2 --max-update 120
-      --lr 5e-5 --encoder-lr 1e-5 --freeze-layers 2
-      --criterion adversarial_span_ranking --target-text de-raw.txt --discriminator-lr 2e-3 --generator-lr 1e-5
-    tests: [German (119), English]
-
   joined:
     once: true
     from: source

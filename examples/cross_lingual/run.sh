@@ -3,7 +3,7 @@
 # test file OUT/test.conll.
 #   usage: run.sh DATA OUT [--all] [more flags for fairseq-train]
 # Corpora that DATA lacks are downloaded into it; the German one is not for commercial use. --all runs every setting and
-# seed of grid.yaml, and the similarity diagnostic.
+# seed of grid.yaml.
 set -euo pipefail
 [[ $# -ge 2 ]] || { echo "usage: $0 DATA OUT [--all] [flags for fairseq-train]" >&2; exit 2; }
 source "$(dirname "$0")/../../scripts/activate.sh"
@@ -14,11 +14,8 @@ ontogum_as_conll "$data/coref/ontogum" "$out/ontogum"
 need_corpus pcc "$data/coref/pcc"
 choice=(--only target-only fine-tuned --seeds 1) more=()
 if [[ "${1:-}" == --all ]]; then
-    news="$data/mt/wmt-news"
-    [[ -d $news ]] || news="$data/mt/ntrex"
-    need_corpus ntrex "$news"
     need_corpus corefud-dev "$data/coref/corefud"
-    choice=() more=("$data/coref/corefud" "$news")
+    choice=() more=("$data/coref/corefud")
     shift
 fi
 
@@ -30,7 +27,3 @@ cp "$out/data/de-test119.conll" "$out/test.conll"
 for setting in target-only fine-tuned; do
     ln -f "$out/$setting/seed1/checkpoint_best.pt" "$out/$setting.pt"
 done
-if [[ ${#choice[@]} -eq 0 ]]; then
-    fairseq-coref similarity distilbert/distilbert-base-multilingual-cased "$out"/{source,adversarial}/seed1/checkpoint_best.pt \
-        --source "$out/data/parallel.en" --target "$out/data/parallel.de" | tee "$out/similarity.txt"
-fi

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from fairseq_coref.contrastive.sets import read_examples
-from fairseq_coref.documents import find_split, read_documents
+from fairseq_coref.documents import find_split, read_documents, read_lines
 from fairseq_coref.tools.download.corpora import GUM
 from fairseq_coref.tools.experiment.grid import Grid
 from tests import mirror
@@ -52,7 +52,7 @@ def assert_has_the_files_of(grid_file, data):
     subsets = ",".join(re.findall(r"--(?:train|valid)-subset (\S+)", flags)).split(",")
     for name in {*subsets, *grid.tests.values()}:
         assert any(document.entities for document in read_documents(find_split(data, name))), name
-    for name in re.findall(r"--target-text (\S+)", flags):
+    for name in filter(None, ",".join(re.findall(r"--target-text (\S+)", flags)).split(",")):
         assert Path(data, name).read_text(encoding="utf-8").strip()
 
 
@@ -77,10 +77,15 @@ def test_the_cross_lingual_grid_gets_every_file(start):
     _, grid, data, *_ = start("cross_lingual/run.sh data out --all")
     assert_has_the_files_of(grid, data)
     assert len(list(read_documents(f"{data}/de-test119.conll"))) == 119
-    adversary_reads, diagnostic = (
-        Path(data, name).read_text(encoding="utf-8") for name in ("de-raw.txt", "parallel.de")
-    )
-    assert not set(adversary_reads.splitlines()) & set(diagnostic.splitlines())
+
+
+def test_the_adversary_gets_its_files_and_reads_neither_the_diagnostic_nor_a_test(start):
+    _, grid, data, *_ = start("adversary/run.sh data out")
+    assert_has_the_files_of(grid, data)
+    reads, diagnostic = (set(read_lines(Path(data, name))) for name in ("de-raw.txt", "parallel.de"))
+    assert (len(reads - diagnostic), len(diagnostic)) == (10, 300)
+    assert next(read_lines(Path(data, "parallel.fr"))) == "dev.fr 0"
+    assert [(each.name, each.entities) for each in read_documents(Path(data, "fr-raw.jsonl"))] == [("dev", [])]
 
 
 def test_real_translation_gets_its_corpora(start):

@@ -1,16 +1,20 @@
 import math
 from itertools import pairwise
 
+import numpy as np
 import pytest
 import torch
 
 from fairseq_coref.api.resolver import Resolver
+from fairseq_coref.coref.storage.checkpoint import Checkpoint
+from fairseq_coref.coref.training.corpus import Corpus
 from fairseq_coref.coref.training.loss import (
     Discriminator,
     discriminator_loss,
     generator_loss,
     reverse_gradient,
 )
+from fairseq_coref.coref.training.sampling import Sampling, TrainingDataset
 from tests.encoders import story
 from tests.training import NO_DROPOUT, changed, train, weights
 
@@ -80,9 +84,9 @@ def test_the_discriminator_learns_three_languages_and_the_generator_fools_it(
     assert float(opposed.logs("train")[-1]["train_discriminator_accuracy"]) < 70
 
 
-@pytest.mark.parametrize("workers, variant", [(1, ""), (2, ""), (1, "--gradient-reversal 0.1")])
+@pytest.mark.parametrize("workers, variant", [(1, ""), (2, ""), (1, "--gradient-reversal 0.1 --adversary-segments 1")])
 def test_resuming_gives_the_same_weights(workers, variant, adversarial, stories, tiny_encoder, tmp_path):
-    flags = f"{adversarial} {variant} --max-train-segments 1 --total-num-update 8 --max-update"
+    flags = f"{adversarial} {variant} --max-train-segments 2 --total-num-update 8 --max-update"
     train(stories, tiny_encoder, tmp_path / "whole", f"{flags} 8", workers)
     train(stories, tiny_encoder, tmp_path / "parts", f"{flags} 4", workers)
     halfway = state(tmp_path / "parts")[0]
@@ -102,12 +106,29 @@ def test_it_branches_from_a_plain_checkpoint_and_back(adversarial, trained, stor
     "flags, message",
     [
         ("--criterion adversarial_span_ranking", "--target-text and"),
+        ("--adversary-segments 1", "needs --criterion adversarial"),
         ("--criterion adversarial_span_ranking --target-text absent.txt", "absent.txt"),
         ("--criterion adversarial_span_ranking --target-text train.conll --optimizer adam", "coref_adam"),
     ],
 )
 def test_a_bad_flag_gets_one_line(flags, message, stories, tiny_encoder, tmp_path):
     assert message in train(stories, tiny_encoder, tmp_path, flags, check=False).error
+
+
+@pytest.mark.parametrize("segments", [None, 1, 2])
+def test_the_adversary_reads_a_part_of_the_document_and_as_much_of_the_target(segments, trained):
+    featurizer = Checkpoint.read(trained[0]).spec.build_featurizer()
+    corpus, target = Corpus("long", [story(seed, 30) for seed in range(20)]), featurizer(story(0, 90))
+    dataset = TrainingDataset([corpus], featurizer, 4, Sampling(1, 4, adversary_segments=segments), [[target]])
+    dataset.set_epoch(1)
+    for index in range(len(dataset)):
+        sample = dataset.collater([dataset[index]])
+        whole, read = sample["examples"][0], dataset[index].source_passage or sample["examples"][0]
+        assert len(whole.block_subwords) == 4
+        assert len(read.block_subwords) == (segments or 4)
+        assert read.subword_ids.tobytes() in whole.subword_ids.tobytes()
+        assert len((sample["passage_batch"] or sample["batch"]).word_subwords) == read.num_words
+        assert abs(len(sample["target_batch"].word_subwords) - read.num_words) < np.bincount(target.word_block).max()
 
 
 def test_two_languages_have_the_losses_of_the_thesis():

@@ -18,4 +18,4 @@ settings:
     control: control
     flags: >-
       --criterion adversarial_span_ranking --target-text de-raw.txt,fr-raw.jsonl --adversary-segments 1
-      --discriminator-lr 2e-2 --generator-lr 2e-5
+      --discriminator-lr 1e-2 --generator-lr 6e-6

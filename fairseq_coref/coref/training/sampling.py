@@ -19,7 +19,6 @@ class Sampling:
     seed: int
     max_segments: int
     temperature: float = 1.0  # a corpus is drawn by its number of documents to the power of 1 / temperature
-    passes: int = 1  # over the corpora in an epoch
     adversary_segments: int | None = None  # of a document that the adversary reads; all if None
 
 
@@ -61,7 +60,7 @@ class TrainingDataset(CorefDataset):
         sizes = np.array([len(items) for items in self._corpus_items])
         weights = (sizes / sizes.max()) ** (1 / self.sampling.temperature)
         shares = weights / weights.sum() * [corpus.share for corpus in self.corpora]
-        return [max(1, round(self.sampling.passes * sizes.sum() * share)) for share in shares]
+        return [max(1, round(sizes.sum() * share)) for share in shares]
 
     def __getitem__(self, index: int) -> Sample:
         drawn = super().__getitem__(index)

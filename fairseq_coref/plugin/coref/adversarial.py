@@ -77,12 +77,14 @@ class AdversarialSpanRankingCriterion(SpanRankingCriterion):
             DISCRIMINATOR: discriminator_loss(guesses, languages),
             GENERATOR: generator_loss(guesses, languages),
         }
+        if GENERATOR in turns:  # not logged, as the discriminator has just been trained on this very text
+            return losses[GENERATOR], {}
         record = {f"{name}_loss": loss.detach() for name, loss in losses.items()}
         record |= {
             "right_guesses": (guesses.argmax(1) == languages).sum(),
             "guesses": languages.new_tensor(len(pooled)),
         }
-        return losses[GENERATOR if GENERATOR in turns else DISCRIMINATOR], record
+        return losses[DISCRIMINATOR], record
 
     @classmethod
     def log_sums(cls, sums: dict[str, float]) -> None:

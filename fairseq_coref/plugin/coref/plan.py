@@ -40,7 +40,7 @@ class Plan(NamedTuple):
     run: DictConfig  # the whole config of fairseq-train
     training: list[Corpus]
     validation: list[Corpus]
-    passes: int  # over the corpora in an epoch: one for each turn of adversarial training
+    turns: int  # updates on each batch: several in adversarial training
     checkpoint: Checkpoint | None  # to resume or to fine-tune
     progress: Progress  # of the run that is resumed
     is_fine_tuning: bool = False
@@ -60,7 +60,7 @@ def plan_run(task: Any) -> Plan:
     if run is None:
         raise InputError("a new coreference model needs the whole config of fairseq-train, not the task's alone")
     _complete(run)
-    passes, subsets = _prepare_adversary(run), run.dataset
+    turns, subsets = _prepare_adversary(run), run.dataset
     is_named = not subsets.disable_validation and not (task.hold_out and subsets.valid_subset == "valid")
     training, validation = read_corpora(task, subsets.train_subset, subsets.valid_subset if is_named else None)
     if len(validation) > 1 or subsets.valid_subset == subsets.train_subset:  # only one subset picks the checkpoint
@@ -70,11 +70,11 @@ def plan_run(task: Any) -> Plan:
         raise InputError(f"--best-checkpoint-metric {metric} is not logged; use one of {', '.join(logged)}")
     if not (start := find_start(run)):
         _fill_defaults(run, False, training)
-        return Plan(run, training, validation, passes, None, Progress())
+        return Plan(run, training, validation, turns, None, Progress())
     trained = Checkpoint.read(start.path)
     progress = Progress(is_adapting=trained.spec.config.lora_rank > 0) if start.is_fine_tuning else trained.progress
     _fill_defaults(run, progress.is_adapting, training)
-    return Plan(run, training, validation, passes, trained, progress, start.is_fine_tuning)
+    return Plan(run, training, validation, turns, trained, progress, start.is_fine_tuning)
 
 
 def _complete(cfg: DictConfig) -> None:

@@ -13,6 +13,7 @@ from fairseq_coref.coref.storage.checkpoint import Progress
 from fairseq_coref.coref.training.sampling import TrainingDataset
 from fairseq_coref.errors import InputError
 from fairseq_coref.flags import flag
+from fairseq_coref.plugin.coref.turns import batches_per_update
 
 log = logging.getLogger(__name__)
 
@@ -43,9 +44,9 @@ class LinearDecay(FairseqLRScheduler):
         return self.optimizer.get_lr()
 
 
-def fit_schedule(cfg: DictConfig, dataset: TrainingDataset, resumed: Progress) -> None:
+def fit_schedule(cfg: DictConfig, dataset: TrainingDataset, resumed: Progress, turns: int) -> None:
     """Let the decay end where training does, unless the flags say where. `resumed` is what a checkpoint has done."""
-    schedule, end = cfg.lr_scheduler, _last_update(cfg, dataset, resumed)
+    schedule, end = cfg.lr_scheduler, _last_update(cfg, dataset, resumed, turns)
     if not isinstance(schedule, DictConfig) or "total_num_update" not in schedule:
         return
     schedule.total_num_update = schedule.total_num_update or end
@@ -56,7 +57,7 @@ def fit_schedule(cfg: DictConfig, dataset: TrainingDataset, resumed: Progress) -
         log.warning("the warm-up is longer than the schedule, so the learning rate never reaches --lr")
 
 
-def _last_update(cfg: DictConfig, dataset: TrainingDataset, done: Progress) -> int:
+def _last_update(cfg: DictConfig, dataset: TrainingDataset, done: Progress, turns: int) -> int:
     if done.updates and not done.has_optimizer and not cfg.checkpoint.reset_optimizer:
         log.warning("the checkpoint has no optimizer state, so the schedule starts again")
     updates = done.updates if done.has_optimizer and not cfg.checkpoint.reset_optimizer else 0
@@ -66,8 +67,8 @@ def _last_update(cfg: DictConfig, dataset: TrainingDataset, done: Progress) -> i
         return limits.max_update
     for epoch in range(first_epoch, limits.max_epoch + 1):
         batches = math.ceil(dataset.count_batches(epoch, cfg.dataset.max_tokens, cfg.dataset.batch_size) / workers)
-        unread = max(0, batches - read) if epoch == first_epoch else batches
-        updates += math.ceil(unread / limits.update_freq[min(epoch, len(limits.update_freq)) - 1])
+        each = batches_per_update(limits.update_freq, epoch)
+        updates += max(0, turns * math.ceil(batches / each) - (read // each if epoch == first_epoch else 0))
         if 0 < limits.max_update <= updates:
             return limits.max_update
     return max(1, updates)

@@ -35,6 +35,7 @@ from fairseq_coref.plugin.coref.model import CorefModel
 from fairseq_coref.plugin.coref.optimizer import COREFERENCE
 from fairseq_coref.plugin.coref.plan import Plan, plan_run, set_defaults
 from fairseq_coref.plugin.coref.schedule import fit_schedule
+from fairseq_coref.plugin.coref.turns import TurnIterator
 
 # ruff: noqa: UP045  (fairseq cannot parse `int | None`)
 
@@ -87,7 +88,7 @@ class CorefTask(FairseqTask):
         self.word_dim = self.content_dim = self.teacher_dim = 0
         self.entity_types: list[str] = []  # of the training corpora
         self.validation_corpora: list[str] = []
-        self._turns = {COREFERENCE}
+        self._turns, self._turns_per_batch, self._update_freq = {COREFERENCE}, 1, [1]
         self._data_summary: dict[str, Any] = {}  # for the card of an exported model
 
     @classmethod
@@ -147,6 +148,11 @@ class CorefTask(FairseqTask):
     def has_sharded_data(self, split: str) -> bool:
         return False
 
+    def get_batch_iterator(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
+        batches = super().get_batch_iterator(dataset, *args, **kwargs)
+        takes_turns = self._turns_per_batch > 1 and isinstance(dataset, TrainingDataset)
+        return TurnIterator(batches, self._turns_per_batch, self._update_freq) if takes_turns else batches
+
     def train_step(
         self, sample: Any, model: Any, criterion: Any, optimizer: Any, update_num: int, ignore_grad: bool = False
     ) -> Any:
@@ -194,7 +200,7 @@ class CorefTask(FairseqTask):
 
         temperature = _TEMPERATURES.get(str(self.cfg.corpus_sampling), self.cfg.corpus_temperature)
         max_segments = self.cfg.max_train_segments or (11 if self.spec.encoder else 50)
-        sampling = Sampling(run.common.seed, max_segments, temperature, plan.passes, self.cfg.adversary_segments)
+        sampling = Sampling(run.common.seed, max_segments, temperature, self.cfg.adversary_segments)
         languages = filter(None, self.cfg.target_text.split(","))
         texts = [read_target_text(self.cfg.data, name, self.featurizer) for name in languages]
         dataset = _TrainingSet(corpora, self.featurizer, config.max_span_words, sampling, texts)
@@ -204,7 +210,8 @@ class CorefTask(FairseqTask):
         if self.cfg.int8_frozen:
             _check_int8(run, self.cfg)
             quantize_frozen(model.network, dataset.sample_batch())
-        fit_schedule(run, dataset, plan.progress)
+        fit_schedule(run, dataset, plan.progress, plan.turns)
+        self._turns_per_batch, self._update_freq = plan.turns, list(run.optimization.update_freq)
         if plan.validation:
             self._add_validation_set(run.dataset.valid_subset, plan.validation)
         splits = {"train": plan.training, "valid": plan.validation}

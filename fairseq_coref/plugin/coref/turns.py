@@ -1,0 +1,31 @@
+"""The order of batches in adversarial training. Coreference learns from just what it would without the adversary."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from fairseq.data.iterators import EpochBatchIterator
+
+
+def batches_per_update(update_freq: Sequence[int], epoch: int) -> int:
+    return update_freq[min(epoch, len(update_freq)) - 1]
+
+
+class TurnIterator(EpochBatchIterator):
+    """Gives the batches of each update of `plain` once for every turn."""
+
+    def __init__(self, plain: EpochBatchIterator, turns: int, update_freq: Sequence[int]) -> None:
+        vars(self).update(vars(plain))
+        self._turns, self._update_freq = turns, update_freq
+
+    def __len__(self) -> int:
+        size = batches_per_update(self._update_freq, self.epoch)
+        return self._turns * size * math.ceil(super().__len__() / size)
+
+    def ordered_batches(self, epoch: int, fix_batches_to_gpus: bool, shuffle: bool) -> list[Any]:
+        batches = super().ordered_batches(epoch, fix_batches_to_gpus, shuffle)  # this worker's
+        size = batches_per_update(self._update_freq, epoch)
+        batches += [[]] * (-len(batches) % size)  # an empty batch counts for nothing
+        return [
+            batch for start in range(0, len(batches), size) for batch in batches[start : start + size] * self._turns
+        ]

@@ -141,10 +141,15 @@ def antecedent_table(output: Path) -> str:
     total = sum(counts["total"] for counts in groups.values())
     groups["all"] = {"total": total, "accuracy": sum(counts["correct"] for counts in groups.values()) / max(1, total)}
     lines = [[f"resolver: {name}", f"{counts['total']:,}", percent(counts)] for name, counts in groups.items()]
-    if (output / "gold/contrapro.json").is_file():
-        gold = json.loads((output / "gold/contrapro.json").read_bytes())
-        lines.append(["gold", f"{gold['total']:,}", percent(gold)])
     return table(["Antecedent", "Examples", "Accuracy of annotation"], lines)
+
+
+def gold_table(files: list[Path]) -> str:
+    lines = []
+    for file in files:
+        report, name = json.loads(file.read_bytes()), file.parent.name.removesuffix("gold").rstrip("_")
+        lines.append([TITLES[name or "annotated"], f"{report['total']:,}", percent(report)])
+    return table(["With gold antecedents", "Examples", "Accuracy"], lines)
 
 
 def table(headers: list[str], lines: list[list[str]]) -> str:
@@ -182,6 +187,8 @@ def main() -> None:
     tables = [running_text_table(rows), accuracy_table(rows), cost_table(rows), paired_table(output)]
     if (output / "annotated/contrapro.json").is_file():
         tables.append(antecedent_table(output))
+    if files := sorted(output.glob("*gold/contrapro.json")):
+        tables.append(gold_table(files))
     print(*tables, sep="\n\n")
     draw(rows, output / "figure.png")
 

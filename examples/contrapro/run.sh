@@ -13,7 +13,7 @@ usage() {
 HERE="$(cd "$(dirname "$0")" && pwd)"
 MT=$1/mt OUT=$2 RESOLVER=en ROWS=()
 HEADLINE=(untouched control annotated concatenated best)
-OTHERS=(shuffled gold labels vectors cadec cadec_labels scratch scratch_annotated)
+OTHERS=(shuffled gold labels vectors cadec cadec_labels labels_gold cadec_labels_gold scratch scratch_annotated)
 shift 2
 while [[ $# -gt 0 ]]; do
     case $1 in
@@ -60,6 +60,10 @@ once() {
 
 model_of() {
     [[ $1 == untouched ]] && echo "$BASE" || echo "$OUT/$1/checkpoint_last.pt"
+}
+
+trained_row() {
+    [[ $1 =~ ^(shuffled|gold)$ ]] && echo annotated || echo "${1%_gold}"
 }
 
 start_of() {
@@ -159,12 +163,12 @@ once contrapro.log fairseq-coref contrapro "${CONTRAPRO[@]}" --every "${EVERY:-1
 
 for row in "${ROWS[@]}"; do
     case $row in
-    shuffled | gold) score "$row" annotated --antecedents "$row" ;;
+    shuffled | *gold) score "$row" "$(trained_row "$row")" --antecedents "${row##*_}" ;;
     *) score "$row" "$row" ;;
     esac
 done
 for row in "${ROWS[@]}"; do
-    [[ ! $row =~ ^(shuffled|gold)$ ]] || row=annotated
+    row=$(trained_row "$row")
     score "$row" "$row"
     count_pronouns "$row"
     once "$row/test.de" with_model translate "$row" "$OUT/corpus/test.en" --docids "$OUT/corpus/test.docids"

@@ -12,6 +12,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from fairseq_coref.cli._reading import add_reading_arguments, read_options
 from fairseq_coref.cli._score_tables import LABELS, format_report, shared_folder
@@ -91,11 +92,7 @@ def _table(args: argparse.Namespace) -> str:
         raise InputError(f"{'--by' if args.by else '--errors'} does not fit into one table; use --table json")
     if len(args.baseline or ()) > 1:
         raise InputError("a table has one key, so give --baseline once")
-    paths = [*(args.baseline or ()), args.response, *args.more]
-    if args.names and len(args.names) != len(paths):
-        raise InputError(f"--names needs a name for each response: {len(paths)} expected, {len(args.names)} given")
-    folder = shared_folder(paths)
-    names = args.names or [path.removeprefix(folder) for path in paths]
+    paths, names = _rows(args)
     keys = _read(args, args.key, is_key=True)
     reports = reports_on_systems([(path, Annotations(args.key, keys, _read(args, path))) for path in paths], args)
     systems = [{"name": name, "path": path, **each} for name, path, each in zip(names, paths, reports, strict=True)]
@@ -103,6 +100,26 @@ def _table(args: argparse.Namespace) -> str:
         shared = {key: reports[0][key] for key in ("documents", "signature", "resampling")}
         return json.dumps({"systems": systems, **shared}, indent=2)
     return format_systems(systems, format, args.metrics, all_intervals=args.bootstrap)
+
+
+def _rows(args: argparse.Namespace) -> tuple[list[str], list[str]]:
+    """The path and the name of each row, with the baseline first, be it one of the responses or not."""
+    paths, first = [args.response, *args.more], 0
+    for baseline in args.baseline or ():
+        places = [Path(path).resolve() for path in paths]
+        if (place := Path(baseline).resolve()) in places:
+            first = places.index(place)
+        else:
+            paths.insert(0, baseline)
+    folder = shared_folder(paths)
+    names = list(args.names or (path.removeprefix(folder) for path in paths))
+    if len(names) != len(paths):
+        raise InputError(
+            f"--names needs a name for each of {', '.join(paths)}: {len(paths)} expected, {len(names)} given"
+        )
+    for column in (paths, names):
+        column.insert(0, column.pop(first))
+    return paths, names
 
 
 def _read(args: argparse.Namespace, path: str, is_key: bool = False) -> list[Document]:

@@ -118,3 +118,9 @@ def test_four_files_stay_two_corpora_but_a_likely_mistake_is_named(score, caplog
 def test_refusals(score, arguments, message):
     write("short", {"a": GOLD})
     assert message in score(f"key out/base {arguments}", status=1)
+
+
+def test_a_baseline_among_the_responses_moves_to_the_top_with_its_name(score):
+    moved = score("key out/good out/base --baseline ./out/base --table --names Good Base")
+    assert moved == score("key out/base out/good --table --names Base Good")
+    assert moved == score("key out/good --baseline out/base --table --names Base Good")

@@ -45,7 +45,7 @@ class AdversarialSpanRankingCriterion(SpanRankingCriterion):
         return {COREFERENCE, DISCRIMINATOR} if self.reversal_weight else {TURNS[update_num % len(TURNS)]}
 
     def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> tuple[Tensor, int, Log]:
-        if not model.training:
+        if not model.training or sample["target_batch"] is None:  # an idle worker may be given a validation batch
             return super().forward(model, sample)
         turns, device = sample["turns"], self.discriminator.weight.device
         source, targets = sample["batch"].to(device), sample["target_batch"].to(device)

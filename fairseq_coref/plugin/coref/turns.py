@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import cycle, islice
 from typing import Any
 
 from fairseq.data.iterators import EpochBatchIterator
@@ -25,7 +26,8 @@ class TurnIterator(EpochBatchIterator):
     def ordered_batches(self, epoch: int, fix_batches_to_gpus: bool, shuffle: bool) -> list[Any]:
         batches = super().ordered_batches(epoch, fix_batches_to_gpus, shuffle)  # this worker's
         size = batches_per_update(self._update_freq, epoch)
-        batches += [[]] * (-len(batches) % size)  # an empty batch counts for nothing
+        # The last update is filled up with batches read twice; fairseq would discount it for ending in an empty one.
+        batches[-1:-1] = islice(cycle(batches[:]), -len(batches) % size)
         return [
             batch for start in range(0, len(batches), size) for batch in batches[start : start + size] * self._turns
         ]

@@ -95,6 +95,26 @@ def test_resuming_gives_the_same_weights(workers, variant, adversarial, stories,
     assert not changed(state(tmp_path / "whole")[0], state(tmp_path / "parts")[0])
 
 
+@pytest.mark.parametrize("workers, batches", [(1, "2 --update-freq 3,2"), (2, "4")])
+def test_coreference_learns_from_the_batches_of_a_plain_run(
+    workers, batches, adversarial, stories, tiny_encoder, tmp_path
+):
+    flags = f"{NO_DROPOUT} --lr 1e-2 --encoder-lr 1e-3 --lr-scheduler fixed --max-epoch 2 --batch-size {batches}"
+    flags += " --max-tokens 999 --max-train-segments 1 --ddp-backend legacy_ddp"
+    plain = train(stories, tiny_encoder, tmp_path / "plain", flags, workers)
+    idle = train(stories, tiny_encoder, tmp_path / "idle", f"{adversarial} --generator-lr 0 {flags}", workers)
+    updates = [int(result.logs("train")[-1]["train_num_updates"]) for result in (plain, idle)]
+    assert updates[1] == 3 * updates[0]
+    assert not changed(weights(tmp_path / "plain"), weights(tmp_path / "idle"))
+
+
+def test_the_schedule_ends_with_the_last_turn(adversarial, stories, tiny_encoder, tmp_path):
+    flags = f"{adversarial} --batch-size 1 --update-freq 5 --max-epoch 2 --log-interval 1"
+    *_, before_last, last = train(stories, tiny_encoder, tmp_path, flags).logs("train_inner")
+    assert float(before_last["lr"]) > float(last["lr"]) == 0
+    assert (last["num_updates"], float(last["bsz"])) == ("18", 5)
+
+
 def test_it_branches_from_a_plain_checkpoint_and_back(adversarial, trained, stories, tmp_path):
     train(stories, "", tmp_path / "a", f"{adversarial} --finetune-from-model {trained[0]} --max-update 3")
     assert next(Resolver.load(tmp_path / "a/checkpoint_best.pt").resolve([story(1)])).entities

@@ -45,10 +45,11 @@ class AdversarialSpanRankingCriterion(SpanRankingCriterion):
         return {COREFERENCE, DISCRIMINATOR} if self.reversal_weight else {TURNS[update_num % len(TURNS)]}
 
     def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> tuple[Tensor, int, Log]:
-        if not model.training or sample["target_batch"] is None:  # an idle worker may be given a validation batch
+        if not model.training:
             return super().forward(model, sample)
         turns, device = sample["turns"], self.discriminator.weight.device
-        source, targets = sample["batch"].to(device), sample["target_batch"].to(device)
+        # An idle worker goes through the motions on any batch, even one of validation, which has no target text.
+        source, targets = sample["batch"].to(device), (sample["target_batch"] or sample["batch"]).to(device)
         documents = len(source.document_words)
         loss, record, words = torch.zeros((), device=device), batch_size(source), None
         if COREFERENCE in turns:

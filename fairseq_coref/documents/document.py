@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
@@ -95,6 +96,13 @@ class Document:
     def sentence_ranges(self) -> list[tuple[int, int]]:
         """Each sentence's first word, and the word after its last."""
         return list(zip(self.sentence_starts, [*self.sentence_starts[1:], len(self.words)], strict=False))
+
+    def sentence_range_at(self, word: int) -> tuple[int, int]:
+        """That of the sentence which holds this word."""
+        starts, following = self.sentence_starts, bisect_right(self.sentence_starts, word)
+        return starts[following - 1] if following else 0, starts[following] if following < len(starts) else len(
+            self.words
+        )
 
     @property
     def sentences(self) -> list[list[str]]:

@@ -42,9 +42,8 @@ class Places:
 
         An empty node counts as the next word of its sentence, or else as the one before it.
         """
-        starts, index = self._document.sentence_starts, self._real_before[word]
-        following = bisect_right(starts, word)
-        if index == self._real_before[starts[following] if following < len(starts) else -1]:
+        index = self._real_before[word]
+        if index == self._real_before[self._document.sentence_range_at(word)[1]]:
             index = max(0, index - 1)
         number, word = self._real_words[index] if self._real_words else (0, 0)
         return number, self._parts[number], word

@@ -1,7 +1,7 @@
 """What the page calls an entity, and the other spellings by which its search finds a mention."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
@@ -75,10 +75,7 @@ def _zeros_name(entity: Entity, lettering: Lettering) -> str:
 def _host(zero: int, lettering: Lettering) -> int | None:
     """The word that a zero depends on, or if that is not known, its sentence's next word or else its last."""
     document, real_words = lettering.document, lettering.real_words
-    following = bisect_right(document.sentence_starts, zero)
-    start = bisect_left(real_words, document.sentence_starts[following - 1]) if following else 0
-    is_last = following == len(document.sentence_starts)
-    stop = len(real_words) if is_last else bisect_left(real_words, document.sentence_starts[following])
+    start, stop = (bisect_left(real_words, edge) for edge in document.sentence_range_at(zero))
     for parent, _ in document.empty_nodes[zero].dependencies if zero in document.empty_nodes else ():
         if parent.isdecimal() and 0 < int(parent) <= stop - start:
             return real_words[start + int(parent) - 1]

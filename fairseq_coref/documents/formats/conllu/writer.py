@@ -1,7 +1,6 @@
 """Writes CoNLL-U with CorefUD's entities."""
 
 import re
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -78,13 +77,10 @@ class _Writer:
         return lines
 
     def _in_one_sentence(self, document: Document, mention: Mention) -> Mention:
-        starts = document.sentence_starts
-        if bisect_right(starts, mention.first_word) == bisect_right(starts, mention.last_word):
+        if mention.last_word < document.sentence_range_at(mention.first_word)[1]:
             return mention
         self._losses["mentions cut at a sentence end, which CorefUD does not let them cross"] += 1
-        head = document.head_of(mention)
-        following = bisect_right(starts, head)
-        start, stop = starts[following - 1], starts[following] if following < len(starts) else len(document.words)
+        start, stop = document.sentence_range_at(document.head_of(mention))
         ranges = [(max(first, start), min(last, stop - 1)) for first, last in mention.word_ranges]
         return replace(mention, word_ranges=tuple((first, last) for first, last in ranges if first <= last))
 
@@ -205,9 +201,7 @@ def _node_ids(document: Document, start: int, stop: int) -> dict[int, str]:
 
 def _dependencies(document: Document, word: int, ids: dict[int, str]) -> list[tuple[str, str]]:
     """Those of an empty node, by the `ids` of a sentence that may have been joined from several."""
-    starts, following = document.sentence_starts, bisect_right(document.sentence_starts, word)
-    stop = starts[following] if following < len(starts) else len(document.words)
-    new_ids = {old: ids[each] for each, old in _node_ids(document, starts[following - 1], stop).items()}
+    new_ids = {old: ids[each] for each, old in _node_ids(document, *document.sentence_range_at(word)).items()}
     links = document.empty_nodes[word].dependencies if word in document.empty_nodes else ()
     return [(new_ids.get(parent, parent), relation) for parent, relation in links]
 

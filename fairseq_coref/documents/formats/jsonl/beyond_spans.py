@@ -1,6 +1,5 @@
 """Zeros and the parts of discontinuous mentions. `clusters` has no place for them, so each has a field of its own."""
 
-from bisect import bisect_right
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -110,13 +109,12 @@ def _parted(entry: dict[str, Any], span: Mention, word_count: int) -> Mention:
 
 
 def _zero(entry: dict[str, Any], document: Document) -> Zero:
-    parent, starts = _index(ZEROS_FIELD, entry, "parent", range(len(document.words))), document.sentence_starts
-    following = bisect_right(starts, parent)
-    stop = starts[following] if following < len(starts) else len(document.words)
+    parent = _index(ZEROS_FIELD, entry, "parent", range(len(document.words)))
+    start, stop = document.sentence_range_at(parent)
     relation = entry.get("relation") or _ANY_RELATION
     if not isinstance(relation, str) or not relation.isprintable() or {" ", "|"} & set(relation):
         raise RecordError(f"in '{ZEROS_FIELD}', 'relation' must be a name such as 'nsubj', found {shorten(relation)}")
-    return Zero(parent, relation, _index(ZEROS_FIELD, entry, "word", range(starts[following - 1], stop + 1)))
+    return Zero(parent, relation, _index(ZEROS_FIELD, entry, "word", range(start, stop + 1)))
 
 
 def _index(field: str, entry: dict[str, Any], key: str, allowed: range) -> int:

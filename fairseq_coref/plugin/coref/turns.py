@@ -16,7 +16,7 @@ class TurnIterator(EpochBatchIterator):
     """Gives the batches of each update of `plain` once for every turn."""
 
     def __init__(self, plain: EpochBatchIterator, turns: int, update_freq: Sequence[int]) -> None:
-        vars(self).update(vars(plain))
+        self.__dict__ = vars(plain).copy()
         self._turns, self._update_freq = turns, update_freq
 
     def __len__(self) -> int:

@@ -100,9 +100,9 @@ class Document:
     def sentence_range_at(self, word: int) -> tuple[int, int]:
         """That of the sentence which holds this word."""
         starts, following = self.sentence_starts, bisect_right(self.sentence_starts, word)
-        return starts[following - 1] if following else 0, starts[following] if following < len(starts) else len(
-            self.words
-        )
+        start = starts[following - 1] if following else 0
+        stop = starts[following] if following < len(starts) else len(self.words)
+        return start, stop
 
     @property
     def sentences(self) -> list[list[str]]:

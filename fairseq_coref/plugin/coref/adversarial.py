@@ -74,18 +74,15 @@ class AdversarialSpanRankingCriterion(SpanRankingCriterion):
         if self.reversal_weight:
             pooled = reverse_gradient(pooled, self.reversal_weight)
         guesses = self.discriminator.log_probabilities(pooled, frozen=GENERATOR in turns)
-        losses = {
-            DISCRIMINATOR: discriminator_loss(guesses, languages),
-            GENERATOR: generator_loss(guesses, languages),
-        }
         if GENERATOR in turns:  # not logged, as the discriminator has just been trained on this very text
-            return losses[GENERATOR], {}
-        record = {f"{name}_loss": loss.detach() for name, loss in losses.items()}
-        record |= {
+            return generator_loss(guesses, languages), {}
+        loss = discriminator_loss(guesses, languages)
+        return loss, {
+            "discriminator_loss": loss.detach(),
+            "generator_loss": generator_loss(guesses.detach(), languages),
             "right_guesses": (guesses.argmax(1) == languages).sum(),
             "guesses": languages.new_tensor(len(pooled)),
         }
-        return losses[DISCRIMINATOR], record
 
     @classmethod
     def log_sums(cls, sums: dict[str, float]) -> None:

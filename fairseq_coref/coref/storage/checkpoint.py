@@ -32,8 +32,9 @@ from fairseq_coref.pretrained.weights import allowing, verify_checksums
 STATE_KEY = "coref"
 DATA_KEY = "coref_data"  # beside it: the corpora of the training, for a model card
 ADAPTING_KEY = "coref_adapting"  # and whether it has the defaults for fine-tuning adapters
+WEIGHTS_PREFIX = "network."
+LATEST_PREFIX = "latest."  # where the weights are a mean, those that training goes on from
 _SPLITS = ("train", "valid")
-_WEIGHTS_PREFIX = "network."
 
 
 class OtherModelError(FormatError):
@@ -94,7 +95,11 @@ class Checkpoint:
             state = content["task_state"][STATE_KEY]
         except (KeyError, TypeError, IndexError):
             raise OtherModelError(path, None, "not a checkpoint of `fairseq-train --task coref`") from None
-        weights = {name.removeprefix(_WEIGHTS_PREFIX): weight for name, weight in content["model"].items()}
+        weights = {
+            name.removeprefix(WEIGHTS_PREFIX): weight
+            for name, weight in content["model"].items()
+            if not name.startswith(LATEST_PREFIX)
+        }
         return cls(path, _spec_of(path, state), weights, Progress.of(content), _facts_of(content))
 
     @classmethod

@@ -11,7 +11,9 @@ from fairseq_coref.coref.batch import Batch
 from fairseq_coref.coref.cpu.kernels import use_fast_layers
 from fairseq_coref.coref.network import Ranking, SpanRanker
 from fairseq_coref.coref.spec import ModelSpec
+from fairseq_coref.coref.storage.checkpoint import LATEST_PREFIX, WEIGHTS_PREFIX
 from fairseq_coref.coref.training import initialization
+from fairseq_coref.coref.training.averaging import WeightMean
 from fairseq_coref.coref.training.muon import mark_maps
 from fairseq_coref.coref.transformer import freeze, token_types
 from fairseq_coref.errors import InputError
@@ -59,6 +61,7 @@ class CorefModel(BaseFairseqModel):
         super().__init__()
         self.network, self.spec = network, spec
         self.has_starting_weights = False
+        self.mean: WeightMean | None = None  # if that is what is validated and saved
 
     @classmethod
     def build_model(cls, cfg: Any, task: Any) -> "CorefModel":
@@ -85,11 +88,30 @@ class CorefModel(BaseFairseqModel):
         use_fast_layers(model.network)
         return model
 
+    def train(self, mode: bool = True) -> "CorefModel":
+        if self.mean and mode:
+            self.mean.show_latest()
+        elif self.mean:
+            self.mean.show_mean()
+        return super().train(mode)
+
+    def state_dict(self, *args: Any, **kwargs: Any) -> Any:
+        state = super().state_dict(*args, **kwargs)
+        if self.mean:
+            state.update({WEIGHTS_PREFIX + name: weight for name, weight in self.mean.means.items()})
+            state.update({LATEST_PREFIX + name: weight for name, weight in self.mean.latest.items()})
+        return state
+
     def load_state_dict(self, state_dict: Any, *args: Any, **kwargs: Any) -> Any:
         """fairseq loads a file to fine-tune once more, but it may lack a step that the model has gained."""
-        weights = self.state_dict() if self.has_starting_weights else state_dict
+        weights = dict(self.state_dict() if self.has_starting_weights else state_dict)
         self.has_starting_weights = False
-        return super().load_state_dict(weights, *args, **kwargs)
+        names = [name for name in weights if name.startswith(LATEST_PREFIX)]
+        latest = {name.removeprefix(LATEST_PREFIX): weights.pop(name) for name in names}
+        outcome = super().load_state_dict(weights, *args, **kwargs)
+        if self.mean:
+            self.mean.resume(latest)
+        return outcome
 
     def forward(self, batch: Batch) -> Ranking:
         return self.network(batch)

@@ -45,6 +45,15 @@ class Plan(NamedTuple):
     progress: Progress  # of the run that is resumed
     is_fine_tuning: bool = False
 
+    @property
+    def adapts_on_few(self) -> bool:
+        return self.progress.is_adapting and sum(len(corpus.documents) for corpus in self.training) <= _FEW_DOCUMENTS
+
+    @property
+    def saves_mean(self) -> bool:
+        choice = str(self.run.task.saved_weights)
+        return self.adapts_on_few if choice == "auto" else choice == "mean"
+
 
 def set_defaults(parser: argparse.ArgumentParser) -> None:
     """Make our criterion, optimizer and schedule the defaults. fairseq adds flags only for those that were named."""
@@ -68,13 +77,13 @@ def plan_run(task: Any) -> Plan:
     metric, logged = run.checkpoint.best_checkpoint_metric, [*score_names([c.name for c in validation]), *LOGGED_NAMES]
     if metric not in logged:  # fairseq would fail only after the first epoch
         raise InputError(f"--best-checkpoint-metric {metric} is not logged; use one of {', '.join(logged)}")
-    if not (start := find_start(run)):
-        _fill_defaults(run, False, training)
-        return Plan(run, training, validation, turns, None, Progress())
-    trained = Checkpoint.read(start.path)
-    progress = Progress(is_adapting=trained.spec.config.lora_rank > 0) if start.is_fine_tuning else trained.progress
-    _fill_defaults(run, progress.is_adapting, training)
-    return Plan(run, training, validation, turns, trained, progress, start.is_fine_tuning)
+    plan = Plan(run, training, validation, turns, None, Progress())
+    if start := find_start(run):
+        trained = Checkpoint.read(start.path)
+        progress = Progress(is_adapting=trained.spec.config.lora_rank > 0) if start.is_fine_tuning else trained.progress
+        plan = plan._replace(checkpoint=trained, progress=progress, is_fine_tuning=start.is_fine_tuning)
+    _fill_defaults(plan)
+    return plan
 
 
 def _complete(cfg: DictConfig) -> None:
@@ -90,16 +99,16 @@ def _complete(cfg: DictConfig) -> None:
         log.warning("--optimizer %s trains all weights at --lr; --encoder-lr has no effect", cfg.optimizer._name)
 
 
-def _fill_defaults(cfg: DictConfig, is_adapting: bool, training: list[Corpus]) -> None:
+def _fill_defaults(plan: Plan) -> None:
     """Fine-tuning a model's adapters has defaults of its own: with the others, a small corpus hardly moves them."""
+    cfg, is_adapting = plan.run, plan.progress.is_adapting
     if not cfg.optimization.max_update and not cfg.optimization.max_epoch:
         cfg.optimization.max_epoch = _ADAPTING_EPOCHS if is_adapting else _DEFAULT_EPOCHS
     if cfg.optimizer._name == "coref_adam":
         cfg.optimizer.muon = cfg.optimizer.muon or is_adapting
         if cfg.optimizer.encoder_lr is None:
             cfg.optimizer.encoder_lr = _ADAPTING_LR if is_adapting else _ENCODER_LR
-    has_few = sum(len(corpus.documents) for corpus in training) <= _FEW_DOCUMENTS
-    if is_adapting and has_few and cfg.dataset.batch_size is None and cfg.dataset.max_tokens == DEFAULTS["max_tokens"]:
+    if plan.adapts_on_few and cfg.dataset.batch_size is None and cfg.dataset.max_tokens == DEFAULTS["max_tokens"]:
         cfg.dataset.batch_size = 1
 
 

@@ -20,6 +20,7 @@ from fairseq_coref.coref.cpu.kernels import HAS_ONEDNN
 from fairseq_coref.coref.examples import Featurizer
 from fairseq_coref.coref.spec import ModelSpec
 from fairseq_coref.coref.storage.checkpoint import ADAPTING_KEY, DATA_KEY, STATE_KEY, Checkpoint
+from fairseq_coref.coref.training.averaging import WeightMean
 from fairseq_coref.coref.training.corpus import Corpus, add_genres, read_subset, read_target_text, steps_taught
 from fairseq_coref.coref.training.dataset import CorefDataset
 from fairseq_coref.coref.training.initialization import fit_standardizer, quantize_frozen
@@ -41,6 +42,7 @@ from fairseq_coref.plugin.coref.turns import TurnIterator
 
 _TEMPERATURES = {"proportional": 1.0, "uniform": math.inf}
 _SamplingChoice: Any = ChoiceEnum([*_TEMPERATURES, "temperature"])
+_WeightsChoice: Any = ChoiceEnum(["auto", "mean", "latest"])
 
 
 @dataclass
@@ -70,6 +72,9 @@ class CorefTaskConfig(FairseqDataclass):
     )
     annotator: str = flag("", ANNOTATOR_HELP)
     linked_by: str = flag("", LINKED_BY_HELP)
+    saved_weights: _WeightsChoice = flag(
+        "auto", "validate and save the latest weights, or their mean over all updates (default: that, to adapt on few)"
+    )
     bf16_autocast: bool = flag(False, "compute in bf16 with fp32 weights, on GPU or CPU")
     int8_frozen: bool = flag(False, "multiply by the encoder's frozen matrices in int8, on a CPU with AVX2")
     # fairseq reads these two. Loader workers that outlive an epoch would never see its new crops.
@@ -164,6 +169,8 @@ class CorefTask(FairseqTask):
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
         optimizer.step(**({} if self._turns == {COREFERENCE} else {"groups": self._turns}))
+        if model.mean:
+            model.mean.add(update_num)
 
     def valid_step(self, sample: Any, model: Any, criterion: Any) -> Any:
         return super().valid_step(sample, model, repairs.with_bf16_autocast(criterion, self.cfg.bf16_autocast))
@@ -211,6 +218,8 @@ class CorefTask(FairseqTask):
         if self.cfg.int8_frozen:
             _check_int8(run, self.cfg)
             quantize_frozen(model.network, dataset.sample_batch())
+        if plan.saves_mean:
+            model.mean = WeightMean(model.network)
         fit_schedule(run, dataset, plan.progress, plan.turns)
         self._turns_per_batch, self._update_freq = plan.turns, list(run.optimization.update_freq)
         if plan.validation:

@@ -140,7 +140,9 @@ def test_fine_tuning_starts_from_the_parts_and_drops_their_calibration(parts, co
     }
     assert not Checkpoint.read(tmp_path / "checkpoint_last.pt").spec.calibration
     run("fairseq-train", corpora, "--user-dir", USER_DIR, *flags, "--max-update", "2", "--save-dir", tmp_path)
-    cfg = torch.load(tmp_path / "checkpoint_last.pt", weights_only=False)["cfg"]  # resuming keeps the defaults
+    content = torch.load(tmp_path / "checkpoint_last.pt", weights_only=False)  # resuming keeps the defaults
+    cfg = content["cfg"]
+    assert "latest.proposer.attention.weight" in content["model"]
     assert (cfg["optimizer"]["muon"], cfg["optimizer"]["encoder_lr"], cfg["dataset"]["batch_size"]) == (True, 1e-4, 1)
     assert Resolver.load(tmp_path / "checkpoint_last.pt")(TEXT).clusters == CLUSTERS
 

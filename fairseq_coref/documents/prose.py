@@ -8,11 +8,15 @@ from typing import NamedTuple
 
 from fairseq_coref.documents.builder import check_layout
 from fairseq_coref.documents.layouts import read_layout
-from fairseq_coref.documents.layouts.blocks import Block, Kind, Syntax
+from fairseq_coref.documents.layouts.blocks import Block, Kind, Piece, Syntax
 from fairseq_coref.documents.text import CharSpan, align_words, segment
 
 ATOM = "\ufffc"
 _AROUND_CODE = re.compile(r"</?\w+(?:\s[^<>]*)?>|`")
+_TELLING_TAG = re.compile(r"(?i)<(sup|sub|del|s)\b|~")  # without it, its text would mean something else
+_SMALL_DIGITS = {
+    name: str.maketrans("0123456789", digits) for name, digits in {"sup": "⁰¹²³⁴⁵⁶⁷⁸⁹", "sub": "₀₁₂₃₄₅₆₇₈₉"}.items()
+}
 _ATOM_CHARS = 40  # of code or an address, that a name shows
 
 
@@ -20,8 +24,9 @@ class _Part(NamedTuple):
     text: str
     start_char: int  # in the source
     end_char: int
-    is_literal: bool  # its characters are those of the source
+    is_literal: bool  # it has a character for each of the source
     syntax: Syntax | None  # None if it must not change
+    needs_markup: bool = False  # it is raised, lowered or struck out
 
 
 class Prose:
@@ -82,14 +87,20 @@ class Prose:
 
     def written(self, new: str, start: int, end: int) -> str | None:
         """`new` as the source must spell it in the place of a word. None if the word is code, or has markup in it."""
-        parts = self._parts[bisect_right(self._places, start) - 1 : bisect_left(self._places, end)]
-        start_char, end_char = self.chars(start, end)
-        is_whole = all(one.end_char == other.start_char for one, other in pairwise(parts))
-        if not (syntax := parts[0].syntax) or not is_whole or not all(part.syntax for part in parts):
+        parts, (start_char, end_char) = self._parts_of(start, end), self.chars(start, end)
+        if not (syntax := parts[0].syntax) or not _are_unbroken(parts) or not all(part.syntax for part in parts):
             return None
         padded = f"{self.source[start_char - 1 : start_char] or chr(10)}{new}{self.source[end_char : end_char + 1]}"
         unsafe = {found.start() for found in syntax.unsafe.finditer(padded, 1)}
         return "".join(syntax.escape(char) if place in unsafe else char for place, char in enumerate(new, 1))
+
+    def is_plain(self, start: int, end: int) -> bool:
+        """Whether a word means the same without its markup."""
+        parts = self._parts_of(start, end)
+        return _are_unbroken(parts) and not any(part.needs_markup for part in parts)
+
+    def _parts_of(self, start: int, end: int) -> list[_Part]:
+        return self._parts[bisect_right(self._places, start) - 1 : bisect_left(self._places, end)]
 
     def _place(self, char: int, number: int) -> int:
         if number < 0:
@@ -104,14 +115,25 @@ class Prose:
         )
 
 
+def _are_unbroken(parts: list[_Part]) -> bool:
+    return all(one.end_char == other.start_char for one, other in pairwise(parts))
+
+
 def _parts(block: Block, source: str) -> Iterator[_Part]:
     labels = 0  # the open links whose text is their address too, as in Markdown's [text]
+    telling: dict[Piece | None, str] = {}  # the names of those open tags, by the piece that closes each
     for piece in block.pieces:
         start, end, syntax = piece.start_char, piece.end_char, None if labels else block.syntax
-        if piece.kind is Kind.TEXT:
-            yield _Part(source[start:end].replace(ATOM, "\ufffd"), start, end, True, syntax)
+        telling.pop(piece, None)
+        if piece.kind is Kind.OPEN and (tag := _TELLING_TAG.match(source, start)):
+            telling[piece.partner] = (tag[1] or "del").lower()
+        elif piece.kind is Kind.TEXT:
+            text = source[start:end].replace(ATOM, "\ufffd")
+            for name in telling.values() if text.isdigit() else ():  # so that "Ortiz¹" is a name and its footnote
+                text = text.translate(_SMALL_DIGITS.get(name, {}))
+            yield _Part(text, start, end, True, syntax, bool(telling))
         elif piece.kind is Kind.CODED:
-            yield _Part(piece.text, start, end, False, syntax)
+            yield _Part(piece.text, start, end, False, syntax, bool(telling))
         elif piece.kind is Kind.ATOM:
             yield _Part(ATOM, start, end, False, None)
         elif piece.kind in (Kind.WRAP, Kind.CUT):

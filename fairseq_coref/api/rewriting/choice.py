@@ -73,7 +73,7 @@ class Chooser:
             spelled = "".join(word.text for word in name.words)
             if len(name.words) > MAX_NAME_WORDS or len(spelled) > MAX_NAME_CHARS or ATOM in spelled:
                 continue
-            if any(map(self._has_a_headlines_capital, name.words)):
+            if any(map(self._has_a_headlines_capital, name.words)) or not all(map(self._reading.is_plain, name.words)):
                 continue
             if not lower & (language.other_personal - language.of_speakers):  # as in French "son chien"
                 yield Offer(

@@ -12,7 +12,10 @@ _QUOTES = frozenset("\"'“”„‘’‚«»「」") | {"``", "''"}
 _READ_WORDS = 40  # of a mention; its name ends long before
 _LONGEST_PRONOUN = 3  # in words; scripts without spaces are cut into characters
 _PART_OF_A_WORD = re.compile(r"[^\W_][-‐/_@\\=.]\Z"), re.compile(r"[-‐/_@\\=][^\W_]|\.[a-z]|\(\)")
-_TURN = re.compile(r"(?m)^[^\S\n]*(?:[—–>]|[A-Z][\w.'-]{0,30}(?: [A-Z\d][\w.'-]{0,30}){0,2}\**:)")
+_TURN = re.compile(r"\n|:\s")  # speakers are labelled in too many ways to tell
+_FIXED_LINE = re.compile(  # a heading is the address of its links, and an indented line may be code
+    r"(?m)^(?: {0,3}#{1,6} |(?:\t| {2})(?=.*(?:\w\(|\s[-+=!]?=\s))|(?:\t| {2})\s*+(?:for|while|if) (?=.*:\r?$)).*"
+)
 _PENN_TAG = re.compile(r"(?:NNP?S?|VB[DGNPZ]?|JJ[RS]?|RB[RS]?|PRP\$?|MD|CD|DT|IN|TO|CC)")
 
 
@@ -34,6 +37,7 @@ class Reading:
         self._mark_annotation(document)
         self.text = Text(self.words, language)
         self.voices = self._voices(document)
+        self._fixed_edges = [char for line in _FIXED_LINE.finditer(document.text) for char in line.span()]
 
     def words_of(self, mention: Mention) -> list[Word]:
         first, last = mention.word_ranges[0]
@@ -54,7 +58,12 @@ class Reading:
         is_title = word.is_capitalised and (
             not word.is_sentence_start or not word.text.istitle() or word.is_in_headline
         )
-        return None if is_quoted or is_part or is_title else word
+        is_fixed = bisect_right(self._fixed_edges, self.prose.chars(start, end)[0]) % 2
+        return None if is_quoted or is_part or is_title or is_fixed else word
+
+    def is_plain(self, word: Word) -> bool:
+        """Whether it can be copied without its markup."""
+        return word.index < 0 or self.prose.is_plain(*self.places[word.index])
 
     def _find_words(self, document: Document) -> None:
         pieces = {
@@ -105,8 +114,8 @@ class Reading:
                 word.tag = tags[index]
 
     def _voices(self, document: Document) -> list[tuple[object, int]]:
-        """For each word, who says it: its speaker or turn, and the number of its quotation, or 0 outside any."""
-        turns = [found.start() for found in _TURN.finditer(document.text or "")]
+        """For each word, who says it: its speaker or else its line, and its quotation's number, or 0 outside any."""
+        turns = [found.start() for found in _TURN.finditer(self.prose.text)]
         voices, quotation = list[tuple[object, int]](), 0
         for word, index in zip(self.words, self._indices, strict=True):
             if word.text in _QUOTES:
@@ -115,7 +124,6 @@ class Reading:
                 if not (may_be_apostrophe and self.words[word.index - 1].text[-1].isalpha()):
                     opens = not quotation if bool(word.space) != is_glued else not is_glued
                     quotation = word.index + 1 if opens else 0
-            char = (document.char_spans or [])[index][0]
-            speaker = document.speakers[index] if document.speakers else bisect_right(turns, char)
+            speaker = document.speakers[index] if document.speakers else bisect_right(turns, self.places[word.index][0])
             voices.append((speaker, quotation))
         return voices

@@ -4,7 +4,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from fairseq_coref.languages.base import Word, word_set
+from fairseq_coref.languages.base import Word, Words, word_set
 
 PREPOSITIONS = word_set(
     """about above across after against along among around as at before behind below beside between by down during for
@@ -47,6 +47,13 @@ def common_tag(lower: str) -> str:
     known = lexicon().get(lower) or lexicon().get(last)
     noun = "NNS" if last.endswith("s") else "NN"
     return known or next((each for ending, each in _BY_ENDING.items() if last.endswith(ending)), noun)
+
+
+def verb_forms(verbs: str) -> Words:
+    """Each with every regular ending, however it may be spelled; the misspelt forms do no harm."""
+    bare = word_set(verbs)
+    stems = {stem for verb in bare for stem in (verb, verb.removesuffix("e"), verb + verb[-1], verb[:-1] + "i")}
+    return bare | {verb + "s" for verb in bare} | {stem + ending for stem in stems for ending in ("es", "ed", "ing")}
 
 
 def is_noun(word: Word) -> bool:

@@ -1,5 +1,6 @@
 """What an English mention offers to stand for a pronoun: a noun phrase, cut short and made definite, or nothing."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -24,6 +25,10 @@ _ARTICLES = word_set("a an the")
 _POSSESSIVES = word_set("my your his her its our their")
 _DEFINITE = _POSSESSIVES | word_set("the this that these those")
 _SOME = word_set("some many several various numerous certain")  # "some dogs" are "these dogs" from then on
+_ESTIMATE = re.compile(  # 0 stands for a number
+    r"(?:nearly|almost|roughly|about|around|approximately|over|some|up to|close to|at least|(?:more|fewer|less) than"
+    r"|as many as|an estimated) (?:a )?(?:(?:0|dozen) )++|(?:tens of )?(?:(?:dozens|hundreds|thousands|millions) of )++"
+)
 _QUANTIFIERS = word_set(
     """no none not any every each either neither all most few fewer little less more much such another enough only even
     just half one what whatever which whichever whoever whose how why whether if when where"""
@@ -47,8 +52,8 @@ _BEFORE_VERBS = SUBJECTS | AUXILIARIES | word_set("n't not who which")
 
 def names(mention: list[Word], text: Text) -> Iterator[Name]:
     """The fullest first. The last has no preposition if that can be, since a possessive must follow the head."""
-    phrase = _without_marks(mention, text)
-    if not phrase or _is_clause(phrase, text):
+    phrase = _without_estimate(_without_marks(mention, text))
+    if not phrase or _is_clause(phrase, text) or _is_an_alternative(phrase, text):
         return
     ends = [_end_of_noun_phrase(phrase, 0)]  # of each simple noun phrase in it
     while (start := _start_of_next(phrase, ends[-1])) is not None:
@@ -57,7 +62,35 @@ def names(mention: list[Word], text: Text) -> Iterator[Name]:
     if "or" in joints or "nor" in joints or (joints == ["and"] and len(ends) == 1):
         return
     is_list = joints[:1] in (["and"], ["&"], [","]) and not {"and", "&"}.isdisjoint(joints[: len(ends) - 1])
+    if not is_list:
+        yield from _proper_name_within(phrase, ends)
     yield from _of_list(phrase, ends, text) if is_list else _of_head(phrase, ends, text)
+
+
+def _proper_name_within(phrase: list[Word], ends: list[int]) -> Iterator[Name]:
+    """As in "her father, Tom Reed" and "police spokesman Tom Reed"."""
+    head, genders = phrase[: ends[0]], _genders(phrase[: ends[0]])
+    if len(ends) > 1 and phrase[ends[0]].text == "," and head[-1].text.islower() and is_noun(head[-1]):
+        name = phrase[ends[0] + 1 : ends[1]]
+    else:
+        start = next((place for place in reversed(range(1, len(head))) if _opens_a_name(head, place)), len(head))
+        name = head[start:] if head[0].lower not in ("a", "an") else []
+        told = people.NOUNS.get(head[start - 1].lower, genders)
+        genders = tuple(each for each in told if each in (MASCULINE, FEMININE))
+    is_proper = name and name[0].is_capitalised and _is_title(name) and name[-1].lower not in people.OFFICES
+    if is_proper and genders and PLURAL not in genders and name[0].lower not in _DEFINITE:
+        yield Name([replace(word, is_sentence_start=False) for word in name], genders)
+
+
+def _opens_a_name(head: list[Word], place: int) -> bool:
+    before = head[place - 1]
+    if not (head[place].is_capitalised and before.space):
+        return False
+    if head[place].lower.rstrip(".") in ("mr", "mrs", "ms", "dr"):
+        return True
+    if before.text.islower():  # not the "van" of "Ludwig van Beethoven"
+        return before.lower in people.NOUNS or (len(before.text) > 3 and lexicon().get(before.text) == "NN")
+    return before.lower in people.OFFICES and len(head) - place > 1
 
 
 def _of_list(phrase: list[Word], ends: list[int], text: Text) -> Iterator[Name]:
@@ -102,6 +135,23 @@ def _without_marks(mention: list[Word], text: Text) -> list[Word]:
     if phrase and phrase[-1].lower in POSSESSIVE_MARKS and not _ends_name(phrase[-1], text):
         return phrase[:-1]
     return phrase
+
+
+def _without_estimate(phrase: list[Word]) -> list[Word]:
+    """With "some" for the start of "nearly 50 homes" or "dozens of homes"."""
+    opening = "".join(("0" if tag(word) == "CD" else word.lower) + " " for word in phrase[:8])
+    found = _ESTIMATE.match(opening)
+    rest = phrase[found[0].count(" ") :] if found else []
+    return [replace(phrase[0], text="some", tag="DT"), *rest] if rest and rest[0].text.isalpha() else phrase
+
+
+def _is_an_alternative(phrase: list[Word], text: Text) -> bool:
+    """As each name is in "Tom or Ben"."""
+    first, last = phrase[0].index, phrase[-1].index
+    pairs = text.words[max(0, first - 2) : first][::-1], text.words[last + 1 : last + 3]
+    return phrase[0].is_capitalised and any(
+        len(pair) == 2 and pair[0].lower in ("or", "nor") and pair[1].is_capitalised for pair in pairs
+    )
 
 
 def _ends_name(mark: Word, text: Text) -> bool:
@@ -159,6 +209,8 @@ def _goes_on(phrase: list[Word], start: int, place: int) -> bool:
         or (word.is_capitalised and word.text != "I")
     ):
         return True
+    if word.text in "$€£%":  # "the $5 million grant", "a 10% discount"
+        return tag(before) == "CD" if word.text == "%" else not follows_noun
     if word.lower in (",", "and"):  # "a big, old dog"
         return tag(before).startswith("JJ") and bool(after) and tag(after[0]) in ("JJ", "VBN")
     if word.lower in _WITHIN_NAMES:
@@ -192,7 +244,7 @@ def _is_head(word: Word, before: list[Word] | None = None) -> bool:
     if word.is_capitalised and word.is_sentence_start and lexicon().get(word.text, "NNP").startswith("NN"):
         return True
     if word.lower in POSSESSIVE_MARKS or word.text in "+#" or tag(word) == "CD":
-        return before is None or any(each.is_capitalised and is_noun(each) for each in before[-2:])
+        return before is None or any(not each.text.islower() and is_noun(each) for each in before[-2:])
     has_determiner = bool(before) and (before or [])[0].lower in _DEFINITE | _ARTICLES
     is_verb_too = tag(word) in ("VB", "VBP", "VBZ", "VBG") and word.lower not in AUXILIARIES and not word.tag
     return is_noun(word) or (has_determiner and is_verb_too) or (word.is_capitalised and word.lower in ("will", "may"))
@@ -250,7 +302,7 @@ def _named(phrase: list[Word], genders: tuple[str, ...], text: Text, is_cut: boo
         if first.is_capitalised and len(rest) > 1 and _is_title(phrase):
             if any(word.text.islower() for word in rest):  # "A Tale of Two Cities"; "A Toyota Corolla" may be either
                 yield Name(words, (NEUTER,))
-        elif rest[0].lower not in _QUANTIFIERS:
+        elif rest[0].lower not in _QUANTIFIERS or (rest[0].lower == "little" and rest[-1].lower in people.NOUNS):
             yield Name([replace(first, text="the"), *rest], genders)
     elif first.lower in _SOME and rest:
         if PLURAL in genders:
@@ -293,7 +345,9 @@ def _is_lower_case(first: Word, words: list[Word], genders: tuple[str, ...], tex
     if first.tag:
         return not first.tag.startswith("NNP") and (first.tag != "JJ" or first.lower in lexicon())
     is_seen_lower, is_seen_capital = first.lower in text.lower_case, first.text in text.capitalised
-    if len(words) > 1 and (words[1].is_capitalised or words[1].text[0].isdigit()):  # "Figure 2"
+    if len(words) > 1 and words[1].text[0].isdigit():  # "Figure 2", but "Exactly 50 homes"
+        return tag(first).startswith(("RB", "IN", "JJ"))
+    if len(words) > 1 and words[1].is_capitalised:
         return False
     if len(words) > 1 and _is_title(words):  # "Ghost in the Shell", but "Member of Congress"
         return False if is_seen_capital or first.lower not in lexicon() else None

@@ -26,6 +26,10 @@ NOUNS = by_word(
 
 _RANKS = """dr doctor prof professor rev reverend captain capt colonel col major general gen lieutenant lt sergeant sgt
     admiral inspector detective judge president senator governor mayor cousin"""
+OFFICES = word_set(
+    """executive officer director manager minister secretary president chairman chair chief commissioner chancellor
+    senator representative governor mayor judge justice attorney general professor coach leader speaker founder ceo"""
+)
 _MORE_TITLES = by_word({"master monsieur herr": (MASCULINE,), "mademoiselle frau": (FEMININE,)})
 _ADDRESSES = by_word({"sir": (MASCULINE,), "mamma madam ma'am ladyship": (FEMININE,)})
 _PRONOUNS = by_word(

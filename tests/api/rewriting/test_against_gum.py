@@ -8,7 +8,7 @@ from fairseq_coref.api.inputs import with_text
 from fairseq_coref.api.rewriting.reading import Reading
 from fairseq_coref.languages.agreement import PLURAL
 from fairseq_coref.languages.en import ENGLISH
-from fairseq_coref.languages.en.places import her_is_possessive
+from fairseq_coref.languages.en.her import her_is_possessive
 
 
 def decisions(document):

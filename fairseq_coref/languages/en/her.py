@@ -1,0 +1,102 @@
+"""Whether "her" is a possessive or an object."""
+
+from fairseq_coref.languages.base import Word, word_set
+from fairseq_coref.languages.en import people
+from fairseq_coref.languages.en.following import NO_NOUNS, noun_phrase, sentence_after
+from fairseq_coref.languages.en.lexicon import (
+    AUXILIARIES,
+    PREPOSITIONS,
+    SUBJECTS,
+    is_noun,
+    may_be_noun,
+    may_be_verb,
+    tag,
+    verb_forms,
+)
+
+_GIVING = verb_forms("give gave given offer hand lend lent owe award")
+_TWO_OBJECTS = verb_forms(
+    """show shown tell told send sent bring brought teach taught ask buy bought pay paid wish cost deny grant serve earn
+    promise feed fed prescribe assign allocate allot allow issue charge bill fine refund reimburse loan email mail text
+    fax wire forward ship sell sold spare refuse guarantee afford bake cook fetch pour"""
+)
+_OBJECT_AND_ROLE = verb_forms(
+    "call name make made elect appoint consider crown declare vote proclaim pronounce deem label brand dub nickname"
+)
+_TAKING_A_VERB = verb_forms("see saw seen hear heard watch feel felt let make made help have has had bid")
+_TAKING_A_PLACE = verb_forms("take took taken drive drove driven walk get got follow carry")
+_NEVER_OWNED = word_set("a an the this that these those my your his her its our their")
+_PERIODS = word_set("second minute hour day night week month year decade time")
+_DAYS = word_set("monday tuesday wednesday thursday friday saturday sunday")
+_TIMES_OF_DAY = word_set("morning afternoon evening night")
+_COUNTS = word_set("several many multiple numerous countless")
+
+
+def her_is_possessive(words: list[Word], place: int) -> bool | None:
+    """None if it may be either, as in "I saw her duck"."""
+    pronoun, after = words[place], sentence_after(words, place)
+    if pronoun.tag in ("PRP", "PRP$"):
+        return pronoun.tag == "PRP$"
+    if after and after[0].text in _NEVER_OWNED:
+        return False
+    if after and not pronoun.is_sentence_start and _tells_when(after):
+        return None
+    if pronoun.modifies_next is not None:
+        return pronoun.modifies_next
+    if len(after) > 1 and after[0].text in "\"“‘'" and pronoun.space and not after[0].space:
+        after = after[1:]
+    verb = "" if pronoun.is_sentence_start or not place else words[place - 1].lower
+    if not after or after[0].lower in NO_NOUNS:
+        return False
+    if pronoun.is_sentence_start or after[0].lower == "own":
+        return True
+    size, has_noun = noun_phrase(after)
+    first, following = after[0], [word.lower for word in after[size : size + 2]]
+    if not has_noun:
+        return _without_noun(verb, after, size)
+    if verb in _GIVING | _TWO_OBJECTS | _OBJECT_AND_ROLE:
+        has_recipient = following[:1] == ["to"] and len(following) > 1 and not may_be_verb(after[size + 1])
+        if (
+            pronoun.follows_own_subject
+            or has_recipient
+            or following[:1] in (["away"], ["up"])
+            or after[size - 1].lower in people.NOUNS
+        ):
+            return True
+        is_by_another = place > 1 and words[place - 2].lower in SUBJECTS - {"she"}
+        return False if verb in _GIVING and is_by_another and following[:1] != ["to"] else None
+    if pronoun.follows_own_subject and is_noun(first):  # as an object it would be "herself"
+        return True
+    if verb in _TAKING_A_VERB and (tag(first) == "VBG" or (may_be_verb(first) and tag(first) not in ("NNS", "JJ"))):
+        return True if first.lower in people.NOUNS else None
+    if (verb in _TAKING_A_PLACE and first.lower == "home") or first.lower in ("last", "next", "one"):
+        return None
+    return True if tag(first) != "VBG" or verb in PREPOSITIONS else None
+
+
+def _without_noun(verb: str, after: list[Word], size: int) -> bool | None:
+    """What "her" is before words that are mostly no nouns. The first `size` of them are modifiers."""
+    first, kind = after[0], tag(after[0])
+    if "-" in (word.text for word in after[1:2]):
+        return None
+    if first.lower in ("back", "will", "might", "every", "many", "past", "right", "left", "being", "all"):
+        return None
+    if kind in ("VB", "VBP") and first.lower not in AUXILIARIES:
+        if verb in _TAKING_A_VERB:
+            return None if may_be_noun(first) and not verb.startswith(("let", "ma", "help")) else False
+        return True if may_be_noun(first) else None
+    if size and not kind.startswith("RB"):
+        is_outcome = verb.startswith(("make", "made", "making", "keep", "kept", "leav", "left", "find", "found"))
+        return False if is_outcome and kind in ("JJ", "JJR", "VBN") and not may_be_noun(first) else None
+    return None if kind in ("VBZ", "VBD", "FW") and first.lower not in AUXILIARIES else False
+
+
+def _tells_when(words: list[Word]) -> bool:
+    """As "Monday morning", "several times" and "two weeks later" do."""
+    if words[0].lower in _DAYS:
+        return not any(is_noun(word) and word.lower not in _TIMES_OF_DAY for word in words[1:2])
+    size = noun_phrase(words)[0]
+    if not size or words[size - 1].lower.removesuffix("s") not in _PERIODS:
+        return False
+    is_counted = size == 2 and (tag(words[0]) == "CD" or words[0].lower in _COUNTS)
+    return is_counted or any(word.lower in ("ago", "later", "earlier") for word in words[size : size + 1])

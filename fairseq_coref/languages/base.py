@@ -109,7 +109,9 @@ class Language:
     quantifiers: Words = frozenset()  # a phrase that opens with one names nothing
     acronyms: frozenset[str] = frozenset()  # those that are spelled like a pronoun
     fused: Mapping[tuple[str, str], str | None] = field(default_factory=dict)  # preposition and article; None: unknown
-    has_cases: bool = False  # which rewriting cannot change, so that only a subject's form will do
+    articles_within: Mapping[str, str] = field(default_factory=dict)  # by the word that fuses one with a preposition
+    # Where rewriting cannot change a name's case: by gender, how the first word of a subject ends.
+    subject_endings: Mapping[str, re.Pattern[str]] = field(default_factory=dict)
 
     determiners: Words = frozenset()
     oblique_determiners: Words = frozenset()  # their nouns may have a case ending
@@ -152,11 +154,9 @@ class Language:
 
     def names(self, mention: list[Word], text: Text) -> Iterator[Name]:
         """What a mention offers to stand for a pronoun, the best first."""
-        phrase = self.core(mention)
+        phrase = self._with_its_article(self.core(mention), text)
         first, is_list = phrase[0], self._is_list(phrase)
         if self.is_pronominal(phrase) or first.lower in self.quantifiers or not first.text[0].isalnum():
-            return
-        if self.has_cases and not first.is_sentence_start:
             return
         words = [replace(word, is_sentence_start=False) for word in phrase]
         may_be_name = words[1].is_capitalised if len(words) > 1 else True
@@ -164,7 +164,20 @@ class Language:
         if first.is_sentence_start and first.text.istitle() and (first.lower in self.determiners or is_common):
             words[0].text = first.text.lower()
         genders = {**(self.agreement.determiners if self.agreement else {}), **self.opener_genders}.get(first.lower)
+        if self.subject_endings:
+            genders = tuple(each for each, ending in self.subject_endings.items() if ending.search(first.lower))
+            if not (genders and first.is_sentence_start):
+                return
         yield Name(words, (*(genders or GENDERS), PLURAL) if is_list or not genders else genders)
+
+    def _with_its_article(self, phrase: list[Word], text: Text) -> list[Word]:
+        """As "el alcalde" is of "del alcalde", whether or not the mention has the "del"."""
+        first = phrase[0]
+        if len(phrase) > 1 and (article := self.articles_within.get(first.lower)):
+            return [replace(first, text=article, is_sentence_start=False), *phrase[1:]]
+        before = text.words[first.index - 1] if first.index > 0 else Word("")
+        article = self.articles_within.get(before.lower) if first.lower not in self.determiners else None
+        return [replace(before, text=article, is_sentence_start=False), *phrase] if article else phrase
 
     def replace(self, words: list[Word], place: int, phrase: list[Word], spell: Spell) -> None:
         """Put `phrase` for the pronoun `words[place]`, and make the words around it agree. Or else change nothing."""

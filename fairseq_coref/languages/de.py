@@ -46,6 +46,9 @@ _WEAK_NOUN = re.compile(  # masculines that end in -n or -en in all cases but th
     r"|graf|fürst|pilot|architekt|elefant))(?:en)?",
     re.IGNORECASE,
 )
+_KEEPS_ITS_N = re.compile(  # in the nominative too, or else it is a weak noun
+    rf"(?:(?:inn|ung|eit|ion|schaft|frau|gart|wag|lad|kuch|bod)en|eltern|hafen)$|^(?:{_WEAK_NOUN.pattern})$"
+)
 _PREPOSITIONS = word_set(
     """an am ans auf aufs aus bei beim durch für fürs gegen gegenüber hinter in im ins mit nach neben ohne seit über um
     unter von vom vor wegen zu zum zur zwischen"""
@@ -72,7 +75,7 @@ class German(Language):
                 genders = (*genders, FEMININE)
             elif noun and name.words[0].lower == "die" and not self._is_list(name.words):
                 genders = genders if _is_plural(name.words[1:noun], head) or head.lower[-1] in "en" else (FEMININE,)
-            if any(word.is_capitalised for word in name.words):
+            if any(word.is_capitalised for word in name.words) and not _may_have_a_case_ending(name.words, noun, text):
                 yield name._replace(genders=genders)
 
     def replace(self, words: list[Word], place: int, phrase: list[Word], spell: Spell) -> None:
@@ -86,7 +89,18 @@ class German(Language):
             _replace_possessive(words[place : noun + 1], phrase, spell)
         elif pronoun.lower in _PERSONAL:
             _decline(phrase, *_PERSONAL[pronoun.lower])
+            if phrase[0].text in ("Herr", "Herrn"):
+                phrase[0].text = "Herr" if pronoun.lower == "er" else "Herrn"
             pronoun.text = spell(phrase)
+
+
+def _may_have_a_case_ending(name: list[Word], noun: int | None, text: Text) -> bool:
+    """As "Annas" before a noun, and "den Kindern". Only a dictionary could tell them from "Klaus" and "den Eltern"."""
+    if noun:
+        head = name[noun].lower
+        return name[0].lower.endswith("en") and head.endswith(("ern", "eln", "en")) and not _KEEPS_ITS_N.search(head)
+    last = name[-1]
+    return last.is_capitalised and last.text.endswith("s") and _noun_after(text.words, last.index) is not None
 
 
 def _replace_possessive(owned: Sequence[Word], owner: list[Word], spell: Spell) -> None:
@@ -300,6 +314,11 @@ GERMAN = German(
     agreement=AGREEMENT,
     pronoun_choice=PRONOUN_CHOICE,
     determiners=word_set("zwei drei vier fünf viele einige mehrere alle beide").union(_DEFINITE, _STEMS),
+    articles_within={
+        **dict.fromkeys(word_set("am beim im vom zum"), "dem"),
+        **dict.fromkeys(word_set("ans aufs fürs ins"), "das"),
+        "zur": "der",
+    },
     oblique_determiners=word_set("den dem des einen einem eines"),
     relatives=word_set("welche welchem welchen welcher welches dessen deren denen"),
     prepositions=_PREPOSITIONS,

@@ -1,8 +1,9 @@
 """The languages of which only a few word lists are known."""
 
+import re
 from typing import Any
 
-from fairseq_coref.languages.agreement import FEMININE, MASCULINE, PLURAL, by_word
+from fairseq_coref.languages.agreement import FEMININE, MASCULINE, NEUTER, PLURAL, by_word
 from fairseq_coref.languages.base import Language, word_set
 
 # The columns of `OTHERS`. Clitics and possessives are left out: to replace them would need more grammar.
@@ -11,7 +12,7 @@ _WORDS = {
         "él ella ellos ellas",
         "yo mí conmigo",
         "me mi mis",
-        "el los las y por una con para su pero fue como más ella está",
+        "el los las y por una con para su pero fue como más ella él está muy mucho",
     ),
     "ca": (
         "ell ella ells elles",
@@ -89,6 +90,41 @@ _FUSED = {  # the prepositions that may fuse with a determiner
     "it": "a da di in su",
     "pt": "a de em por",
 }
+_ARTICLES_WITHIN = {  # those fused words, by their article
+    "es": {"el": "al del"},
+    "ca": {"el": "al del pel", "els": "als dels pels"},
+    "it": {
+        "il": "al dal del nel sul",
+        "lo": "allo dallo dello nello sullo",
+        "la": "alla dalla della nella sulla",
+        "l'": "all' dall' dell' nell' sull'",
+        "i": "ai dai dei nei sui",
+        "gli": "agli dagli degli negli sugli",
+        "le": "alle dalle delle nelle sulle",
+    },
+    "pt": {"o": "ao do no pelo", "a": "à da na pela", "os": "aos dos nos pelos", "as": "às das nas pelas"},
+}
+# By gender: the pronouns, and the endings that a subject has and the other cases lack.
+_SUBJECTS = {
+    "ru": {
+        MASCULINE: ("он", "[^аеёиоуыэюя]$(?<![оеёыи]м)"),
+        FEMININE: ("она", "[аяь]$"),
+        NEUTER: ("оно", "[оеё]$(?<!го)"),
+        PLURAL: ("они", "(?<!м)[ыи]$|[ыи]е$"),
+    },
+    "pl": {
+        MASCULINE: ("on", "[^aąeęiouy]$(?<![eyi]m)"),
+        FEMININE: ("ona", "a$|^pani$"),
+        NEUTER: ("ono", "[oeę]$(?<!go)"),
+        PLURAL: ("oni one", "(?<!m)[iye]$"),
+    },
+    "cs": {
+        MASCULINE: ("on", "[^aáeéěiíouůy]$(?<![eýí]m)"),
+        FEMININE: ("ona", "[aá]$|ie$|^paní$"),
+        NEUTER: ("ono", "o$(?<!ho)"),
+        PLURAL: ("oni ony", "(?<!m)[iíé]$"),
+    },
+}
 
 
 def _grammar(code: str) -> dict[str, Any]:
@@ -96,7 +132,12 @@ def _grammar(code: str) -> dict[str, Any]:
     if code == "nl":
         return {"determiners": word_set("de het een")}
     if code not in _GENDERED:
-        return {"has_cases": code in ("cs", "pl", "ru"), "other_pronouns": others}
+        subjects = _SUBJECTS.get(code, {})
+        return {
+            "other_pronouns": others,
+            "pronoun_genders": by_word({pronouns: (gender,) for gender, (pronouns, _) in subjects.items()}),
+            "subject_endings": {gender: re.compile(ending) for gender, (_, ending) in subjects.items()},
+        }
     *tables, quantifiers = _GENDERED[code]
     pronouns, determiners = (
         by_word(dict(zip(each, [(MASCULINE,), (FEMININE,), (PLURAL,)], strict=True))) for each in tables
@@ -110,6 +151,7 @@ def _grammar(code: str) -> dict[str, Any]:
         "determiners": frozenset(determiners) | possessives,
         "other_pronouns": others | possessives,
         "quantifiers": word_set(quantifiers),
+        "articles_within": {word: bare for bare, words in _ARTICLES_WITHIN[code].items() for word in words.split()},
         "fused": {("a", "el"): "al", ("de", "el"): "del"} if code == "es" else fused,
     }
 

@@ -65,6 +65,11 @@ def test_a_man_and_a_woman_are_mostly_kept_apart(resolver):
     assert len(wrong) <= 3, wrong
 
 
+def test_a_text_that_is_dense_with_pronouns_loses_none(resolver):
+    result = resolver("Anna sah Tom. Sie winkte ihm. Er sah sie. Er mochte sie. Sie mochte ihn. Er gab ihr seine Hand.")
+    assert list(map(" ".join, result.clusters)) == ["Anna Sie sie sie Sie ihr", "Tom ihm Er Er ihn Er seine"]
+
+
 def test_dropped_subjects_are_the_teacher(resolver):
     result = resolver(TEACHER)
     (entity,) = result.entities

@@ -19,7 +19,7 @@ def finish(
 ) -> None:
     export(checkpoint, folder, trained_only=True, languages=languages, license="cc-by-sa-4.0", overwrite=True)
     config = json.loads((folder / "config.json").read_bytes())
-    config["resolver"]["config"] |= resolving
+    config["resolver"]["config"] |= {"sure_mention_score": 0.0, **resolving}
     config["resolver"]["regroups"] = languages == "en"  # by English names and titles
     (folder / "config.json").write_text(json.dumps(config), encoding="utf-8")
     export(folder, folder, trained_only=True, calibrate_on=held_out, overwrite=True)

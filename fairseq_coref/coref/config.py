@@ -43,6 +43,7 @@ class NetworkConfig:
     max_span_words: int = setting(30, "longest mention considered", 1, 256, shapes=True)
     spans_per_word: float = setting(0.4, "spans kept after pruning, as a share of the words", 0.001, 1)
     least_mention_score: float | None = setting(None, "when resolving, keep no more spans than reach this", -100, 100)
+    sure_mention_score: float | None = setting(None, "when resolving, keep no fewer spans than reach this", -100, 100)
     max_antecedents: int = setting(50, "antecedents that are scored for each span", 1, 4096)
     nearest_antecedents: int = setting(0, "this many of those are the nearest spans, whatever they score", 0, 4096)
     guided_antecedents: bool = setting(False, "in training, one of those is a right one wherever there is any")

@@ -81,14 +81,17 @@ class SpanProposer(Chunked):
     ) -> tuple[Spans, Tensor]:
         """The `counts` best spans of each document, and the mention logits (first words, widths) of all spans.
 
-        A document keeps no more spans than score above `floor`, but at least one.
+        A document keeps no more spans than score above `floor`, but at least one. Outside training, it keeps no fewer
+        than are sure.
         """
         logits = self._mention_logits(words, batch)
         if batch.word_is_partly_marked is not None:
             logits = _with_marked_mentions(logits, batch, batch.word_is_partly_marked)
         if floor is not None:
-            above = batch.count_by_document(batch.word_document, (logits > floor).sum(1))
-            counts = list(map(min, counts, above.clamp(min=1).tolist()))
+            counts = [max(1, min(pair)) for pair in zip(counts, _count_above(floor, logits, batch), strict=True)]
+        if self.cfg.sure_mention_score is not None and not self.training:
+            sure = map(min, _count_above(self.cfg.sure_mention_score, logits, batch), batch.document_words)
+            counts = list(map(max, counts, sure))
         first_word, last_word = prune(logits, batch.word_document, counts)
         vectors, head_word = self.embed(words, first_word, last_word)
         scores = take(logits.flatten(), first_word * logits.size(1) + last_word - first_word)
@@ -166,6 +169,10 @@ class SpanProposer(Chunked):
 
     def _width_index(self, first_word: Tensor, last_word: Tensor) -> Tensor:
         return (last_word - first_word).clamp(max=self.cfg.max_span_words - 1)
+
+
+def _count_above(score: float, logits: Tensor, batch: Batch) -> list[int]:
+    return batch.count_by_document(batch.word_document, (logits > score).sum(1)).tolist()
 
 
 def gold_entities(batch: Batch, max_width: int) -> Tensor:

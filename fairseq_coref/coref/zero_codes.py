@@ -5,12 +5,13 @@ from typing import Any
 from fairseq_coref.documents.zeros import Zero
 
 RELATIONS = ("nsubj", "obj", "iobj", "obl", "nmod", "dep")  # of Universal Dependencies; the last stands for any other
+UNKNOWN = -1  # the relation of a zero that states no dependency, as those of annotation tools
 PLACES = 8  # with 0 to 6 words between the zero and its parent after it, or else just after the parent
 
 
 def relation_number(relation: str) -> int:
     universal = relation.partition(":")[0]
-    return RELATIONS.index(universal if universal in RELATIONS else "dep")
+    return RELATIONS.index(universal if universal in RELATIONS else "dep") if relation else UNKNOWN
 
 
 def place_number(parent: int, gap: int) -> int:

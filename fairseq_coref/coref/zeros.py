@@ -16,14 +16,33 @@ from fairseq_coref.coref.config import NetworkConfig
 from fairseq_coref.coref.encoder import Words
 from fairseq_coref.coref.layers import take
 from fairseq_coref.coref.spans import SpanProposer, Spans, merged, with_entities
-from fairseq_coref.coref.zero_codes import PLACES, RELATIONS, zero_code
+from fairseq_coref.coref.zero_codes import PLACES, RELATIONS, UNKNOWN, zero_code
 
 _HIDDEN_DIM = 128
+_NEARER, _SUBJECT = 0.5, 1.0  # log odds for each word, and for the first relation; they decide for an untrained finder
 
 
 class ZeroLogits(NamedTuple):
     relations: Tensor  # (words, relations) that the word has such a zero
     places: Tensor  # (words, places) where its zeros stand
+
+    @torch.no_grad()
+    def completed(self, batch: Batch) -> Tensor:
+        """`batch.zeros`, in which one that states no dependency has the likeliest.
+
+        Its parent is the next word or a later one of its sentence, but none beyond that of the next zero.
+        """
+        parent, relation, place, entity = batch.zeros.unbind(1)
+        steps = torch.arange(PLACES - 1, device=parent.device)
+        last = torch.minimum(parent + batch.words_left[parent] - 1, torch.cat([parent[1:], parent[-1:] + PLACES]))
+        words = torch.minimum(parent[:, None] + steps, last[:, None])  # (zeros, steps)
+        by_place = self.places[words].log_softmax(2).diagonal(dim1=1, dim2=2) - _NEARER * steps
+        scores = self.relations[words] + by_place.masked_fill(parent[:, None] + steps > words, -torch.inf)[..., None]
+        scores[..., 0] += _SUBJECT
+        best = scores.flatten(1).argmax(1)
+        step = best // len(RELATIONS)
+        likeliest = torch.stack([parent + step, best % len(RELATIONS), place + step, entity], dim=1)
+        return torch.where((relation == UNKNOWN)[:, None], likeliest, batch.zeros)
 
 
 class ZeroFinder(nn.Module):
@@ -42,9 +61,10 @@ class ZeroFinder(nn.Module):
 
     def add_to(self, spans: Spans, proposer: SpanProposer, words: Words, batch: Batch) -> Spans:
         """`spans` with the documents' own zeros, and with those that are found where a document states none."""
-        zeros, counts = batch.zeros, batch.document_zeros
+        logits = self(words)
+        zeros, counts = logits.completed(batch), batch.document_zeros
         if batch.word_may_have_zeros is not None:
-            zeros = torch.cat([zeros, self._find(words, batch.word_may_have_zeros)])
+            zeros = torch.cat([zeros, self._find(logits, batch.word_may_have_zeros)])
             counts = batch.count_by_document(batch.word_document[zeros[:, 0]]).tolist()
         parent, relation, place, entity = zeros.unbind(1)
         plain, _ = proposer.embed(words, parent, parent)
@@ -55,7 +75,6 @@ class ZeroFinder(nn.Module):
         order = torch.cat([parent, spans.first_word])  # a zero comes just before the spans that begin with its parent
         return merged(own._replace(traits=traits, entities=entity), overt, order)
 
-    def _find(self, words: Words, is_open: Tensor) -> Tensor:
-        logits = self(words)
+    def _find(self, logits: ZeroLogits, is_open: Tensor) -> Tensor:
         parent, relation = ((logits.relations > 0) & is_open[:, None]).nonzero(as_tuple=True)
         return torch.stack([parent, relation, logits.places[parent].argmax(1), torch.zeros_like(parent)], dim=1)

@@ -134,4 +134,5 @@ def sentence_parents(document: Document, heads: list[str]) -> list[int] | None:
         words = [word for word in range(start, stop) if word not in document.empty_words]
         by_number = {str(number): word for number, word in enumerate(words, 1)}
         parents += [by_number.get(head, ROOT) for head in heads[start:stop]]
-    return None if parents.count(ROOT) == len(parents) else parents
+    has_tree = any(parent != ROOT and word not in document.empty_words for word, parent in enumerate(parents))
+    return parents if has_tree else None

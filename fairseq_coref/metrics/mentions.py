@@ -75,7 +75,10 @@ def place_mentions(key: Document, response: Document, settings: Settings) -> tup
     key_tree, response_tree = None, None
     if settings.missing_heads == "tree":
         key_tree, response_tree = key_axis, key_axis if response.parents is None else response_axis
-    return _side(key_axis, key_tree, settings), _side(response_axis, response_tree, settings)
+    key_side = _side(key_axis, key_tree, settings, {})
+    lends_heads = settings.missing_heads == "tree" and key.parents is None and response.parents is None
+    heads = {mention.ranges: mention.head for mention in key_side.mentions} if lends_heads else {}
+    return key_side, _side(response_axis, response_tree, settings, heads)
 
 
 def _shared_places(key: Document, response: Document) -> tuple[Sequence[int], Sequence[int]]:
@@ -109,11 +112,13 @@ class _Axis:
         # The words after which only the other document has an empty node.
         self.gaps = [word for word, (place, following) in enumerate(pairwise(places)) if following > place + 1]
 
-    def place(self, mention: Mention, entity: int, tree: _Axis | None) -> Placed:
-        """`tree` finds the head of a mention that states none."""
+    def place(self, mention: Mention, entity: int, tree: _Axis | None, heads: dict[Ranges, int]) -> Placed:
+        """`heads`, or else `tree`, finds the head of a mention that states none."""
         ranges = tuple(part for first, last in mention.word_ranges for part in self._ranges(first, last))
         if mention.head_word is not None:
             head = self.places[mention.head_word]
+        elif ranges in heads:
+            head = heads[ranges]
         else:
             head = ranges[0][0] if tree is None else tree._highest(ranges)
         size = sum(last - first + 1 for first, last in ranges)
@@ -163,7 +168,7 @@ def identity(mention: Placed, settings: Settings) -> tuple[Ranges, int | None]:
     return mention.ranges, mention.head if settings.match == "head" else None
 
 
-def _side(axis: _Axis, tree: _Axis | None, settings: Settings) -> Side:
+def _side(axis: _Axis, tree: _Axis | None, settings: Settings, heads: dict[Ranges, int]) -> Side:
     """Leaves out repeats, then singletons, then zeros: the order of the official scorers."""
     mentions: list[Placed] = []
     entity_sizes: list[int] = []
@@ -172,7 +177,7 @@ def _side(axis: _Axis, tree: _Axis | None, settings: Settings) -> Side:
     for entity in axis.document.entities:
         members = []
         for mention in entity.mentions:
-            placed = axis.place(mention, len(entity_sizes), tree)
+            placed = axis.place(mention, len(entity_sizes), tree, heads)
             if (name := identity(placed, settings)) in seen:
                 repeats.append(mention)
             else:

@@ -22,7 +22,8 @@ class Settings:
             alone (`linear`), or left out (`drop`).
         missing_heads: A mention that states no head is headed by its highest word in the dependency tree (`tree`), or
             by its first word as in the CorefUD scorer (`first`). A response without a tree borrows the key's. Under
-            `tree`, a key with neither heads nor a tree makes the first word the head on both sides.
+            `tree`, a key with neither heads nor a tree makes the first word the head on both sides; one with heads
+            alone lends them to the response's mentions of the same words.
         blanc: BLANC leaves out a kind of link that the key lacks (`conll`), or one that both sides lack (`corefud`).
     """
 

@@ -57,7 +57,7 @@ def zero_loss(logits: ZeroLogits, batch: Batch) -> Tensor:
 
     Only an empty node that is a mention counts. A corpus that has none teaches that its language drops no pronouns.
     """
-    parent, relation, place, entity = batch.zeros.unbind(1)
+    parent, relation, place, entity = logits.completed(batch).unbind(1)
     counts = torch.zeros_like(logits.relations).index_put_((parent, relation), (entity > 0).float(), accumulate=True)
     is_known = None if batch.word_is_partly_marked is None else ~batch.word_is_partly_marked[:, None]
     found = functional.binary_cross_entropy_with_logits(

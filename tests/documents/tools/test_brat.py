@@ -72,6 +72,10 @@ def test_the_quotes_tell_how_offsets_count(tmp_path, mark, start):
     assert (document.text, spelled(document)) == ("🦊 Nora.\r\nShe left.", [["She"]])
 
 
+def test_utf16_units_with_crlf_as_one(tmp_path):
+    assert spelled(read(tmp_path, "🦊🦊🦊 Nora.\r\nShe left.", "T1\tM 13 16\tShe")) == [["She"]]
+
+
 def test_line_ends_that_were_crlf_when_the_text_was_annotated(tmp_path):
     assert spelled(read(tmp_path, "Nora.\n\nShe left.", "T1\tM 0 5\tNora.\nT2\tM 9 12\tShe")) == [["Nora ."], ["She"]]
 

@@ -16,7 +16,13 @@ def sizes(path, **options):
     return {each.name: len(each.entities) for each in load(path, **options)}
 
 
-@pytest.mark.parametrize("labels, count", [((), 1), (("coreference",), 1), (("likes", "same_as"), 1), (("likes",), 2)])
+IDENTITIES = "coreference Anáfora Antécédent Anapher Antezedens Кореференция Coref_participant Notional-coref".split()
+
+
+@pytest.mark.parametrize(
+    "labels, count",
+    [((), 1), *(((label,), 1) for label in IDENTITIES), (("likes", "same_as"), 1), (("likes",), 2), (("part-of",), 2)],
+)
 def test_a_relation_joins_unless_its_label_says_something_else(tmp_path, labels, count):
     assert sizes(export(tmp_path, task(7, [annotation([*APART, relation("b", "a", *labels)])]))) == {"task-7": count}
 

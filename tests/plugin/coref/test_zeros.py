@@ -1,11 +1,15 @@
 import json
 from collections import Counter
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
+import torch
 
-from fairseq_coref import Resolver
+from fairseq_coref import Resolver, read, score
 from fairseq_coref.coref.storage.checkpoint import Checkpoint
+from fairseq_coref.coref.zero_codes import PLACES, RELATIONS, UNKNOWN
+from fairseq_coref.coref.zeros import ZeroLogits
 from fairseq_coref.documents import Entity, Mention, write_documents
 from fairseq_coref.documents.reduction import as_spans
 from fairseq_coref.documents.zeros import Zero, add_zeros, read_zeros, with_nodes_as
@@ -30,6 +34,33 @@ def test_zeros_are_found_placed_and_linked_as_if_they_were_given(resolver):
         assert own.words == key.words and read_zeros(own) == {9: Zero(10, "nsubj", 9)}
         assert clusters_of(own) == clusters_of(other)
         assert any(Mention.span(9, 9) in entity.mentions[1:] for entity in own.entities)
+
+
+def test_a_zero_without_a_dependency_gets_the_likeliest_in_its_sentence():
+    batch = SimpleNamespace(
+        zeros=torch.tensor([[0, UNKNOWN, 0, 1], [3, UNKNOWN, 0, 1], [8, 1, 0, 2]]),
+        words_left=torch.tensor([3, 2, 1, 4, 3, 2, 1, 3, 2, 1]),
+    )
+    relations = torch.full((10, len(RELATIONS)), -5.0)
+    relations[5, 2], relations[7, 0] = 5, 9
+    completed = ZeroLogits(relations, torch.zeros(10, PLACES)).completed(batch)
+    assert completed.tolist() == [[0, 0, 0, 1], [5, 2, 2, 1], [8, 1, 0, 2]]
+
+
+def test_zeros_keep_their_links_through_an_annotation_tool(resolver, tmp_path):
+    key = story_with_zeros(41)
+    write_documents([key], tmp_path / "work.brat")
+    (corrected,) = read(tmp_path / "work.brat")
+    assert [zero.relation for zero in read_zeros(corrected).values()] == [""]
+    assert clusters_of(next(resolver.resolve([corrected]))) == clusters_of(next(resolver.resolve([key])))
+
+
+def test_a_response_without_heads_matches_a_key_that_has_zeros_and_heads_but_no_tree(tmp_path):
+    text, _, (zero,) = add_zeros(document(["The teacher came .", "sat down ."]), [Zero(4, "nsubj", 4)])
+    key = text.with_entities([Entity([Mention(((0, 1),), 1), Mention.span(zero, zero)])])
+    write_documents([key], tmp_path / "key.conllu")
+    write_documents([key], tmp_path / "work.brat")
+    assert score(tmp_path / "key.conllu", tmp_path / "work.brat")["conll"] == 100
 
 
 def test_windows_find_more_zeros_than_they_made_room_for(resolver):

@@ -21,11 +21,13 @@ MENTION, COREFERENCE = "Mention", "Coreference"  # the labels that we write
 LABEL = "label"  # the feature that a span's label is, where the tool has no name for it
 
 _IDENTITY = re.compile(
-    r"[ck]o-?r+[eé]f|(?:ana|cata)(?:ph|f)or|anteced|(?<![a-z])ident|equiv|alias"
+    r"[ck]o-?r+[eé]f|(?:an|[ck]at)[aá](?:ph|f)(?:or|er)|ant[eé][cz][eé]d|(?<![a-z])ident|equiv|alias|кореф|анафор"
     r"|^(?:ana|cata|same(?:.?as|.?entity)?|refers?.?to|)$",
     re.IGNORECASE,
 )
-_NO_IDENTITY = re.compile(r"bridg|split|assoc|part|member|subset|instance|expletive|^near|^no[nt]", re.IGNORECASE)
+_NO_IDENTITY = re.compile(
+    r"bridg|split|assoc|part(?!icip)|member|subset|instance|expletive|^near|^non|^not(?!ion)", re.IGNORECASE
+)
 _NUMBERED = re.compile(r".*\d")
 _EMPTY_WORD = "_"  # as in CoNLL-U
 

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import ChainMap
 from collections.abc import Hashable, Mapping
+from itertools import accumulate
 from typing import NamedTuple
 
 from fairseq_coref.documents.builder import shorten
@@ -12,33 +13,35 @@ from fairseq_coref.documents.text import CharSpan
 Parts = tuple[CharSpan, ...]  # of a span, which has several if it is discontinuous
 
 _BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
-_UNITS = [  # the characters that do not count as one, and as how many
-    (None, 1),
-    (_BEYOND_16_BITS, 2),
-    (re.compile(r"\r(?=\n)"), 0),  # the line ends have become CRLF since the annotation was made
-    (re.compile(r"(?<!\r)\n"), 2),  # or they were CRLF then
+_UTF16 = {_BEYOND_16_BITS: 2}  # the characters that do not count as one, and as how many
+_LINE_ENDS = [
+    {},
+    {re.compile(r"\r(?=\n)"): 0},  # they have become CRLF since the annotation was made
+    {re.compile(r"(?<!\r)\n"): 2},  # or they were CRLF then
 ]
+_UNITS = [widths for line_ends in _LINE_ENDS for widths in (line_ends, line_ends | _UTF16)]
 _SPACE = re.compile(r"\s+|\\n")  # Label Studio quotes a line break as \n
 
 
 class Ruler:
-    """Counts a text in units, of which each match of `odd` has `width` and every other character one."""
+    """Counts a text in units, of which each match of a pattern has its width, and every other character one."""
 
-    def __init__(self, text: str, odd: re.Pattern[str] | None = None, width: int = 1, first_unit: int = 0) -> None:
-        self._odd_chars = [found.start() for found in odd.finditer(text)] if odd else []
-        self._surplus, self._first_unit = width - 1, first_unit
+    def __init__(self, text: str, widths: Mapping[re.Pattern[str], int], first_unit: int = 0) -> None:
+        odd = sorted((found.start(), width) for pattern, width in widths.items() for found in pattern.finditer(text))
+        self._odd_chars = [char for char, _ in odd]
+        self._surplus = list(accumulate((width - 1 for _, width in odd), initial=first_unit))  # after so many of them
         self._units_after_odd = [self.units(char + 1) for char in self._odd_chars]
 
     def units(self, char: int) -> int:
-        return self._first_unit + char + self._surplus * bisect_left(self._odd_chars, char)
+        return char + self._surplus[bisect_left(self._odd_chars, char)]
 
     def char(self, units: int) -> int:
-        return units - self._first_unit - self._surplus * bisect_right(self._units_after_odd, units)
+        return units - self._surplus[bisect_right(self._units_after_odd, units)]
 
 
 def utf16_ruler(text: str, first_unit: int = 0) -> Ruler:
     """As Java and JavaScript count."""
-    return Ruler(text, _BEYOND_16_BITS, 2, first_unit)
+    return Ruler(text, _UTF16, first_unit)
 
 
 class Quoted(NamedTuple):
@@ -59,7 +62,7 @@ def locate(spans: Mapping[Hashable, Quoted], text: str, has_mark: bool = False) 
 
     `has_mark` says that a byte-order mark stood before the text, which the tool may have counted.
     """
-    rulers = (Ruler(text, *unit, first) for first in ((1, 0) if has_mark else (0,)) for unit in _UNITS)
+    rulers = (Ruler(text, unit, first) for first in ((1, 0) if has_mark else (0,)) for unit in _UNITS)
     readings = []
     for ruler in rulers:
         reading = {key: parts for key, span in spans.items() if (parts := _measured(span, text, ruler))}

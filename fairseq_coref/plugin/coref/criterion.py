@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Optional
 
 import torch
 from fairseq.criterions import FairseqCriterion, register_criterion
@@ -36,7 +36,11 @@ LOGGED_NAMES = (*_LOSS_NAMES, "pruning_recall")
 
 @dataclass
 class SpanRankingConfig(FairseqDataclass):
-    mention_loss_weight: float = flag(1.0, "weight of the mention-detection loss; the papers have 0 (default: 1)", 0)
+    mention_loss_weight: Optional[float] = flag(  # noqa: UP045 (fairseq reads no other spelling)
+        None,
+        "weight of the mention-detection loss; the papers have 0 (default: 1, or 0.3 to adapt on few documents)",
+        0,
+    )
     head_loss_weight: float = flag(0.0, "weight of teaching a span's attention the head word, if a corpus has heads", 0)
     type_loss_weight: float = flag(0.0, "weight of guessing a mention's entity type, where a corpus has types", 0)
     vector_loss_weight: float = flag(1.0, "weight of guessing the word vectors of a --teacher (default: 1)", 0)
@@ -49,7 +53,8 @@ class SpanRankingCriterion(FairseqCriterion):
     def __init__(self, cfg: SpanRankingConfig, task: Any) -> None:
         super().__init__(task)
         check_ranges(cfg, SpanRankingConfig)
-        self.mention_loss_weight, self.head_loss_weight = cfg.mention_loss_weight, cfg.head_loss_weight
+        self.mention_loss_weight = 1.0 if cfg.mention_loss_weight is None else cfg.mention_loss_weight
+        self.head_loss_weight = cfg.head_loss_weight
         self.type_loss_weight, self.vector_loss_weight = cfg.type_loss_weight, cfg.vector_loss_weight
         if cfg.type_loss_weight and not task.entity_types:
             raise InputError("--type-loss-weight needs a training corpus in CoNLL-U whose entities have an etype")

@@ -22,8 +22,8 @@ from fairseq_coref.plugin.resuming import find_start
 log = logging.getLogger(__name__)
 
 _DEFAULT_EPOCHS, _ENCODER_LR = 20, 2e-5
-_ADAPTING_EPOCHS, _ADAPTING_LR = 6, 1e-4
-_FEW_DOCUMENTS = 200
+_ADAPTING_EPOCHS, _ADAPTING_LR = 8, 1e-4
+_FEW_DOCUMENTS, _MENTION_LOSS_ON_FEW = 200, 0.3
 DEFAULTS = {  # recipes/coref/coref_bert.yaml has them for hydra
     "criterion": "span_ranking",
     "optimizer": "coref_adam",
@@ -108,6 +108,8 @@ def _fill_defaults(plan: Plan) -> None:
         cfg.optimizer.muon = cfg.optimizer.muon or is_adapting
         if cfg.optimizer.encoder_lr is None:
             cfg.optimizer.encoder_lr = _ADAPTING_LR if is_adapting else _ENCODER_LR
+    if plan.adapts_on_few and "mention_loss_weight" in cfg.criterion and cfg.criterion.mention_loss_weight is None:
+        cfg.criterion.mention_loss_weight = _MENTION_LOSS_ON_FEW
     if plan.adapts_on_few and cfg.dataset.batch_size is None and cfg.dataset.max_tokens == DEFAULTS["max_tokens"]:
         cfg.dataset.batch_size = 1
 

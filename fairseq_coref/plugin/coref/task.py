@@ -73,7 +73,7 @@ class CorefTaskConfig(FairseqDataclass):
     annotator: str = flag("", ANNOTATOR_HELP)
     linked_by: str = flag("", LINKED_BY_HELP)
     saved_weights: _WeightsChoice = flag(
-        "auto", "validate and save the latest weights, or their mean over all updates (default: that, to adapt on few)"
+        "auto", "validate and save the latest weights or their mean (default: the mean, to adapt on few documents)"
     )
     bf16_autocast: bool = flag(False, "compute in bf16 with fp32 weights, on GPU or CPU")
     int8_frozen: bool = flag(False, "multiply by the encoder's frozen matrices in int8, on a CPU with AVX2")
@@ -202,7 +202,7 @@ class CorefTask(FairseqTask):
             plan = self._with_lessons(plan)
         corpora = with_roles(plan.training, config, self.cfg)
         marks_singletons = any(corpus.marks_singletons and not corpus.guidelines for corpus in corpora)
-        singletons = marks_singletons and run.criterion.get("mention_loss_weight", 0) > 0
+        singletons = marks_singletons and run.criterion.get("mention_loss_weight") != 0
         genres = add_genres(model.spec.genres, corpora)
         model.spec = self.spec = replace(model.spec, genres=genres, singletons=singletons)
 

@@ -142,7 +142,7 @@ def test_fine_tuning_starts_from_the_parts_and_drops_their_calibration(parts, co
     run("fairseq-train", corpora, "--user-dir", USER_DIR, *flags, "--max-update", "2", "--save-dir", tmp_path)
     content = torch.load(tmp_path / "checkpoint_last.pt", weights_only=False)  # resuming keeps the defaults
     cfg = content["cfg"]
-    assert "latest.proposer.attention.weight" in content["model"]
+    assert "latest.proposer.attention.weight" in content["model"] and cfg["criterion"]["mention_loss_weight"] == 0.3
     assert (cfg["optimizer"]["muon"], cfg["optimizer"]["encoder_lr"], cfg["dataset"]["batch_size"]) == (True, 1e-4, 1)
     assert Resolver.load(tmp_path / "checkpoint_last.pt")(TEXT).clusters == CLUSTERS
 

@@ -31,7 +31,7 @@ from fairseq_coref.cli._translating import (
     translating_options,
 )
 from fairseq_coref.documents.formats.detection import format_from_name
-from fairseq_coref.documents.layouts import LAYOUTS, Layout, layout_from_name, read_layout
+from fairseq_coref.documents.layouts import LAYOUTS, Layout, is_wrapped, layout_from_name, read_layout
 from fairseq_coref.documents.lines import display_name, read_blocks, read_lines, split_lines
 from fairseq_coref.errors import FormatError, InputError
 from fairseq_coref.output import refuse_overwriting_inputs, write_text
@@ -41,6 +41,8 @@ if TYPE_CHECKING:
     from fairseq_coref.api.translator import Translator
 
 log = logging.getLogger(__name__)
+
+_GIVING_LINES = ("lines", "sentences", "prose")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -92,8 +94,8 @@ def _translate_records(args: argparse.Namespace) -> None:
 
 
 def _translate_text(args: argparse.Namespace) -> None:
-    kind = args.layout or (None if args.docids else layout_from_name(args.input)) or "lines"
-    if args.docids and not LAYOUTS[kind].has_documents:
+    kind = args.layout or (None if args.docids else layout_from_name(args.input))
+    if kind and args.docids and not LAYOUTS[kind].has_documents:
         raise InputError(f"--docids counts lines, so it does not go with --layout {kind}")
     models = model_files(args.model, *args.ensemble, args.resolver, args.data)
     refuse_overwriting_inputs([args.output or "-"], [args.input, args.docids, args.clusters, *models])
@@ -120,11 +122,14 @@ def _translate_text(args: argparse.Namespace) -> None:
     write_text(args.output, translated())
 
 
-def _read(args: argparse.Namespace, kind: str) -> Layout:
+def _read(args: argparse.Namespace, kind: str | None) -> Layout:
     """Layouts that give whole lines drop a byte-order mark, and end the last line."""
-    gives_lines = kind in ("lines", "sentences", "prose")
-    source = "".join(read_blocks(args.input, keep_mark=not gives_lines))
-    if gives_lines:
+    source = "".join(read_blocks(args.input, keep_mark=kind not in (None, *_GIVING_LINES)))
+    if not kind and not (args.docids or args.clusters) and is_wrapped(source):
+        log.info("%s looks wrapped, so its lines are joined; --layout lines reads each alone", display_name(args.input))
+        kind = "text"
+    kind = kind or "lines"
+    if kind in _GIVING_LINES:
         lines = (Sentence(text, "", 0, line) for line, text in enumerate(split_lines([source], args.input), start=1))
         list(refuse_eos_marks(lines, args.input, "put each sentence on a line, and a blank line between documents"))
         if source and not source.endswith(("\n", "\r")):

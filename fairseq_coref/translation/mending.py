@@ -93,7 +93,7 @@ class Mender:
         text = masked.restore(f"{spelled} {CUT_MARK}" if draft.is_cut else spelled)
         if text is None or ((is_echo := _is_echo(masked, text)) and any(swap.is_kept for swap in masked.swaps)):
             return None, False
-        if not spelled:
+        if not spelled or (_WORD.search(masked.text) and not any(map(str.isalnum, text)) and UNKNOWN_MARK not in text):
             return Translation(masked.text.strip(), ("the model gave no translation, so the source is copied",)), False
         faults = ["the model copied the source, and did not translate it"] if is_echo else []
         if UNKNOWN_MARK in spelled:

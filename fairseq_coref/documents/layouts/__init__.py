@@ -5,11 +5,11 @@ from pathlib import PurePath
 from fairseq_coref.documents.layouts.html import Html
 from fairseq_coref.documents.layouts.layout import Layout
 from fairseq_coref.documents.layouts.markdown import Markdown
-from fairseq_coref.documents.layouts.plain import Lines, Prose, Sentences, Text
+from fairseq_coref.documents.layouts.plain import Lines, Prose, Sentences, Text, is_wrapped
 from fairseq_coref.documents.layouts.subtitles import SubRip, WebVtt
 from fairseq_coref.errors import InputError
 
-__all__ = ["LAYOUTS", "Layout", "layout_from_name", "read_layout"]
+__all__ = ["LAYOUTS", "Layout", "is_wrapped", "layout_from_name", "read_layout"]
 
 LAYOUTS: dict[str, type[Layout]] = {
     "lines": Lines,

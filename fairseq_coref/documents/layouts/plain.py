@@ -1,5 +1,7 @@
 """Plain text, by lines or by paragraphs. It may hold placeholders, code spans and inline tags."""
 
+from itertools import pairwise
+
 import regex
 
 from fairseq_coref.documents.layouts.blocks import Blocks, Kind
@@ -10,9 +12,15 @@ from fairseq_coref.documents.layouts.patterns import TAG, UNSPACED
 _BULLET = regex.compile(r"[^\S\n]*+(?:[-*+•>]|\#{1,6})[^\S\n]++")
 _ITEM = regex.compile(rf"{_BULLET.pattern}|[^\S\n]*+\d{{1,2}}[.)][^\S\n]++(?=\p{{Lu}})")
 _MARKER = regex.compile(rf"{_BULLET.pattern}|[^\S\n]*+\d{{1,3}}[.)][^\S\n]++")  # where no line is a wrapped one
+_QUOTE_MARKS = regex.compile(r"(?:[^\S\n]*+>)*+(?:(?<=>)[^\S\n]*+)?")  # of a reply to a mail
+_HEADER = regex.compile(r"(?:From|To|Cc|Bcc|Date|Sent|Subject): ")
+_CAPITAL = regex.compile(r"[^\S\n]*+\p{Lu}")
+_ROOM_FOR_A_WORD = 25  # characters; a line that is so much shorter than the longest was not wrapped
+_LINE_BREAK = regex.compile(r"(?m)^(?P<line>.*\S)[^\S\n]*+\n(?=[^\S\n]*+(?P<next>\S))")
+_WRAP_WIDTHS = range(30, 121)
 _CODE = rf"`[^`\n]++`|<(?P<kept>{'|'.join(sorted(KEPT))})>[^<]*+</(?P=kept)>"
 _MARKUP = regex.compile(rf"(?P<code>{_CODE})|(?P<tag>{TAG})|(?P<tab>(?<![^\S\n])[^\S\n\t]*+\t\s*+)")
-_WRAP = regex.compile(r"(?<=(\S))[^\S\n]*+\n[^\S\n]*+(?=(\S))")
+_WRAP = regex.compile(r"(?<=(\S))[^\S\n]*+\n[^\S\n]*+(?=([^\s>]))")  # quoted lines stay
 _UNSPACED = regex.compile(rf"[{UNSPACED}、，。]{{2}}")
 
 
@@ -58,17 +66,27 @@ class Sentences(Lines):
 
 
 class Text(_Plain):
-    """Paragraphs lie between blank lines, however they are wrapped. A list item is one too."""
+    """Paragraphs lie between blank lines, however they are wrapped. A list item or a quoted part is one too."""
 
     def read(self, blocks: Blocks) -> None:
-        first = last = 0
-        for start, end in self.lines():
-            item = not self.verbatim and _ITEM.match(self.view, start, end)
-            if item or not self.view[start:end].strip():
-                self._read_run(blocks, first, last)
-                first = item.end() if item else end
-            last = end
-        self._read_run(blocks, first, last)
+        lines = list(self.lines())
+        width = max(end - start for start, end in lines)
+        runs, view, quoted = [(0, 0)], list(self.view), ""
+        for (before, last), (start, end) in pairwise([(0, 0), *lines]):
+            marks = _QUOTE_MARKS.match(self.view, start, end)[0] * (not self.verbatim)
+            item = not self.verbatim and _ITEM.match(self.view, start + len(marks), end)
+            is_apart = marks.count(">") != quoted.count(">") or not self.view[start + len(marks) : end].strip()
+            is_unwrapped = last - before + _ROOM_FOR_A_WORD < width and _CAPITAL.match(self.view, start + len(marks))
+            if item or is_apart or _HEADER.match(self.view, start) or is_unwrapped or runs[-1][0] == runs[-1][1]:
+                first = item.end() if item else start + len(marks)
+                runs.append((first, end) if self.view[first:end].strip() else (end, end))
+            else:
+                runs[-1] = runs[-1][0], end
+                view[start : start + len(marks)] = " " * len(marks)
+            quoted = marks
+        self.view = blocks.view = "".join(view)
+        for start, end in runs:
+            self._read_run(blocks, start, end)
 
 
 class Prose(Text):
@@ -77,3 +95,12 @@ class Prose(Text):
     def finished(self, text: str) -> str:
         text = text.removeprefix("\ufeff") if "\n" in text else text.removeprefix("\ufeff").replace("\r", "\n")
         return _WRAP.sub(lambda wrap: "" if _UNSPACED.match(wrap[1] + wrap[2]) else " ", text)
+
+
+def is_wrapped(source: str) -> bool:
+    """Whether most line breaks within its paragraphs cut a sentence. In text without capitals, nothing tells."""
+    breaks = list(_LINE_BREAK.finditer(source))
+    cuts = [each for each in breaks if each["next"].islower() and regex.match(r"[\w,-]", each["line"][-1])]
+    has_capitals = any(each["line"].lstrip()[0].isupper() for each in cuts)
+    widest = max((len(each["line"]) for each in breaks), default=0)
+    return has_capitals and widest in _WRAP_WIDTHS and 2 * len(cuts) >= len(breaks)

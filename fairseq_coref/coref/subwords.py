@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import chain
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ Indices = NDArray[np.int64]
 
 MAX_WORD_SUBWORDS = 32  # a longer word keeps its first 31 subwords and its last one
 _KNOWN_WORDS = 50_000
-_PLAIN_MARKS = str.maketrans("‘’“”", "''\"\"")
+_PLAIN_MARKS = str.maketrans("‘’“”", "''\"\"") | {ord(each): normalize("NFKC", each) for each in "ﬀﬁﬂﬃﬄ"}
 _LEANS_LEFT = re.compile(r"[.,;:!?%)\]}…”’/-]|[.!?]+|['’](?:s|re|ve|ll|d|m)|n['’]t", re.IGNORECASE)
 _LEANS_RIGHT = re.compile(r"[(\[{“‘$£€/¿¡-]|(?:[cdjlmnst]|\w*qu|\w*ll)['’]", re.IGNORECASE)
 _UNSPACED = re.compile(r"[\u3000-\u30ff\u4e00-\u9fff\uff01-\uff60\u0e00-\u0e7f]")  # Chinese, Japanese and Thai
@@ -92,7 +93,7 @@ def cut_blocks(word_subwords: Indices, sentence_starts: Sequence[int], capacity:
 
 
 def spell(words: Sequence[str], sentence_starts: Sequence[int]) -> list[str]:
-    """Each word with plain quotation marks, and with the space that it would have before it in running text.
+    """Each word with plain quotes and letters, and with the space that it would have before it in running text.
 
     That is what an encoder was pretrained on. It goes by the words alone, so a corpus and raw text look alike.
     """

@@ -53,7 +53,7 @@ class Prose:
     def cut(self, language: str | None, cut_chars: Collection[int] = ()) -> tuple[list[str], list[int], list[CharSpan]]:
         """The words, each sentence's first word, and the words' spans in the source. None runs over a cut."""
         text = self.readable
-        spans, starts = segment(text, language, {self.places(char, char)[0] for char in cut_chars})
+        spans, starts = segment(text, language, {self.places(char, char)[0] for char in cut_chars}, has_own_lines=False)
         return [text[start:end] for start, end in spans], starts, [self.chars(*span) for span in spans]
 
     def align(self, words: list[str]) -> list[CharSpan] | None:

@@ -33,7 +33,9 @@ def segment_input(
     return char_spans, *as_turns(labels, char_spans, starts)
 
 
-def segment(text: str, language: str | None, cuts: Collection[int] = ()) -> tuple[list[CharSpan], list[int]]:
+def segment(
+    text: str, language: str | None, cuts: Collection[int] = (), has_own_lines: bool = True
+) -> tuple[list[CharSpan], list[int]]:
     """The words' spans, none of which runs over an offset in `cuts`, and each sentence's first word."""
     from fairseq_coref.documents.cutting import guessing, sentences, words  # slow, and most corpora come tokenised
 
@@ -45,7 +47,7 @@ def segment(text: str, language: str | None, cuts: Collection[int] = ()) -> tupl
             for start, end in char_spans
             for piece in pairwise([start, *ordered[bisect_right(ordered, start) : bisect_left(ordered, end)], end])
         ]
-    return char_spans, sentences.find_sentences(text, char_spans, code)
+    return char_spans, sentences.find_sentences(text, char_spans, code, has_own_lines)
 
 
 def checked_language_code(language: str) -> str:

@@ -22,6 +22,9 @@ _LABEL = regex.compile(
     (?P=bold)?\s?(?:：|:(?!//|\d))(?P=bold)?""",
     regex.VERBOSE,
 )
+_NICKNAME = regex.compile(rf"\s*+(?:{_TIME}\s++)?<(?P<name>[\w.-]{{1,40}})>(?= )")  # of a chat log
+_QUESTION_OR_ANSWER = regex.compile(r"[ \t]*+(?P<name>[QA])\.(?=\s)")  # of a deposition
+_QUESTION = regex.compile(r"(?m)^[ \t]*+Q\.\s")
 
 
 class Label(NamedTuple):
@@ -56,9 +59,11 @@ def as_turns(
 
 
 def _labels(text: str) -> Iterator[Label]:
-    before = None
+    before, has_questions = None, bool(_QUESTION.search(text))
     for line in _LINE.finditer(text):
-        if found := _LABEL.match(line[0]):
+        if found := _NICKNAME.match(line[0]) or (has_questions and _QUESTION_OR_ANSWER.match(line[0])):
+            yield Label(line.start(), line.start() + found.end(), compose(found["name"]))
+        elif found := _LABEL.match(line[0]):
             words = found["name"].split()
             is_capitalised = not words[-1].islower() and all(not w[0].islower() or w in NAME_PARTICLES for w in words)
             is_handle = all(word.isdigit() for word in words[1:])  # "ana_92" or "speaker 1"

@@ -74,6 +74,13 @@ LAID_OUT = {
     ),
     "Life[edit]\nIda ran\n== Work ==\nShe wrote": "Life [ edit ] / Ida ran / = = Work = = / She wrote",
     "Ida\n---\n| Bo | he |\n| Eva | she |\n```\nx\n```": "Ida --- / | Bo | he | / | Eva | she | / ``` / x / ```",
+    "Hi\nana: i left\nSpeaker 1: hi\n10:15 Jean-Luc: hi": "Hi / ana : i left / Speaker 1 : hi / 10:15 Jean - Luc : hi",
+    "She paid\n(a) Ida may go;\n(2) Bo too\n◦ Eva not": "She paid / ( a ) Ida may go ; / ( 2 ) Bo too / ◦ Eva not",
+    "Childhood\nLund was often ill, and stayed at home.": "Childhood / Lund was often ill , and stayed at home .",
+    "Later the doctor met\nIda at home, and left.": "Later the doctor met Ida at home , and left .",
+    "made by the\n\fsame group": "made by the same group",
+    "He has cancer.2,3 She came.4–6 Bo lost.[iv] Go.": "He has cancer . 2,3 / She came . 4–6 / Bo lost . [ iv ] / Go .",
+    "\ufeffIda left": "\ufeff Ida left",
     "Ida: hi\nBo Lund: hi\n[12:01] eva: hi\n<ole> hi": "Ida : hi / Bo Lund : hi / [ 12:01 ] eva : hi / < ole > hi",
 }
 AS_IN_GUM = {

@@ -14,12 +14,14 @@ from fairseq_coref.documents.cutting import markup, stops
 from fairseq_coref.documents.cutting.guessing import guess_language
 
 _LONGEST_ABBREVIATION = 6
-_BLANK_LINE = r"(?>\r\n|\n|\r)[^\S\r\n]*+[\r\n]|[\f\u2029]"
+_BLANK_LINE = r"(?>\r\n|\n|\r)[^\S\r\n]*+[\r\n]|\f(?!\p{Ll})|\u2029"
 _LINE_START = r"(?<![^\r\n])"
 _BLOCK_START = regex.compile(
     rf"{markup.BLOCK_TAG}|{_LINE_START}(?:{markup.ITEM_START}|{markup.TURN_START}|```|={{2,6}} )"
 )
 _BLOCK_END = regex.compile(rf"{_BLANK_LINE}|{markup.BLOCK_END}|{_LINE_START}(?:{markup.WHOLE_LINE})")
+_SHORT_LINE = regex.compile(rf"{_LINE_START}(\p{{Lu}}[^\r\n]{{0,60}}\w)\r?\n(?=(\p{{Lu}}[^\r\n]{{0,90}}))")
+_LONGER_THAN_A_HEADING = 25  # characters; a wrapped line is about as long as the next
 _MARK = r"[\p{Sentence_Terminal}…།\u037e]"
 _NO_MARK = r"(?<=<)!|(?<![^\s(\[])!\["  # an HTML comment, or an image in Markdown
 _FINAL = regex.compile(rf"{_MARK}+")
@@ -30,7 +32,7 @@ _CLINGING = regex.compile(
     rf"|(?:[\p{{Pe}}”»]|'')(?!\w))"
     rf"|\s*+{markup.CLOSING_TAG}|<sup>.{{1,30}}?</sup>|{markup.LINK_TARGET}|{markup.SUPERSCRIPT}|&(?:quot|rdquo);"
     rf"|{markup.CITED_PAGES}|{markup.WIKI_NOTE}"
-    r"|(?<=\p{L}\.)\d{1,3}(?=\s|\Z)"
+    rf"|(?<=[\p{{L}})]\.){markup.BARE_NOTES}(?=\s|\Z)"
     r"|(?![“‘]\w)[\p{Pe}\p{Pf}\p{Pi}'*_`])*+"  # the quotes that close in German open in Chinese
 )
 _OPENING = regex.compile(rf"(?:{markup.TAG}|{markup.ENTITY}|[^\w,;:，、،]|_){{0,40}}+")
@@ -46,13 +48,21 @@ _SAYS_WHO = regex.compile(
 )
 
 
-def find_sentences(text: str, spans: list[tuple[int, int]], language: str | None = None) -> list[int]:
-    """Each sentence's first word. The words may be those of any tokenizer."""
+def find_sentences(
+    text: str, spans: list[tuple[int, int]], language: str | None = None, has_own_lines: bool = True
+) -> list[int]:
+    """Each sentence's first word. The words may be those of any tokenizer.
+
+    Without `has_own_lines`, as where markup was taken out, a short line is no heading.
+    """
     if not spans:
         return []
     leaning, language = _with_leaning_quotes(text), language or guess_language(text)
     offsets = [start for start, _ in spans]
     edges = [*(each.start() for each in _BLOCK_START.finditer(text)), *(e.end() for e in _BLOCK_END.finditer(text))]
+    if has_own_lines:
+        lines = _SHORT_LINE.finditer(text)
+        edges += [each.end() for each in lines if len(each[2]) - len(each[1]) >= _LONGER_THAN_A_HEADING]
     blocks = sorted({0, len(spans), *(bisect_left(offsets, edge) for edge in edges)})
     found = [first + word for first, stop in pairwise(blocks) for word in _starts(leaning, spans[first:stop], language)]
     # Tags alone make no sentence. They go with the next one, or at the end with the last.

@@ -38,10 +38,10 @@ _APART = regex.compile(
             rf"(?:https?://|www\.)(?:[.,;:!?']{{0,3}}{_IN_URL})++",
             markup.ENTITY,
             r"-{2,}|\.{3,}|`+|~~|''|\*{2,}|(?<!\w)\*|\*(?!\w)",
-            r"""[()\[\]{}<>|“”„«»‹›–—―…!?;¡¿†‡•\u200b\u200e\u200f]|(?<!\d),|,(?!\d)|(?<!\p{Hebrew})"|"(?!\p{Hebrew})""",
+            r"""[()\[\]{}<>|“”„«»‹›–—―…!?;¡¿†‡•\0\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]|(?<!\d),|,(?!\d)|(?<!\p{Hebrew})"|"(?!\p{Hebrew})""",
             r"(?![\x00-\x7f])\p{Terminal_Punctuation}",
             r"(?<![\w-])-(?=\p{L}{2})",
-            rf"(?<=\p{{L}}{{3}}|[.,]){markup.SUPERSCRIPT}|(?<=\p{{L}}{{3}}\.)\d{{1,3}}$",  # footnotes
+            rf"(?<=\p{{L}}{{3}}|[.,]){markup.SUPERSCRIPT}|(?<=\p{{L}}{{3}}\.|\)\.){markup.BARE_NOTES}$",  # footnotes
         ]
     )
 )

@@ -62,6 +62,10 @@ class PronounChoice:
         """Whether one of the `rivals` may have been translated by a form."""
         return form.word in self.rivals[english]
 
+    def gender_before(self, noun: str, gender: str) -> str:
+        """That of a noun after a probe's start of this gender."""
+        return gender
+
     def words_ahead(self, text: str, form: Form) -> int:
         """How many words after a form are scored with it. None of them may have to agree with it."""
         return 2

@@ -147,10 +147,22 @@ def test_candidates_get_the_same_bonus():
         ("it", "I want [that one].", None),
         ("they", "I have [two tickets].", "tickets"),
         ("they", "[The company] sold.", None),
+        ("they", "[The boys and the girls] came.", None),
+        ("it", "He had [a watch].", "watch"),
+        ("it", "Use [the key provided].", "key"),
+        ("it", "[This] is our new camera.", "camera"),
+        ("it", "[This] is new.", None),
     ],
 )
 def test_the_noun_of_a_mention(pronoun, sentence, noun):
     assert noun_for(pronoun, re.sub(r"[\[\]]", "", sentence), sentence.index("["), sentence.index("]") - 1) == noun
+
+
+@pytest.mark.parametrize(
+    "text, count", [("Veuillez le fermer.", 1), ("Lisez et le modifier.", 1), ("Pour le papier et le dîner.", 0)]
+)
+def test_a_french_le_before_an_infinitive_is_a_pronoun(text, count):
+    assert len(list(language("fr").pronoun_choice.forms(text))) == count
 
 
 def test_kinds_of_it_is():

@@ -36,21 +36,32 @@ _IDENTIFYING = re.compile(
     r"|(?:(?<=\bdo )|(?<=\bdid )|(?<=\bdoes )|(?<=\bdoing )|(?<=\bdone ))it\b",
     re.IGNORECASE,
 )
-_DESCRIBING = re.compile(rf"{_IT_IS} (\w+)(?: ?[.!]|,? (?:and|but)\b|$)", re.IGNORECASE)
+_DESCRIBING = re.compile(
+    rf"{_IT_IS} (\w+)(?: ?[.!]|,? (?:and|but)\b|$| (?:for|today|now|enough|than)\b(?!.*\b(?:to|that)\b))", re.IGNORECASE
+)
+_PRESENTING = re.compile(
+    r"(?:this|that)(?: is| was| ?['’]s) ((?:an?|the|my|your|our|his|her|their) [\w'’ -]+)", re.IGNORECASE
+)
 _KEPT_WORDS = 3
 
 
 def noun_for(pronoun: str, sentence: str, start_char: int, end_char: int) -> str | None:
     """A mention's head with the nouns before it: "his old coffee machine in the hall" gives "coffee machine".
 
-    None if the mention is no noun phrase that the pronoun can stand for.
+    In "This is a lamp", the mention "this" gives "lamp". None if it is no single noun that the pronoun can stand for.
     """
     text = sentence[start_char:end_char]
+    if text.lower() in ("this", "that") and (presented := _PRESENTING.match(sentence, start_char)):
+        text = presented[1]
     if " " not in text and text.islower() and _BEFORE_VERB.search(sentence[:start_char]):
         return None
     core = re.sub(r"['’]s$", "", _AFTER_HEAD.split(text, maxsplit=1)[0])
     words = re.findall(r"\w[\w'’-]*", _UP_TO_DETERMINER.sub("", core))
-    if not words or words[-1].lower() in _NO_NOUN or not _has_number(words[-1], is_plural=pronoun in PLURAL):
+    if len(words) > 1 and common_tag(words[-1]) in ("VBN", "VBD") and _has_number(words[-2], pronoun in PLURAL):
+        words.pop()  # "the key provided"
+    if not words or words[-1].lower() in _NO_NOUN or (pronoun in PLURAL and " and " in core):
+        return None
+    if not _has_number(words[-1], is_plural=pronoun in PLURAL, has_determiner=bool(_UP_TO_DETERMINER.match(core))):
         return None
     words = words[-_KEPT_WORDS:]
     noun = " ".join([*dropwhile(lambda word: not lexicon().get(word, "NN").startswith("NN"), words[:-1]), words[-1]])
@@ -68,9 +79,10 @@ def describes(sentence: str, start_char: int) -> bool:
     return found is not None and common_tag(found[1].lower()) in ("JJ", "VBN")
 
 
-def _has_number(word: str, is_plural: bool) -> bool:
-    """A word that is mostly a verb, such as "return", is a noun too if its plural is known."""
+def _has_number(word: str, is_plural: bool, has_determiner: bool = False) -> bool:
+    """A word that is mostly a verb, such as "return", is a noun too after a determiner, or if its plural is known."""
     if is_plural:
         return word.endswith("s") or common_tag(word.lower()) == "NNS"
     tag = lexicon().get(word, "NN")
-    return tag in ("NN", "NNP") or lexicon().get(f"{word}s") == "NNS"
+    plurals = (lexicon().get(word + ending) for ending in ("s", "es"))
+    return tag in ("NN", "NNP") or (has_determiner and tag in ("VB", "VBP")) or "NNS" in plurals

@@ -40,9 +40,9 @@ def genders_of(
     genders = {}
     for question, probe, own, row in zip(asked, probes, words, map(iter, scores), strict=True):
         alone, *with_nouns = by_word = [Counter[str]() for _ in own]
-        for chances in by_word:
+        for word, chances in zip(own, by_word, strict=True):
             for gender in probe.starts.values():
-                chances.update({gender: math.exp(next(row))})
+                chances.update({choice.gender_before(word, gender): math.exp(next(row))})
         best = max(with_nouns, key=Counter.total, default=alone)
         best = best if best.total() >= _LEAST_PROBABILITY else alone
         genders[question] = {gender: chance / (best.total() or 1) for gender, chance in best.items()}

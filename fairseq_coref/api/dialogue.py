@@ -1,42 +1,56 @@
-"""Where speakers are given, one speaker's "I" is one entity and two speakers' are two, whatever the network thinks."""
+"""Where speakers are given, each is one entity and no two are the same, whatever the network thinks."""
 
 from __future__ import annotations
 
 from itertools import pairwise
 
-from fairseq_coref.api.speakers import self_references
+from fairseq_coref.api.pronouns import language_of
+from fairseq_coref.api.speakers import Role, by_speaker, roles_of
 from fairseq_coref.coref.decoding import Evidence
 from fairseq_coref.coref.prediction import Options, Prediction
 from fairseq_coref.disjoint_sets import DisjointSets
 from fairseq_coref.documents import Entity, Mention
 
+_MEANS_THE_OTHER = 0.9  # the probability that a "you" which is linked to someone is right
+
 
 def respect_speakers(prediction: Prediction, options: Options) -> Prediction:
-    """The network's links stand, the surest first, unless one would make two speakers one."""
+    """The network's links stand, the surest first, unless one would make a speaker someone else."""
     document, evidence = prediction.document, prediction.evidence
-    by_speaker = list(self_references(document, options.given_mentions).values())
-    if not by_speaker:
+    roles = roles_of(document, options.given_mentions)
+    if not (meant := by_speaker(roles)):
         return prediction
-    links: dict[Mention, dict[Mention, float]] = {own: {} for owns in by_speaker for own in owns}
+    links: dict[Mention, dict[Mention, float]] = {own: {} for owns in meant.values() for own in owns}
     links |= evidence.links
-    groups, speakers = DisjointSets(links), set()  # `speakers` holds the numbers of the groups that have one
-    for owns in by_speaker:
-        for earlier, later in pairwise(owns):
-            groups.merge(earlier, later)
-        speakers.add(groups[owns[0]])
-    best = [(share, mention, other) for mention, own in links.items() for other, share in list(own.items())[:1]]
-    for _, mention, other in sorted(best, reverse=True):
-        claimed = len({groups[mention], groups[other]} & speakers)
-        if claimed < 2 and groups.merge(mention, other) and claimed:
-            speakers.add(groups[mention])
+    groups, gendered = DisjointSets(links), language_of(document).gendered
+    role_of = {groups[mention]: roles.get(mention, Role()) for mention in links}  # by a group's number
+
+    def join(one: Mention, other: Mention) -> None:
+        if role := role_of[groups[one]].joined(role_of[groups[other]]):
+            groups.merge(one, other)
+            role_of[groups[one]] = role
+
+    def is_speaker(mention: Mention) -> bool:
+        return mention in roles and roles[mention].speaker is not None
+
+    pairs = [(earlier, later, speaker) for speaker, owns in meant.items() for earlier, later in pairwise(owns)]
+    for earlier, later, _ in pairs:
+        join(earlier, later)
+    # A speaker's links come last: a reported "I" must not take the name away from its "he".
+    best = [(mention, other, share) for mention, own in links.items() for other, share in list(own.items())[:1]]
+    for mention, other, _ in sorted(best, key=lambda link: (is_speaker(link[0]), -link[2])):
+        is_third_person = other.first_word == other.last_word and document.words[other.first_word].lower() in gendered
+        if not (is_speaker(mention) and is_third_person):
+            join(mention, other)
 
     links = {
         mention: {other: share for other, share in own.items() if groups.connected(mention, other)}
         for mention, own in links.items()
     }
     anaphor_logits = dict(evidence.anaphor_logits)
-    for earlier, later in (pair for owns in by_speaker for pair in pairwise(owns)):
-        links[later], anaphor_logits[later.first_word] = {earlier: 1.0}, float("inf")
+    for earlier, later, speaker in pairs:
+        is_own = (document.speakers or [])[later.first_word] == speaker
+        links[later], anaphor_logits[later.first_word] = {earlier: 1.0 if is_own else _MEANS_THE_OTHER}, float("inf")
     known = {mention: mention for entity in document.entities for mention in entity.mentions}  # with their heads
     entities = [
         Entity(sorted(known.get(mention, mention) for mention in group))

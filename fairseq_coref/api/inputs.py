@@ -90,10 +90,10 @@ def with_text(document: Document) -> Document:
 def _join_turns(turns: Iterable[tuple[str, str]]) -> tuple[str, list[tuple[int, int, str]]]:
     texts, ranges, start = [], [], 0
     for turn in turns:
-        if not is_list(turn) or len(turn) != 2 or not all(isinstance(part, str) for part in turn):
+        if not is_list(turn) or len(turn) != 2 or not (isinstance(turn[0], str | int) and isinstance(turn[1], str)):
             raise InputError(f"a turn must be a speaker and a text, not {shorten(turn)}")
         texts.append(turn[1])
-        ranges.append((start, start + len(turn[1]), turn[0]))
+        ranges.append((start, start + len(turn[1]), str(turn[0])))
         start += len(turn[1]) + 1
     return "\n".join(texts), ranges
 

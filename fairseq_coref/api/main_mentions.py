@@ -8,7 +8,7 @@ from fairseq_coref.documents import Document, Mention
 from fairseq_coref.documents.zeros import spoken_starts
 from fairseq_coref.languages.base import NAME_PARTICLES, POSSESSIVE_MARKS, Language, Word
 
-_NAME, _DESCRIPTION, _PRONOUN, _UNSPOKEN = range(4)  # the kinds of mention, best first
+_NAME, _NAME_WITH_ARTICLE, _DESCRIPTION, _PRONOUN, _UNSPOKEN = range(5)  # the kinds of mention, best first
 _READ_WORDS = 40  # of a mention; its kind shows long before
 _ABOUT_EQUAL = 0.97
 _Key = TypeVar("_Key")
@@ -44,7 +44,7 @@ def _best_forms(document: Document, mentions: list[Mention], language: Language,
     phrases = {}
     for mention in mentions:
         indices = [index for index in mention.word_indices[:_READ_WORDS] if index not in document.empty_words]
-        phrases[mention] = [Word(document.words[index], is_sentence_start=index in starts) for index in indices]
+        phrases[mention] = [Word(_as_written(document, index), is_sentence_start=index in starts) for index in indices]
     cores = {mention: language.core(phrase) for mention, phrase in phrases.items()}
     kinds = {mention: _kind(core, language) for mention, core in cores.items()}
     possessives = {_spelled(phrase) + mark for phrase in phrases.values() for mark in ("s", "ns", *POSSESSIVE_MARKS)}
@@ -54,9 +54,17 @@ def _best_forms(document: Document, mentions: list[Mention], language: Language,
             form = forms.setdefault(_spelled(core), _Form([], []))
             form.all.append(mention)
             is_oblique = bool(core) and core[0].lower in language.oblique_determiners
-            if not is_oblique and _spelled(phrases[mention]) not in possessives:
+            is_marked = bool(core) and phrases[mention][-1].text in POSSESSIVE_MARKS[:2]
+            if not (is_oblique or is_marked) and _spelled(phrases[mention]) not in possessives:
                 form.plain.append(mention)
     return {text: form for text, form in forms.items() if form.plain} or forms
+
+
+def _as_written(document: Document, index: int) -> str:
+    """Among words in capitals, a pronoun's tell nothing: "IT" is no acronym there."""
+    word = document.words[index]
+    is_shouted = word.isupper() and " ".join(document.words[max(0, index - 2) : index + 3]).isupper()
+    return word.lower() if is_shouted and len(word) == 2 else word
 
 
 def _first_of_the_best(values: Mapping[_Key, float]) -> _Key:
@@ -73,8 +81,17 @@ def _kind(phrase: list[Word], language: Language) -> int:
         return _UNSPOKEN
     if language.is_pronominal(phrase):
         return _PRONOUN
-    if phrase[0].lower in language.determiners or not (phrase[0].is_capitalised and phrase[-1].is_capitalised):
+    if language.naming and phrase[0].lower == language.naming.article and len(phrase) > 1:
+        return _NAME_WITH_ARTICLE if _has_capitals(phrase[1:]) else _DESCRIPTION
+    if phrase[0].lower in language.determiners:
         return _DESCRIPTION
     if len(phrase) == 1 and phrase[0].is_sentence_start and not language.other_pronouns:
         return _DESCRIPTION  # it may be a pronoun that we do not know
-    return _NAME if all(word.is_capitalised or word.text in NAME_PARTICLES for word in phrase) else _DESCRIPTION
+    return _NAME if _has_capitals(phrase) else _DESCRIPTION
+
+
+def _has_capitals(phrase: list[Word]) -> bool:
+    """In every word but the particles within it. They need not come first, as in "eBay"."""
+    capitals = [any(map(str.isupper, word.text[:2])) for word in phrase]
+    inner = (has_one or word.text in NAME_PARTICLES for has_one, word in zip(capitals, phrase, strict=True))
+    return capitals[0] and capitals[-1] and all(inner)

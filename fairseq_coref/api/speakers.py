@@ -1,36 +1,91 @@
-"""The words by which each speaker means themselves. Needs no torch."""
+"""Which speaker a pronoun means, and which it cannot mean. Needs no torch."""
 
-from bisect import bisect_right
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
 from itertools import groupby
+from typing import NamedTuple
 
 from fairseq_coref.api.pronouns import language_of
 from fairseq_coref.documents import Document, Mention
 from fairseq_coref.documents.document import NO_SPEAKER
 from fairseq_coref.documents.zeros import spoken_starts
+from fairseq_coref.languages.base import word_set
 
 _CLOSERS = {'"': '"”', "“": '”"', "„": "“”", "«": "»", "»": "«", "‘": "’'", "'": "'’", "``": ("''",), "「": "」"}
+_NUMBERED = word_set("( act book chapter class grade level part phase section stage tier title type volume war")
 
 
-def self_references(document: Document, only_known: bool) -> dict[str, list[Mention]]:
-    """For each speaker, their first-person pronouns outside quotations; with `only_known`, those in entities."""
+class Role(NamedTuple):
+    """Of a mention, or of a group of them."""
+
+    speaker: str | None = None  # whom it means
+    excluded: frozenset[str] = frozenset()  # whom it cannot mean
+
+    def joined(self, other: Role) -> Role | None:
+        """None if the two cannot be one entity."""
+        speakers, excluded = {self.speaker, other.speaker} - {None}, self.excluded | other.excluded
+        return None if len(speakers) > 1 or speakers & excluded else Role(next(iter(speakers), None), excluded)
+
+
+def roles_of(document: Document, only_known: bool) -> dict[Mention, Role]:
+    """A speaker is their own "I", and never their own "you" or "he". Of two speakers, "you" is the other one.
+
+    That "you" must be linked to an "I" or to the other's "you", or it may mean anyone.
+    """
     if not document.speakers:
         return {}
-    language = language_of(document)
+    language, said = language_of(document), list(_said(document))
+    roles = {each: Role(speaker) for speaker, owns in _own(document, said, only_known).items() for each in owns}
+    speaker_of = {Mention.span(word, word): speaker for speaker, word in said}
+    speakers = set(speaker_of.values())
+    for entity in document.entities:
+        spoken = {each: document.words[each.first_word].lower() for each in entity.mentions if each in speaker_of}
+        yous = [each for each, form in spoken.items() if form in language.second_person]
+        is_personal = any(each in roles for each in spoken) or len({speaker_of[each] for each in yous}) > 1
+        for mention, form in spoken.items():
+            own = frozenset({speaker_of[mention]})
+            if form in language.second_person and is_personal and len(speakers) == 2:
+                roles[mention] = Role(*(speakers - own))
+            elif form in language.second_person or form in language.replaceable:
+                roles[mention] = Role(None, own)
+    return roles
+
+
+def by_speaker(roles: Mapping[Mention, Role]) -> dict[str, list[Mention]]:
+    """The mentions that mean each speaker, in text order."""
+    meant: dict[str, list[Mention]] = {}
+    for mention in sorted(roles):
+        if (speaker := roles[mention].speaker) is not None:
+            meant.setdefault(speaker, []).append(mention)
+    return meant
+
+
+def _own(document: Document, said: list[tuple[str, int]], only_known: bool) -> dict[str, list[Mention]]:
+    """For each speaker, their first-person pronouns; with `only_known`, those in entities."""
+    language, words, starts = language_of(document), document.words, spoken_starts(document)
     forms = language.first_person | language.maybe_first_person
-    words, starts, empty = document.words, spoken_starts(document), document.empty_words
     known = {mention for entity in document.entities for mention in entity.mentions}
-    by_speaker: dict[str, list[Mention]] = {}
-    said = (word for word in range(len(words)) if word not in empty)
-    for speaker, turn in groupby(said, document.speakers.__getitem__):
-        for word in _unquoted(document, list(turn)) if speaker != NO_SPEAKER else ():
-            mention, form = Mention.span(word, word), words[word].lower()
-            # "World War I" and "a gold mine" count only if the network takes them for mentions.
-            before = _word_before(document, word)
-            may_be_name = starts.isdisjoint((before, word)) and words[before].istitle() and words[word].istitle()
-            is_plain = form in language.first_person and not (may_be_name or only_known)
-            if is_plain or (mention in known and form in forms):
-                by_speaker.setdefault(speaker, []).append(mention)
-    return by_speaker
+    owns: dict[str, list[Mention]] = {}
+    for speaker, word in said:
+        if (form := words[word].lower()) not in forms:
+            continue
+        # "World War I", "type I" and "a gold mine" count only if the network takes them for mentions.
+        mention, before = Mention.span(word, word), _word_before(document, word)
+        may_be_name = starts.isdisjoint((before, word)) and words[before].istitle() and words[word].istitle()
+        may_be_numeral = form == "i" and word not in starts and words[before].lower() in _NUMBERED
+        if mention in known or (form in language.first_person and not (may_be_name or may_be_numeral or only_known)):
+            owns.setdefault(speaker, []).append(mention)
+    return owns
+
+
+def _said(document: Document) -> Iterator[tuple[str, int]]:
+    """Each word outside quotations, after its speaker."""
+    speakers = document.speakers or []
+    spoken = (word for word in range(len(speakers)) if word not in document.empty_words)
+    for speaker, turn in groupby(spoken, speakers.__getitem__):
+        if speaker != NO_SPEAKER:
+            yield from ((speaker, word) for word in _unquoted(document, list(turn)))
 
 
 def _unquoted(document: Document, turn: list[int]) -> list[int]:
@@ -43,7 +98,7 @@ def _unquoted(document: Document, turn: list[int]) -> list[int]:
             opener = text
         elif opener is None:
             outside.append(word)
-        elif text in tuple(_CLOSERS[opener]):
+        elif text in tuple(_CLOSERS[opener]) and not _ends_a_plural(document, word):
             opener, inside = None, []
         else:
             inside.append(word)
@@ -56,8 +111,12 @@ def _is_apostrophe(document: Document, word: int) -> bool:
         return False
     if document.char_spans is not None:
         return document.char_spans[before][1] == document.char_spans[word][0]
-    starts = document.sentence_starts
-    return document.words[before].endswith("s") and bisect_right(starts, before) == bisect_right(starts, word)
+    return document.words[before].endswith("s") and before >= document.sentence_range_at(word)[0]
+
+
+def _ends_a_plural(document: Document, word: int) -> bool:
+    before, mark, after = [*document.words[word - 1 : word + 2], ""][:3]
+    return mark in "'’" and before.endswith("s") and after.isalpha() and after.islower() and after not in ("and", "but")
 
 
 def _word_before(document: Document, word: int) -> int:

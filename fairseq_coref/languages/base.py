@@ -95,6 +95,7 @@ class Language:
     shared_pronouns: Words = frozenset()  # related languages spell them alike, so they do not tell the language
     first_person: Words = frozenset()  # of the singular
     maybe_first_person: Words = frozenset()  # these are other words too
+    second_person: Words = frozenset()  # those that may be singular
     gendered: Words = frozenset()  # the pronouns that are kept for a man or for a woman
     anaphors: Words = frozenset()  # their translation depends on their antecedent; by default, all of `replaceable`
     it: str | None = None  # the one pronoun for all things, in a language whose nouns have no gender

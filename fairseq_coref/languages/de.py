@@ -246,6 +246,10 @@ class GermanChoice(PronounChoice):
             is_polite = re.match(r"[\w,;] (?:Sie|Ihr)", text[max(0, form.start_char - 2) : form.end_char])
             yield form._replace(word="Sie") if is_polite else form
 
+    def gender_before(self, noun: str, gender: str) -> str:
+        """A singular may become a plural, as "the news" becomes "die Nachrichten". No feminine ends like that."""
+        return PLURAL if gender == FEMININE and noun.endswith("en") else gender
+
     def accounts_for(self, english: str, form: Form, text: str) -> bool:
         """At the start of a sentence, any "Sie" or "Ihr" may be the polite one."""
         may_be_polite = english in ("you", "your") and text.startswith(("Sie", "Ihr"), form.start_char)
@@ -310,6 +314,7 @@ GERMAN = German(
     other_pronouns=word_set("man wer wen wem was dessen deren denen").union(_DEFINITE, _STEMS),
     first_person=word_set("ich mich mir"),
     maybe_first_person=frozenset("mein" + suffix for suffix in _SUFFIXES),
+    second_person=word_set("du dich dir").union("dein" + suffix for suffix in _SUFFIXES),
     anaphors=frozenset(_PERSONAL),
     agreement=AGREEMENT,
     pronoun_choice=PRONOUN_CHOICE,

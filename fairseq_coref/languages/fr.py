@@ -38,7 +38,14 @@ _AFTER_SUBJECT = "|".join(
     rf"(?<=(?<![\w-]){word} )" for word in "je tu il elle on nous vous ils elles ne me te".split()
 )
 _BEFORE_INFINITIVE = "|".join(
-    rf"(?<=\b{word} )" for word in "pas peux peut pouvez pouvons veux veut dois doit devez vais va allons faut".split()
+    rf"(?<=\b{word} )"
+    for word in """pas peux peut pouvez pouvons peuvent pourriez pourrais pourrait pourrez pu veux veut voulez voulais
+    veuillez dois doit devez devons devriez devrais devrait dû vais va vas allez allons faut
+    pour sans et puis""".split()
+)
+_NO_INFINITIVE = (  # nouns that end like one
+    r"\w*(?:ier|[^v]oir|aire)\b(?<!\bfaire)(?<!fier)(?<!lier)(?<!copier)"
+    r"|(?:dîner|déjeuner|danger|fer|mer|loyer|foyer|cancer|plaisir|souvenir|désir|cuir|tir|cadre|poudre|foudre|lettre)\b"
 )
 
 AGREEMENT = Agreement(
@@ -91,7 +98,7 @@ PRONOUN_CHOICE = FrenchChoice(
     pattern=re.compile(
         r"\b(?:ils?|elles?|ça|cela)\b(?!-m| (?:n['’])?y a| (?:ne )?faut)|\bc['’]|(?<!-)\bce(?= (?:n['’]|sera|fut))"
         rf"|(?:{_AFTER_SUBJECT}|(?<=\w-))l[ea]\b(?!-)|(?:(?<=\bde )|(?<=\bà ))le\b"
-        rf"|(?:{_BEFORE_INFINITIVE})l[ea](?= \w+(?:er|ir|dre|[ai]ire|ttre)\b)",
+        rf"|(?:{_BEFORE_INFINITIVE})l[ea](?= (?!{_NO_INFINITIVE})\w+(?:er|ir|dre|[ai]ire|ttre)\b)",
         re.IGNORECASE,
     ),
     noun=AGREEMENT.noun,
@@ -149,6 +156,7 @@ FRENCH = French(
     shared_pronouns=_words("le la l' les me m' te t' se s' tu lui on ma mon ta ton sa son nos vos qui que en y ce"),
     first_person=_words("je j' moi"),
     maybe_first_person=_words("me m' mon ma mes"),
+    second_person=_words("tu te t' toi ton ta tes"),
     determiners=_ARTICLES | _POSSESSIVES | _words("un une des du au aux ce cet cette ces chaque plusieurs quelques"),
     agreement=AGREEMENT,
     pronoun_choice=PRONOUN_CHOICE,

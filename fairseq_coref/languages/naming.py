@@ -12,6 +12,6 @@ class Naming:
     vague_titles: frozenset[str]  # their bearer may go by another title too, as "Ms." may be "Mrs."
     generations: frozenset[str]  # after a name, they tell namesakes apart
     pronouns: Mapping[str, str]  # the singular ones of the third person, with their genders
-    nouns: Mapping[str, str]  # those for a man or for a woman
+    nouns: Mapping[str, str]  # those for a man, for a woman, or for a thing that may bear a person's name
     before_places: frozenset[str]  # prepositions that seldom stand before a person
     article: str  # the one that a name may have

@@ -35,6 +35,24 @@ def test_other_links_stand_unless_they_join_two_speakers():
     assert settled(turns, [0, 4, 7]) in ([[0, 4]], [[4, 7]])
 
 
+def test_of_two_speakers_you_is_the_other_one():
+    turns = [("Ana", "I saw you there."), ("Tom", "You did not see me.")]
+    assert settled(turns, [2, 5]) == settled(turns, [0, 2, 5, 9]) == [[0, 5], [2, 9]]
+
+
+def test_a_you_that_means_anyone_stays_apart():
+    assert settled([("Ana", "You win or you lose."), ("Tom", "I know I do.")], [0, 3]) == [[0, 3], [6, 8]]
+
+
+def test_of_three_speakers_nobody_is_their_own_you():
+    assert settled([("Ana", "I saw you."), ("Tom", "Yes."), ("Eva", "No.")], [0, 2]) == []
+
+
+def test_a_reported_i_does_not_make_the_speaker_someone_else():
+    assert settled([("Ana", "I met Bob and he was like I quit")], [2, 4, 7]) == [[0, 7], [2, 4]]
+    assert settled([("Ana", "Bob said 'I hate the boys' room, I quit.' I left")], [0, 3, 10]) == [[0, 3, 10]]
+
+
 @pytest.mark.parametrize("quotation", ['"I am late"', "“I am late”", "'I am late'"])
 def test_a_quoted_i_is_left_to_the_network(quotation):
     assert settled([("Ana", f"Tom said {quotation} and I told my boss")], [0, 3]) == [[0, 3], [8, 10]]
@@ -42,6 +60,7 @@ def test_a_quoted_i_is_left_to_the_network(quotation):
 
 def test_a_numeral_and_a_noun_are_no_speaker():
     assert settled([("Ana", "I read of World War I and a gold mine with my son")]) == [[0, 11]]
+    assert settled([(1, "I study type I diabetes (i) with my son")]) == [[0, 9]]
 
 
 @pytest.fixture(scope="module")

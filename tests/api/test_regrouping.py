@@ -57,6 +57,21 @@ def test_names_join_entities(first, second, is_one):
     assert result.clusters == ([[first, "he", second, "he"]] if is_one else [[first, "he"], [second, "he"]])
 
 
+def test_he_or_she_is_one_person():
+    text = "[each student]1 brings [his]1 or [her]1 pen , and [he]1 / [she]1 may go"
+    assert regrouped(text).clusters == [["each student", "his", "her", "he", "she"]]
+
+
+def test_a_place_is_not_the_person_that_it_is_named_after():
+    text = "so [George Washington]1 led [his]1 army , and [Washington]2 grew , so [the city]2 is big"
+    assert regrouped(text).clusters == [["George Washington", "his"], ["Washington", "the city"]]
+
+
+def test_a_speaker_is_not_the_namesake_that_they_speak_of():
+    text = "[I]1 met [Tom]2 , and [he]2 is [my]1 boss"
+    assert regrouped(text, ["Tom"] * 9).clusters == [["I", "my"], ["Tom", "he"]]
+
+
 def test_a_bare_surname_goes_by_its_pronouns():
     text = "so [Mr. Bingley]1 hid [his]1 hat , [Miss Bingley]2 hid [hers]2 , and [Bingley]3 hid [his]3 cane"
     assert regrouped(text).clusters == [["Mr. Bingley", "his", "Bingley", "his"], ["Miss Bingley", "hers"]]

@@ -6,19 +6,20 @@ Then the groups that have the same bearer are joined, however far apart they lie
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
 from fairseq_coref.api.pronouns import language_of
 from fairseq_coref.api.regrouping.bearers import Bearer, Links, find_bearers
 from fairseq_coref.api.regrouping.names import Name, NameReader
-from fairseq_coref.api.speakers import self_references
+from fairseq_coref.api.speakers import Role, by_speaker, roles_of
 from fairseq_coref.coref.decoding import Evidence
 from fairseq_coref.coref.prediction import Options, Prediction
 from fairseq_coref.disjoint_sets import DisjointSets
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.languages import Language
+from fairseq_coref.languages.agreement import NEUTER
 from fairseq_coref.languages.base import POSSESSIVE_MARKS
 
 _SAME_BEARER = 0.97  # the probability that two mentions corefer, given only that their names have one bearer
@@ -29,7 +30,13 @@ class _Traits(NamedTuple):
 
     bearer: Bearer | None
     gender: str | None
-    speaker: str | None  # whose "I" it is
+    role: Role
+
+    def joined(self, other: _Traits) -> _Traits | None:
+        if len({self.bearer, other.bearer} - {None}) > 1 or len({self.gender, other.gender} - {None}) > 1:
+            return None
+        role = self.role.joined(other.role)
+        return role and _Traits(self.bearer or other.bearer, self.gender or other.gender, role)
 
 
 class _Groups:
@@ -39,11 +46,10 @@ class _Groups:
         self.sets, self._traits = DisjointSets(traits), list(traits.values())
 
     def join(self, one: Mention, other: Mention) -> bool:
-        pairs = list(zip(self._traits[self.sets[one]], self._traits[self.sets[other]], strict=True))
-        if any(ours and theirs and ours != theirs for ours, theirs in pairs):
+        if not (traits := self._traits[self.sets[one]].joined(self._traits[self.sets[other]])):
             return False
         self.sets.merge(one, other)
-        self._traits[self.sets[one]] = _Traits._make(ours or theirs for ours, theirs in pairs)
+        self._traits[self.sets[one]] = traits
         return True
 
 
@@ -61,16 +67,23 @@ def regroup(prediction: Prediction, options: Options) -> Prediction:
     if is_long and not (options.given_mentions or options.vectors):
         missed = _missed_names(document, language, reader, named)
         named, links = named | missed, links | {mention: {} for mention in missed}
-    by_speaker = self_references(document, only_known=True)
-    speakers = {mention: speaker for speaker, owns in by_speaker.items() for mention in owns}
-    speakers_names = {speaker: name for speaker in by_speaker if (name := reader.name_of_speaker(speaker))}
-    named |= {own: name for speaker, name in speakers_names.items() for own in by_speaker[speaker]}
+    roles = roles_of(document, only_known=True)
+    meant = by_speaker(roles)
+    speakers_names = {speaker: name for speaker in meant if (name := reader.name_of_speaker(speaker))}
+    named |= {own: name for speaker, name in speakers_names.items() for own in meant[speaker]}
 
-    bearers = find_bearers(named, genders, reader.places, set(speakers_names.values()), links, language.naming)
+    things = {
+        mention for mention, gender in genders.items() if gender == NEUTER and mention.first_word < mention.last_word
+    }
+    telling = {mention: gender for mention, gender in genders.items() if mention not in things}
+    bearers = find_bearers(named, telling, reader.places, set(speakers_names.values()), links, language.naming)
     bearer_of = {mention: bearers[named[mention]] for mention in sorted(named)}
+    for mention in _namesakes(document, things, genders):
+        if mention in bearer_of and bearer_of[mention].is_person:
+            del bearer_of[mention]
     genders |= {mention: bearer.gender for mention, bearer in bearer_of.items() if bearer.gender}
-    groups = _Groups({each: _Traits(bearer_of.get(each), genders.get(each), speakers.get(each)) for each in links})
-    for owns in by_speaker.values():
+    groups = _Groups({each: _Traits(bearer_of.get(each), genders.get(each), roles.get(each, Role())) for each in links})
+    for owns in meant.values():
         for earlier, later in pairwise(owns):
             groups.join(earlier, later)
     _join_by_links(groups, links, document.entities)
@@ -99,6 +112,13 @@ def _missed_names(
         and taken.isdisjoint((run.first_word, run.last_word))
         and not (run.first_word and words[run.first_word - 1].lower() in language.determiners)
     }
+
+
+def _namesakes(document: Document, things: set[Mention], genders: Mapping[Mention, str]) -> Iterator[Mention]:
+    """Those in which a person's name would be a thing's, as in "Washington ... the city"."""
+    for entity in document.entities:
+        if not things.isdisjoint(entity.mentions) and all(genders.get(m, NEUTER) == NEUTER for m in entity.mentions):
+            yield from entity.mentions
 
 
 def _join_by_links(groups: _Groups, links: Links, entities: list[Entity]) -> None:

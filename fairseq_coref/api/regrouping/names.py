@@ -63,7 +63,11 @@ class NameReader:
         words, naming = self._core(mention), self._naming
         if len(words) == 1:
             word = words[0].lower()
-            return None if words[0] == "IT" else naming.pronouns.get(word) or naming.nouns.get(word)
+            return (
+                None
+                if words[0] == "IT" or self._is_one_of_two(mention.first_word)
+                else naming.pronouns.get(word) or naming.nouns.get(word)
+            )
         if not words or self._language.and_word in words:
             return None
         end = next((place for place, word in enumerate(words) if place and word in self._language.after_head), None)
@@ -124,8 +128,16 @@ class NameReader:
         is_stop = word == "." and self._words[index - 1].lower() in self._naming.titles
         return 2 if (word in _INSIDE_NAMES or is_stop) and self._word_at(index + 1)[:1].isupper() else 0
 
+    def _is_one_of_two(self, index: int) -> bool:
+        """As each pronoun is in "he or she" and "his/her"."""
+        return any(
+            self._word_at(index + step).lower() in (self._language.or_word, "/")
+            and self._word_at(index + 2 * step).lower() in self._language.gendered
+            for step in (-1, 1)
+        )
+
     def _word_at(self, index: int) -> str:
-        return self._words[index] if index < len(self._words) else ""
+        return self._words[index] if 0 <= index < len(self._words) else ""
 
     def _core(self, mention: Mention) -> list[str]:
         indices = (index for index in mention.word_indices[:_READ_WORDS] if index not in self._empty_words)

@@ -49,6 +49,7 @@ ENGLISH = English(
     pro_adverbs=word_set("there here"),
     first_person=word_set("i me my myself"),
     maybe_first_person=word_set("mine"),
+    second_person=word_set("you your yours yourself"),
     gendered=word_set("he him his she her"),
     anaphors=word_set("he him his she her it its itself they them their"),
     it="it",

@@ -32,6 +32,7 @@ OFFICES = word_set(
 )
 _MORE_TITLES = by_word({"master monsieur herr": (MASCULINE,), "mademoiselle frau": (FEMININE,)})
 _ADDRESSES = by_word({"sir": (MASCULINE,), "mamma madam ma'am ladyship": (FEMININE,)})
+_THINGS = by_word({"city town village capital county state island river company firm university": (NEUTER,)})
 _PRONOUNS = by_word(
     {"he him his himself": (MASCULINE,), "she her hers herself": (FEMININE,), "it its itself": (NEUTER,)}
 )
@@ -41,7 +42,7 @@ NAMING = Naming(
     vague_titles=word_set("ms uncle aunt father brother sister monsieur herr"),
     generations=word_set("jr sr junior senior ii iii iv"),
     pronouns={word: gender for word, (gender,) in _PRONOUNS.items()},
-    nouns={word: gender for word, (gender,) in (NOUNS | _ADDRESSES).items()},
+    nouns={word: gender for word, (gender,) in (NOUNS | _ADDRESSES | _THINGS).items()},
     before_places=word_set("at in into near"),
     article="the",
 )

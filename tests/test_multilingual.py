@@ -58,7 +58,6 @@ def test_it_needs_no_language(resolver, text, woman, man):
 
 
 def test_a_man_and_a_woman_are_mostly_kept_apart(resolver):
-    """It gets 22 of these right. It fails on two French ones, in which the pronoun for one of them has no gender."""
     rows = [line.split("|") for line in COUPLES.splitlines()]
     found = (sorted(" ".join(filter(None, each)) for each in resolver(text).clusters) for text, *_ in rows)
     wrong = [text for (text, *entities), own in zip(rows, found, strict=True) if own != sorted(entities)]
@@ -78,8 +77,22 @@ def test_dropped_subjects_are_the_teacher(resolver):
     assert zeros == [("Saludó", "nsubj", ""), ("sentó", "nsubj", "")]
 
 
+@pytest.mark.parametrize(
+    ("text", "cluster"),
+    [
+        ("Anna kam. Sie sang.", ["Anna", "Sie"]),
+        ("Ana llegó. Cantó.", ["Ana", ""]),
+        ("La professoressa è entrata. Ha salutato e si è seduta.", ["La professoressa", "", ""]),
+        ("Marek przyjechał wczoraj. Zjadł kolację. Potem poszedł spać.", ["Marek", "", ""]),
+    ],
+)
+def test_very_short_texts(resolver, text, cluster):
+    assert resolver(text).clusters == [cluster]
+
+
 def test_english_gets_no_zeros(resolver):
     texts = ["The teacher came in. Said hello and sat down.", "Got it, thanks. Will do. Hope to see you soon!"]
+    texts += ["Tom came home. Said hello. Sat down.", "Sue rang. Wants the car. Is late.", "Bo came in and sat down."]
     assert not any(result.document.empty_words for result in resolver(texts))
 
 

@@ -13,25 +13,43 @@ from xml.etree import ElementTree
 
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.documents.text import CharSpan, covering_words, segment
+from fairseq_coref.documents.zeros import Zero, add_zeros
 
 
 def from_offsets(
-    name: str, text: str, clusters: list[list[CharSpan]], breaks: Iterable[int] = (), language: str = "en"
+    name: str,
+    text: str,
+    clusters: list[list[CharSpan]],
+    breaks: Iterable[int] = (),
+    language: str = "en",
+    parents: dict[int, int] | None = None,
 ) -> Document:
-    """A sentence starts at each offset in `breaks`, and never inside a mention."""
+    """A sentence starts at each offset in `breaks`, and never inside a mention.
+
+    A span without width is a dropped subject, and `parents` gives the offset of the word that it depends on.
+    """
     char_spans, starts = segment(
         text, language, {offset for cluster in clusters for span in cluster for offset in span}
     )
     entities, taken = [], set()
     for cluster in clusters:
-        spans = {covering_words(char_spans, *span) for span in cluster} - taken
+        spans = {covering_words(char_spans, start, end) for start, end in cluster if start < end} - taken
         taken |= spans
-        if mentions := sorted(Mention.span(first, last) for first, last in spans if first <= last):
-            entities.append(Entity(mentions))
+        entities.append(Entity([Mention.span(first, last) for first, last in spans if first <= last]))
     inner = {word for first, last in taken for word in range(first + 1, last + 1)}
     given = {bisect_left(char_spans, (offset, offset)) for offset in breaks}
     words = [text[start:end] for start, end in char_spans]
-    return Document(name, words, sorted({*starts, *given} - inner - {len(words)}), entities)
+    document = Document(name, words, sorted({*starts, *given} - inner - {len(words)}), entities)
+
+    def word_at(offset: int) -> int:
+        return covering_words(char_spans, offset, offset + 1)[0]
+
+    points = [(number, start) for number, cluster in enumerate(clusters) for start, end in cluster if start == end]
+    zeros = [Zero(word_at((parents or {}).get(offset, offset)), "nsubj", word_at(offset)) for _, offset in points]
+    document, _, zero_words = add_zeros(document, zeros)
+    for (number, _), word in zip(points, zero_words, strict=True):
+        document.entities[number].mentions.append(Mention.span(word, word))
+    return document.with_entities([Entity(sorted(each.mentions)) for each in document.entities if each.mentions])
 
 
 def read_tne(folder: Path) -> Iterator[Document]:
@@ -88,9 +106,12 @@ def read_passages(path: Path, language: str = "en") -> Iterator[Document]:
     _, *parts = re.split(r"(?m)^# (.+)\n", path.read_text(encoding="utf-8"))
     for name, marked in zip(parts[::2], parts[1::2], strict=True):
         text, opened, chains = "", [], dict[object, list[CharSpan]]()
-        for piece in re.split(r"(\[|\|(?:\d+|\?)\])", marked):
+        parents: dict[int, int] = {}
+        for piece in re.split(r"(\[|\|(?:\d+|\?)\]|\^(?=\w))", re.sub(r"∅(\|\d+\]) ", r"\1", marked)):
             if piece == "[":
                 opened.append(len(text))
+            elif piece == "^":
+                parents[max(start for chain in chains.values() for start, end in chain if start == end)] = len(text)
             elif not piece.startswith("|"):
                 text += piece
             elif not opened:
@@ -102,7 +123,7 @@ def read_passages(path: Path, language: str = "en") -> Iterator[Document]:
             raise ValueError(f"{path}: {name} has a faulty bracket")
         chains.pop("?", None)
         lines = (line.start() for line in re.finditer(r"(?m)^\S", text))
-        yield from_offsets(name, text, list(chains.values()), lines, language)
+        yield from_offsets(name, text, list(chains.values()), lines, language, parents)
 
 
 def _chains(root: ElementTree.Element) -> list[list[CharSpan]]:

@@ -4,8 +4,10 @@ import runpy
 import sys
 from pathlib import Path
 
-LANGUAGES = ["en", "de", "es", "fr", "ru"]
-RESOLVING = {"link_bias": 0.5, "max_antecedents": 50, "nearest_antecedents": 16}  # chosen on the development sets
+LANGUAGES = "en de es fr ru ca el it nl pl pt ro sv tr".split()
+# Chosen on the development sets. The dropout is for fine-tuning, which starts from these settings.
+RESOLVING = {"link_bias": 0.0, "max_antecedents": 50, "nearest_antecedents": 16}
+RESOLVING |= {"encoder_dropout": 0.05, "encoder_attention_dropout": 0.0}
 CALIBRATION = ["en_calibration.conllu", "es_dev.conllu", "fr_dev.conll", "ru_dev.conllu"]  # the openly licensed ones
 
 if __name__ == "__main__":

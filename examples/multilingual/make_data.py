@@ -88,6 +88,19 @@ def french(folder: Path) -> Splits:
     return splits
 
 
+def write_languages(out: Path) -> None:
+    """Every tenth passage of `languages` is held out."""
+    passages, fragments = (
+        without_singletons(
+            each for path in sorted(PASSAGES.glob(f"{name}/*.txt")) for each in read_passages(path, path.stem)
+        )
+        for name in ("languages", "fragments")
+    )
+    write_documents(passages[::10], out / "languages_dev.jsonl")
+    write_documents([each for number, each in enumerate(passages) if number % 10], out / "languages.jsonl")
+    write_documents(fragments, out / "fragments.jsonl")
+
+
 def main(data: Path, english: Path, out: Path) -> None:
     for name in ("ontogum.conllu", "gum.conllu", "litbank.jsonl", "gap.jsonl", "passages.jsonl"):
         shutil.copy(english / name, out)
@@ -101,6 +114,7 @@ def main(data: Path, english: Path, out: Path) -> None:
     for name, folder in {"de_modern": PASSAGES, "de_more": PASSAGES / "more"}.items():
         passages = (each for path in sorted(folder.glob("*.txt")) for each in read_passages(path, "de"))
         write_documents(without_singletons(passages), out / f"{name}.jsonl")
+    write_languages(out)
     train, dev, test = (list(read_documents(find_split(data / "pcc", part))) for part in SHARES)
     for name, documents in {"dev": dev, "test": train + test}.items():  # the model is not trained on this corpus
         write_documents(without_singletons(documents), out / f"de_{name}.conll")

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Trains the ready model `multilingual`, and leaves a checkpoint_last.pt in OUT/second and OUT/fourth. It resumes.
+# Trains the ready model `multilingual`, and leaves a checkpoint_last.pt in OUT/fifth and OUT/sixth. It resumes.
 #   usage: train.sh CORPORA OUT [more flags for fairseq-train]      (CORPORA is what make_data.py writes)
 # The shipped weights had --int8-frozen, which is the faster way on a CPU with VNNI instructions and no bf16.
 set -euo pipefail
@@ -33,3 +33,16 @@ stage third de --max-epoch 3 --finetune-from-model "$out/second/checkpoint_last.
 stage fourth de --max-epoch 1 --finetune-from-model "$out/third/checkpoint_last.pt" --seed 4 \
     --train-subset $subsets,de_more,passages --some-entities passages --encoder-lr 6e-5 --lr 2.5e-4 --warmup-share 0.03 \
     --corpus-shares ontogum=0.2,gum=0.04,litbank=0.02,gap=0.02,fr=0.5,ru=0.7,de=0.01,de_modern=0.3,passages=0.02
+
+# Very short texts and nine more languages, from a blend of the above.
+[[ -d $out/blended ]] || python "$ROOT/examples/en/blend.py" "$out"/{second,fourth}/checkpoint_last.pt 0.7 "$out/blended"
+stage fifth de --max-epoch 2 --finetune-from-model "$out/blended" --seed 5 --saved-weights mean \
+    --train-subset $subsets,de_more,languages,passages --some-entities passages \
+    --encoder-lr 8e-5 --lr 3e-4 --warmup-share 0.03 --corpus-shares \
+    ontogum=0.15,gum=0.02,litbank=0.01,gap=0.02,es=0.7,fr=0.4,ru=0.7,de=0.005,de_modern=0.2,de_more=0.25,passages=0.02
+
+# Without the fragments, it would find dropped subjects in English.
+stage sixth de --max-epoch 1 --finetune-from-model "$out/fifth/checkpoint_last.pt" --seed 6 --saved-weights mean \
+    --train-subset ontogum,es,ru,fr,de_modern,de_more,languages,fragments --partly-marked "" \
+    --encoder-lr 6e-5 --lr 2.5e-4 --warmup-share 0.03 \
+    --corpus-shares ontogum=0.06,es=0.2,fr=0.1,ru=0.2,de_modern=0.25,de_more=0.35,languages=0.15,fragments=4

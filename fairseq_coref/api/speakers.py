@@ -46,7 +46,7 @@ def roles_of(document: Document, only_known: bool) -> dict[Mention, Role]:
         for mention, form in spoken.items():
             own = frozenset({speaker_of[mention]})
             if form in language.second_person and is_personal and len(speakers) == 2:
-                roles[mention] = Role(*(speakers - own))
+                roles[mention] = Role((speakers - own).pop())
             elif form in language.second_person or form in language.replaceable:
                 roles[mention] = Role(None, own)
     return roles

@@ -49,7 +49,11 @@ class Mender:
     translate_alone: Callable[[Sequence[Masked], bool], list[Draft]]
 
     def __call__(self, sentences: Sequence[str], drafts: Sequence[Draft]) -> list[Translation]:
-        return self._mend([self.masker(each) for each in sentences], drafts, may_repeat=True)
+        mended = self._mend([self.masker(each) for each in sentences], drafts, may_repeat=True)
+        return [
+            Translation(text, faults or ("the translation has no word",) * _lacks_words(text, sentence))
+            for sentence, (text, faults) in zip(sentences, mended, strict=True)
+        ]
 
     def _mend(self, sentences: Sequence[Masked], drafts: Sequence[Draft], may_repeat: bool) -> list[Translation]:
         """All that needs another try goes through the model together."""
@@ -93,7 +97,7 @@ class Mender:
         text = masked.restore(f"{spelled} {CUT_MARK}" if draft.is_cut else spelled)
         if text is None or ((is_echo := _is_echo(masked, text)) and any(swap.is_kept for swap in masked.swaps)):
             return None, False
-        if not spelled or (_WORD.search(masked.text) and not any(map(str.isalnum, text)) and UNKNOWN_MARK not in text):
+        if not spelled:
             return Translation(masked.text.strip(), ("the model gave no translation, so the source is copied",)), False
         faults = ["the model copied the source, and did not translate it"] if is_echo else []
         if UNKNOWN_MARK in spelled:
@@ -108,6 +112,10 @@ class Mender:
             )
         lacks_sentence = ratio < 1 and len(_ANY_SENTENCE_GAP.findall(text)) < len(_SENTENCE_GAP.findall(masked.text))
         return Translation(text, tuple(faults)), not (draft.is_cut or is_short or lacks_sentence)
+
+
+def _lacks_words(translation: str, source: str) -> bool:
+    return bool(_WORD.search(source)) and not any(map(str.isalnum, translation))
 
 
 def _is_echo(masked: Masked, text: str) -> bool:

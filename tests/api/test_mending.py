@@ -178,3 +178,7 @@ def test_a_sentence_that_is_only_copied_is_reported():
 def test_what_is_no_text_is_refused(call, cause):
     with pytest.raises(InputError, match=cause):
         call(kit.translator("plain"))
+
+
+def test_a_translation_without_a_word_is_a_fault():
+    assert mend("door slams", lambda text, has_more_room: ", , ,").faults == ("the translation has no word",)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from fairseq_coref.api.pronouns import language_of
 from fairseq_coref.documents import Document, Mention
 from fairseq_coref.documents.document import NO_SPEAKER
 from fairseq_coref.documents.zeros import spoken_starts
-from fairseq_coref.languages.base import word_set
+from fairseq_coref.languages.base import Language, word_set
 
 _CLOSERS = {'"': '"”', "“": '”"', "„": "“”", "«": "»", "»": "«", "‘": "’'", "'": "'’", "``": ("''",), "「": "」"}
 _NUMBERED = word_set("( act book chapter class grade level part phase section stage tier title type volume war")
@@ -35,16 +35,16 @@ def roles_of(document: Document, only_known: bool) -> dict[Mention, Role]:
     """
     if not document.speakers:
         return {}
-    language, said = language_of(document), list(_said(document))
-    roles = {each: Role(speaker) for speaker, owns in _own(document, said, only_known).items() for each in owns}
-    speaker_of = {Mention.span(word, word): speaker for speaker, word in said}
-    speakers = set(speaker_of.values())
+    language, said = language_of(document), dict(_said(document))
+    roles = {each: Role(said[each.first_word]) for each in _first_persons(document, language, said, only_known)}
+    speakers = set(said.values())
     for entity in document.entities:
-        spoken = {each: document.words[each.first_word].lower() for each in entity.mentions if each in speaker_of}
+        lone_words = (each for each in entity.mentions if each.first_word == each.last_word)
+        spoken = {each: document.words[each.first_word].lower() for each in lone_words if each.first_word in said}
         yous = [each for each, form in spoken.items() if form in language.second_person]
-        is_personal = any(each in roles for each in spoken) or len({speaker_of[each] for each in yous}) > 1
+        is_personal = any(each in roles for each in spoken) or len({said[each.first_word] for each in yous}) > 1
         for mention, form in spoken.items():
-            own = frozenset({speaker_of[mention]})
+            own = frozenset({said[mention.first_word]})
             if form in language.second_person and is_personal and len(speakers) == 2:
                 roles[mention] = Role((speakers - own).pop())
             elif form in language.second_person or form in language.replaceable:
@@ -61,13 +61,12 @@ def by_speaker(roles: Mapping[Mention, Role]) -> dict[str, list[Mention]]:
     return meant
 
 
-def _own(document: Document, said: list[tuple[str, int]], only_known: bool) -> dict[str, list[Mention]]:
-    """For each speaker, their first-person pronouns; with `only_known`, those in entities."""
-    language, words, starts = language_of(document), document.words, spoken_starts(document)
+def _first_persons(document: Document, language: Language, said: Iterable[int], only_known: bool) -> Iterator[Mention]:
+    """The first-person pronouns among the words `said`; with `only_known`, those in entities."""
+    words, starts = document.words, spoken_starts(document)
     forms = language.first_person | language.maybe_first_person
     known = {mention for entity in document.entities for mention in entity.mentions}
-    owns: dict[str, list[Mention]] = {}
-    for speaker, word in said:
+    for word in said:
         if (form := words[word].lower()) not in forms:
             continue
         # "World War I", "type I" and "a gold mine" count only if the network takes them for mentions.
@@ -75,17 +74,16 @@ def _own(document: Document, said: list[tuple[str, int]], only_known: bool) -> d
         may_be_name = starts.isdisjoint((before, word)) and words[before].istitle() and words[word].istitle()
         may_be_numeral = form == "i" and word not in starts and words[before].lower() in _NUMBERED
         if mention in known or (form in language.first_person and not (may_be_name or may_be_numeral or only_known)):
-            owns.setdefault(speaker, []).append(mention)
-    return owns
+            yield mention
 
 
-def _said(document: Document) -> Iterator[tuple[str, int]]:
-    """Each word outside quotations, after its speaker."""
+def _said(document: Document) -> Iterator[tuple[int, str]]:
+    """Each word outside quotations, with its speaker."""
     speakers = document.speakers or []
     spoken = (word for word in range(len(speakers)) if word not in document.empty_words)
     for speaker, turn in groupby(spoken, speakers.__getitem__):
         if speaker != NO_SPEAKER:
-            yield from ((speaker, word) for word in _unquoted(document, list(turn)))
+            yield from ((word, speaker) for word in _unquoted(document, list(turn)))
 
 
 def _unquoted(document: Document, turn: list[int]) -> list[int]:

@@ -10,7 +10,7 @@ from typing import Any
 from fairseq_coref.api.inputs import with_text
 from fairseq_coref.api.pronouns import language_of
 from fairseq_coref.api.results import Chain, Result
-from fairseq_coref.api.speakers import by_speaker, roles_of
+from fairseq_coref.api.speakers import roles_of
 from fairseq_coref.documents import Document, Mention
 from fairseq_coref.documents.builder import compose, shorten
 from fairseq_coref.documents.places import Place, Places
@@ -56,8 +56,8 @@ class _Lister:
         self._char_spans = with_text(result.document).char_spans or []
         self._places = Places(result.document)
         self._proses: dict[int, Prose] = {}  # by the number of the part
-        meant = by_speaker(roles_of(result.document, only_known=True))
-        self._speaker_of = {own.first_word: speaker for speaker, owns in meant.items() for own in owns}
+        roles = roles_of(result.document, only_known=True)
+        self._speaker_of = {each.first_word: role.speaker for each, role in roles.items() if role.speaker is not None}
 
     def rows(self) -> Iterator[EntityRow]:
         for number, entity in enumerate(self._result.chains):

@@ -71,7 +71,8 @@ class Text(_Plain):
     def read(self, blocks: Blocks) -> None:
         lines = list(self.lines())
         width = max(end - start for start, end in lines)
-        runs, view, quoted = [(0, 0)], list(self.view), ""
+        runs, quoted = [(0, 0)], ""
+        parts, done = list[str](), 0  # of the view, with the quote marks inside a run blanked out
         for (before, last), (start, end) in pairwise([(0, 0), *lines]):
             marks = _QUOTE_MARKS.match(self.view, start, end)[0] * (not self.verbatim)
             item = not self.verbatim and _ITEM.match(self.view, start + len(marks), end)
@@ -82,9 +83,11 @@ class Text(_Plain):
                 runs.append((first, end) if self.view[first:end].strip() else (end, end))
             else:
                 runs[-1] = runs[-1][0], end
-                view[start : start + len(marks)] = " " * len(marks)
+                if marks:
+                    parts += [self.view[done:start], " " * len(marks)]
+                    done = start + len(marks)
             quoted = marks
-        self.view = blocks.view = "".join(view)
+        self.view = blocks.view = "".join([*parts, self.view[done:]])
         for start, end in runs:
             self._read_run(blocks, start, end)
 

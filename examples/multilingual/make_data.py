@@ -88,17 +88,18 @@ def french(folder: Path) -> Splits:
     return splits
 
 
+def passages_in(folder: Path, language: str | None = None) -> list[Document]:
+    """Without a `language`, each file is named after its own."""
+    paths = sorted(folder.glob("*.txt"))
+    return without_singletons(each for path in paths for each in read_passages(path, language or path.stem))
+
+
 def write_languages(out: Path) -> None:
     """Every tenth passage of `languages` is held out."""
-    passages, fragments = (
-        without_singletons(
-            each for path in sorted(PASSAGES.glob(f"{name}/*.txt")) for each in read_passages(path, path.stem)
-        )
-        for name in ("languages", "fragments")
-    )
+    passages = passages_in(PASSAGES / "languages")
     write_documents(passages[::10], out / "languages_dev.jsonl")
     write_documents([each for number, each in enumerate(passages) if number % 10], out / "languages.jsonl")
-    write_documents(fragments, out / "fragments.jsonl")
+    write_documents(passages_in(PASSAGES / "fragments"), out / "fragments.jsonl")
 
 
 def main(data: Path, english: Path, out: Path) -> None:
@@ -112,8 +113,7 @@ def main(data: Path, english: Path, out: Path) -> None:
     write_documents(without_singletons(replace(each, original=None) for each in plays), out / "de_as_marked.jsonl")
     write_documents(without_singletons(map(as_in_ontonotes, plays)), out / "de.jsonl")
     for name, folder in {"de_modern": PASSAGES, "de_more": PASSAGES / "more"}.items():
-        passages = (each for path in sorted(folder.glob("*.txt")) for each in read_passages(path, "de"))
-        write_documents(without_singletons(passages), out / f"{name}.jsonl")
+        write_documents(passages_in(folder, "de"), out / f"{name}.jsonl")
     write_languages(out)
     train, dev, test = (list(read_documents(find_split(data / "pcc", part))) for part in SHARES)
     for name, documents in {"dev": dev, "test": train + test}.items():  # the model is not trained on this corpus

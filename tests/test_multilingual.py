@@ -50,6 +50,7 @@ def test_it_fits_in_25_megabytes():
     [
         ("Maria met Thomas at the station. She gave him a book.", "She", "him"),
         ("Maria traf Thomas am Bahnhof. Sie gab ihm ein Buch.", "Sie", "ihm"),
+        ("Maria a rencontré Thomas à la gare. Elle lui a donné un livre.", "Elle", "lui"),
         ("Maria ontmoette Thomas op het station. Zij gaf hem een boek.", "Zij", "hem"),
     ],
 )

@@ -42,3 +42,5 @@ def test_every_passage_has_a_name_of_its_own_and_most_have_entities(model, langu
     passages = [each for path in paths for each in read_passages(path, language)]
     assert len({each.name for each in passages}) == len(passages) > 200
     assert sum(bool(each.entities) for each in passages) > 0.9 * len(passages)
+    longer = (path for path in paths if path.parent.name not in ("languages", "fragments"))  # those have some with none
+    assert all(each.entities for path in longer for each in read_passages(path, language))

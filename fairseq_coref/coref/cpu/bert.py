@@ -43,8 +43,15 @@ class Bert(nn.Module):
         self.max_subwords = cfg.max_position_embeddings - (0 if cfg.model_type == "bert" else cfg.pad_token_id + 1)
 
     def fuse(self) -> None:
-        """Make each layer's queries, keys and values in one product. Those weights lose their names."""
+        """Make each layer's queries, keys and values in one product. Those weights lose their names.
+
+        Feed-forward units that add nothing to the output, as in a pruned model, are left out.
+        """
         for layer in self.encoder.layer:
+            inner, outer = layer.intermediate.dense, layer.output.dense
+            if not (is_used := outer.weight.any(0)).all() and is_used.any():
+                inner.weight, inner.bias = (nn.Parameter(each.detach()[is_used]) for each in (inner.weight, inner.bias))
+                outer.weight = nn.Parameter(outer.weight.detach()[:, is_used].contiguous())
             parts, fused = list(layer.attention.self.values()), _empty_linear(1, 1)
             for name in ("weight", "bias"):
                 setattr(fused, name, nn.Parameter(torch.cat([getattr(part, name).detach() for part in parts])))

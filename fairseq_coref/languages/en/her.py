@@ -20,6 +20,7 @@ _TWO_OBJECTS = verb_forms(
     promise feed fed prescribe assign allocate allot allow issue charge bill fine refund reimburse loan email mail text
     fax wire forward ship sell sold spare refuse guarantee afford bake cook fetch pour"""
 )
+_OBJECT_AND_CLAUSE = verb_forms("tell told inform remind assure warn notify convince persuade promise")
 _OBJECT_AND_ROLE = verb_forms(
     "call name make made elect appoint consider crown declare vote proclaim pronounce deem label brand dub nickname"
 )
@@ -29,6 +30,8 @@ _NEVER_OWNED = word_set("a an the this that these those my your his her its our 
 _PERIODS = word_set("second minute hour day night week month year decade time")
 _DAYS = word_set("monday tuesday wednesday thursday friday saturday sunday")
 _TIMES_OF_DAY = word_set("morning afternoon evening night")
+TIMES = _PERIODS | _DAYS | _TIMES_OF_DAY | word_set("weekend quarter summer winter")
+_LEFT_FOR_HER = word_set("message messages note notes voicemail voicemails money instructions")
 _COUNTS = word_set("several many multiple numerous countless")
 
 
@@ -37,15 +40,17 @@ def her_is_possessive(words: list[Word], place: int) -> bool | None:
     pronoun, after = words[place], sentence_after(words, place)
     if pronoun.tag in ("PRP", "PRP$"):
         return pronoun.tag == "PRP$"
-    if after and after[0].text in _NEVER_OWNED:
+    if after and (after[0].text in _NEVER_OWNED or after[0].lower in SUBJECTS - {"it"}):
         return False
     if after and not pronoun.is_sentence_start and _tells_when(after):
+        return None
+    verb = "" if pronoun.is_sentence_start or not place else words[place - 1].lower
+    if _may_be_for_her(verb, after) and not pronoun.follows_own_subject:
         return None
     if pronoun.modifies_next is not None:
         return pronoun.modifies_next
     if len(after) > 1 and after[0].text in "\"“‘'" and pronoun.space and not after[0].space:
         after = after[1:]
-    verb = "" if pronoun.is_sentence_start or not place else words[place - 1].lower
     if not after or after[0].lower in NO_NOUNS:
         return False
     if pronoun.is_sentence_start or after[0].lower == "own":
@@ -54,7 +59,7 @@ def her_is_possessive(words: list[Word], place: int) -> bool | None:
     first, following = after[0], [word.lower for word in after[size : size + 2]]
     if not has_noun:
         return _without_noun(verb, after, size)
-    if verb in _GIVING | _TWO_OBJECTS | _OBJECT_AND_ROLE:
+    if takes_two(verb):
         has_recipient = following[:1] == ["to"] and len(following) > 1 and not may_be_verb(after[size + 1])
         if (
             pronoun.follows_own_subject
@@ -72,6 +77,22 @@ def her_is_possessive(words: list[Word], place: int) -> bool | None:
     if (verb in _TAKING_A_PLACE and first.lower == "home") or first.lower in ("last", "next", "one"):
         return None
     return True if tag(first) != "VBG" or verb in PREPOSITIONS else None
+
+
+def takes_two(verb: str) -> bool:
+    return verb in _GIVING or verb in _TWO_OBJECTS or verb in _OBJECT_AND_ROLE
+
+
+def _may_be_for_her(verb: str, after: list[Word]) -> bool:
+    """As in "told her payment was late" and "left her messages", which a resolver may take for one noun phrase."""
+    size, has_noun = noun_phrase(after)
+    if not has_noun:
+        return False
+    head, following = after[size - 1], after[size : size + 1]
+    if verb in ("leave", "leaves", "left", "leaving"):
+        return head.lower in _LEFT_FOR_HER
+    ends_with_verb = size > 1 and tag(after[size - 2]) == "NNS" and may_be_verb(head)
+    return verb in _OBJECT_AND_CLAUSE and (ends_with_verb or any(tag(e).startswith(("VB", "MD")) for e in following))
 
 
 def _without_noun(verb: str, after: list[Word], size: int) -> bool | None:
@@ -92,7 +113,9 @@ def _without_noun(verb: str, after: list[Word], size: int) -> bool | None:
 
 
 def _tells_when(words: list[Word]) -> bool:
-    """As "Monday morning", "several times" and "two weeks later" do."""
+    """As "Monday morning", "several times", "two weeks later" and "full time" do."""
+    if "".join(word.lower for word in words[:3]).replace("-", "").startswith(("fulltime", "parttime")):
+        return not any(map(is_noun, words[2 + (len(words) > 1 and words[1].text == "-") :][:1]))
     if words[0].lower in _DAYS:
         return not any(is_noun(word) and word.lower not in _TIMES_OF_DAY for word in words[1:2])
     size = noun_phrase(words)[0]

@@ -5,25 +5,30 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fairseq_coref.languages.agreement import FEMININE, GENDERS, MASCULINE, NEUTER, PLURAL
-from fairseq_coref.languages.base import NAME_PARTICLES, POSSESSIVE_MARKS, Name, Text, Word, word_set
+from fairseq_coref.languages.base import POSSESSIVE_MARKS, Name, Text, Word, word_set
 from fairseq_coref.languages.en import people
+from fairseq_coref.languages.en.inner_names import name_within
 from fairseq_coref.languages.en.lexicon import (
     AUXILIARIES,
     PREPOSITIONS,
     SUBJECTS,
     is_noun,
     lexicon,
-    may_be_noun,
     may_be_verb,
     tag,
+)
+from fairseq_coref.languages.en.phrases import (
+    DEFINITE,
+    ends_of_parts,
+    genders_of,
+    is_head,
+    is_restricted,
+    is_title,
 )
 
 MAX_WORDS = 8  # of a name that has a preposition or is a list
 _CLOSERS = word_set("\" ' ” ’ ) ]")
 _FILLERS = word_set("uh um er")
-_ARTICLES = word_set("a an the")
-_POSSESSIVES = word_set("my your his her its our their")
-_DEFINITE = _POSSESSIVES | word_set("the this that these those")
 _SOME = word_set("some many several various numerous certain")  # "some dogs" are "these dogs" from then on
 _ESTIMATE = re.compile(  # 0 stands for a number
     r"(?:nearly|almost|roughly|about|around|approximately|over|some|up to|close to|at least|(?:more|fewer|less) than"
@@ -33,20 +38,11 @@ _QUANTIFIERS = word_set(
     """no none not any every each either neither all most few fewer little less more much such another enough only even
     just half one what whatever which whichever whoever whose how why whether if when where"""
 )
-_NO_HEAD = word_set(
-    """nobody nothing none anybody anyone anything everybody everyone everything somebody someone something one ones
-    other others else latter former thing things stuff self today tonight tomorrow yesterday"""
-)
 _AMOUNTS = word_set(
     """lot lots bit number numbers couple kind kinds sort sorts type types bunch majority minority rest percent plenty
     amount dozens hundreds thousands millions billions tons variety range handful portion proportion"""
 )
-_EITHER_NUMBER = word_set("series species means sheep fish deer aircraft offspring data media headquarters politics")
-_AS_NAMES = word_set("mom mum mommy mama dad daddy papa grandma grandpa")
 _PEOPLES = frozenset({"Afghan", "French", "Polish"})  # the lexicon has these without a capital too
-_PLURALS = word_set("police cattle clergy folk personnel youth")
-_WITHIN_NAMES = NAME_PARTICLES - {"of", "and", "&", "."} | {"the"}
-_IN_TITLES = NAME_PARTICLES | _ARTICLES | word_set("for in on to upon 's '")
 _BEFORE_VERBS = SUBJECTS | AUXILIARIES | word_set("n't not who which")
 
 
@@ -55,51 +51,23 @@ def names(mention: list[Word], text: Text) -> Iterator[Name]:
     phrase = _without_estimate(_without_marks(mention, text))
     if not phrase or _is_clause(phrase, text) or _is_an_alternative(phrase, text):
         return
-    ends = [_end_of_noun_phrase(phrase, 0)]  # of each simple noun phrase in it
-    while (start := _start_of_next(phrase, ends[-1])) is not None:
-        ends.append(_end_of_noun_phrase(phrase, start))
+    ends = ends_of_parts(phrase)
     joints = [phrase[end].lower for end in ends if end < len(phrase)]
     if "or" in joints or "nor" in joints or (joints == ["and"] and len(ends) == 1):
         return
     is_list = joints[:1] in (["and"], ["&"], [","]) and not {"and", "&"}.isdisjoint(joints[: len(ends) - 1])
-    if not is_list:
-        yield from _proper_name_within(phrase, ends)
+    if not is_list and (inner := name_within(phrase)):
+        yield inner
     yield from _of_list(phrase, ends, text) if is_list else _of_head(phrase, ends, text)
-
-
-def _proper_name_within(phrase: list[Word], ends: list[int]) -> Iterator[Name]:
-    """As in "her father, Tom Reed" and "police spokesman Tom Reed"."""
-    head, genders = phrase[: ends[0]], _genders(phrase[: ends[0]])
-    if len(ends) > 1 and phrase[ends[0]].text == "," and head[-1].text.islower() and is_noun(head[-1]):
-        name = phrase[ends[0] + 1 : ends[1]]
-    else:
-        start = next((place for place in reversed(range(1, len(head))) if _opens_a_name(head, place)), len(head))
-        name = head[start:] if head[0].lower not in ("a", "an") else []
-        told = people.NOUNS.get(head[start - 1].lower, genders)
-        genders = tuple(each for each in told if each in (MASCULINE, FEMININE))
-    is_proper = name and name[0].is_capitalised and _is_title(name) and name[-1].lower not in people.OFFICES
-    if is_proper and genders and PLURAL not in genders and name[0].lower not in _DEFINITE:
-        yield Name([replace(word, is_sentence_start=False) for word in name], genders)
-
-
-def _opens_a_name(head: list[Word], place: int) -> bool:
-    before = head[place - 1]
-    if not (head[place].is_capitalised and before.space):
-        return False
-    if head[place].lower.rstrip(".") in ("mr", "mrs", "ms", "dr"):
-        return True
-    if before.text.islower():  # not the "van" of "Ludwig van Beethoven"
-        return before.lower in people.NOUNS or (len(before.text) > 3 and lexicon().get(before.text) == "NN")
-    return before.lower in people.OFFICES and len(head) - place > 1
 
 
 def _of_list(phrase: list[Word], ends: list[int], text: Text) -> Iterator[Name]:
     first, whole = phrase[: ends[0]], phrase[: ends[-1]]
-    has_comma, genders = phrase[ends[0]].text == ",", _genders(first)
-    may_be_apposition = has_comma and first[0].lower in _DEFINITE and genders == (PLURAL,)  # "the boys, Tom and Bo"
-    if len(whole) <= MAX_WORDS and not may_be_apposition and all(_is_head(phrase[end - 1]) for end in ends):
+    has_comma, genders = phrase[ends[0]].text == ",", genders_of(first)
+    may_be_apposition = has_comma and first[0].lower in DEFINITE and genders == (PLURAL,)  # "the boys, Tom and Bo"
+    if len(whole) <= MAX_WORDS and not may_be_apposition and all(is_head(phrase[end - 1]) for end in ends):
         yield from _named(
-            whole, (PLURAL, NEUTER) if _is_title(whole) else (PLURAL,), text, _is_restricted(phrase, len(whole))
+            whole, (PLURAL, NEUTER) if is_title(whole) else (PLURAL,), text, is_restricted(phrase, len(whole))
         )
     if has_comma and PLURAL not in genders:  # "Ana, a judge and mother"
         yield from _named(first, genders, text, is_cut=False)
@@ -108,20 +76,20 @@ def _of_list(phrase: list[Word], ends: list[int], text: Text) -> Iterator[Name]:
 def _of_head(phrase: list[Word], ends: list[int], text: Text) -> Iterator[Name]:
     """With its prepositional phrases, and then without."""
     head, joint = phrase[: ends[0]], phrase[ends[0]].lower if ends[0] < len(phrase) else ""
-    if (joint == "of" and head[-1].lower in _AMOUNTS) or not _is_head(head[-1], head[:-1]):
+    if (joint == "of" and head[-1].lower in _AMOUNTS) or not is_head(head[-1], head[:-1]):
         return
     whole = phrase[: next((end for end in ends[:-1] if phrase[end].text == ","), ends[-1])]
-    genders, is_bare_name = _genders(head), _is_title(head) and head[0].lower not in _DEFINITE
+    genders, is_bare_name = genders_of(head), is_title(head) and head[0].lower not in DEFINITE
     persons = tuple(each for each in genders if each in (MASCULINE, FEMININE))
-    is_longer, is_cut = len(whole) > len(head), _is_restricted(phrase, len(whole))
-    if is_longer and len(whole) <= MAX_WORDS and _is_head(whole[-1]) and (not is_cut or _is_title(whole)):
+    is_longer, is_cut = len(whole) > len(head), is_restricted(phrase, len(whole))
+    if is_longer and len(whole) <= MAX_WORDS and is_head(whole[-1]) and (not is_cut or is_title(whole)):
         things = tuple(each for each in genders if each not in persons)  # not "Ana Lee from Acme"
         yield from _named(whole, things if is_bare_name and joint != "of" else genders, text, is_cut)
-    if is_longer and is_bare_name and _is_title(whole):
+    if is_longer and is_bare_name and is_title(whole):
         genders = persons  # not "Game" for "Game of Thrones"
     may_be_list = len(whole) <= MAX_WORDS and any(word.lower == "and" for word in whole[len(head) :])
     if not may_be_list or PLURAL in genders:
-        yield from _named(head, genders, text, _is_restricted(phrase, len(head)))
+        yield from _named(head, genders, text, is_restricted(phrase, len(head)))
 
 
 def _without_marks(mention: list[Word], text: Text) -> list[Word]:
@@ -167,7 +135,7 @@ def _is_clause(phrase: list[Word], text: Text) -> bool:
     first = phrase[0]
     if first.lower in SUBJECTS | PREPOSITIONS and not (len(first.text) > 1 and first.text.isupper()):
         return True
-    end = _end_of_noun_phrase(phrase, 0)
+    end = ends_of_parts(phrase)[0]
     if end < len(phrase) and tag(phrase[end]).startswith(("VB", "MD")):
         is_participle = tag(phrase[end]) in ("VBN", "VBG", "VBD") and end + 1 < len(phrase)
         if phrase[end].lower in AUXILIARIES or not is_participle:
@@ -190,102 +158,6 @@ def _is_clause(phrase: list[Word], text: Text) -> bool:
     return before[-1].lower in _BEFORE_VERBS - word_set("has have had are were") or is_noun(before[-1])
 
 
-def _end_of_noun_phrase(phrase: list[Word], start: int) -> int:
-    """Where the determiner, the modifiers and the head end."""
-    return next((place for place in range(start + 1, len(phrase)) if not _goes_on(phrase, start, place)), len(phrase))
-
-
-def _goes_on(phrase: list[Word], start: int, place: int) -> bool:
-    """Whether the word at `place` still belongs to the noun phrase that opens at `start`."""
-    before, word, after = phrase[place - 1], phrase[place], phrase[place + 1 : place + 2]
-    kind, follows_noun = tag(word), is_noun(before) or (tag(before) == "CD" and place > start + 1)
-    if word.text == "-":  # a hyphen or a dash; in a text of spaced words, nothing tells
-        return not (before.space and word.space) or all(each.space for each in phrase[:-1])
-    is_glued = not before.space and word.text in "‐/.+#&" and (not word.space or word.text in "+#.")
-    if (
-        is_glued
-        or before.text in "-‐/&"
-        or word.lower in POSSESSIVE_MARKS
-        or (word.is_capitalised and word.text != "I")
-    ):
-        return True
-    if word.text in "$€£%":  # "the $5 million grant", "a 10% discount"
-        return tag(before) == "CD" if word.text == "%" else not follows_noun
-    if word.lower in (",", "and"):  # "a big, old dog"
-        return tag(before).startswith("JJ") and bool(after) and tag(after[0]) in ("JJ", "VBN")
-    if word.lower in _WITHIN_NAMES:
-        return (before.is_capitalised or before.lower in NAME_PARTICLES) and _is_title(phrase[start : place + 2])
-    if kind.startswith(("JJ", "VBG", "VBN", "VBD")):
-        return not follows_noun or (kind[0] == "J" and bool(after) and may_be_noun(after[0]))
-    if kind.startswith("RB"):
-        return not follows_noun and bool(after)
-    if kind in ("VB", "VBP", "VBZ", "FW"):
-        return word.lower not in AUXILIARIES and (not follows_noun or may_be_noun(word))
-    return kind.startswith(("NN", "CD"))
-
-
-def _start_of_next(phrase: list[Word], end: int) -> int | None:
-    """Where the noun phrase starts that a preposition, a comma or "and" joins to the one before `end`."""
-    start = end + 1 + ([word.lower for word in phrase[end : end + 2]] == [",", "and"])
-    if start >= len(phrase) or phrase[end].lower not in PREPOSITIONS | {"and", "&", ","}:
-        return None
-    opens_one = tag(phrase[start]).startswith(("NN", "JJ", "CD", "PRP$")) or phrase[start].lower in _ARTICLES
-    return start if opens_one else None
-
-
-def _is_restricted(phrase: list[Word], end: int) -> bool:
-    """Whether the words from `end` on narrow down what is meant, as in "people who smoke"."""
-    return end < len(phrase) and phrase[end].text[0].isalnum()
-
-
-def _is_head(word: Word, before: list[Word] | None = None) -> bool:
-    if word.lower in _NO_HEAD and (word.is_sentence_start or not word.is_capitalised):
-        return False
-    if word.is_capitalised and word.is_sentence_start and lexicon().get(word.text, "NNP").startswith("NN"):
-        return True
-    if word.lower in POSSESSIVE_MARKS or word.text in "+#" or tag(word) == "CD":
-        return before is None or any(not each.text.islower() and is_noun(each) for each in before[-2:])
-    has_determiner = bool(before) and (before or [])[0].lower in _DEFINITE | _ARTICLES
-    is_verb_too = tag(word) in ("VB", "VBP", "VBZ", "VBG") and word.lower not in AUXILIARIES and not word.tag
-    return is_noun(word) or (has_determiner and is_verb_too) or (word.is_capitalised and word.lower in ("will", "may"))
-
-
-def _is_title(phrase: list[Word]) -> bool:
-    """Whether it has capitals wherever a title or a name would."""
-    inner = all(not word.text[0].islower() or word.lower in _IN_TITLES for word in phrase)
-    return inner and not phrase[-1].text[0].islower()
-
-
-def _genders(head: list[Word]) -> tuple[str, ...]:
-    """Of a noun phrase that ends with its head."""
-    first, last = head[0], head[-1]
-    if last.lower in _EITHER_NUMBER:
-        return NEUTER, PLURAL
-    is_proper = not last.text.islower() and not (len(head) == 1 and _is_common(last))
-    if not is_proper:
-        if tag(last) in ("NNS", "VBZ") or last.lower in _PLURALS:
-            return (PLURAL,)
-        if len(head) == 1 and last.text.islower() and last.lower not in _AS_NAMES:  # "water" is a phrase, "mayor" none
-            return () if last.lower in people.NOUNS else (NEUTER,)
-        return people.NOUNS.get(last.lower, GENDERS)
-    titles = [people.TITLES.get(word.lower.rstrip(".")) for word in head[:-1] if word.is_capitalised]
-    if titles and titles[0] and titles[0] == people.TITLES.get(first.lower.rstrip(".")):
-        return (*titles[0], NEUTER) if first.lower in ("king", "queen", "prince", "lord") else titles[0]
-    is_lone_noun = len(head) == 1 or (len(head) == 2 and first.lower == "the")
-    if is_lone_noun and last.lower in people.NOUNS and last.lower not in ("king", "lord", "pope"):  # surnames too
-        return people.NOUNS[last.lower]
-    if lexicon().get(last.text) == "NNPS" and (len(head) == 1 or first.lower == "the"):
-        return NEUTER, PLURAL  # "the United States"
-    is_plural = lexicon().get(last.text) in ("NNS", "NNPS") or lexicon().get(last.lower) == "NNS"
-    may_be_plural = last.text.endswith("s") and (first.lower in _DEFINITE or last.text not in lexicon())
-    return (*GENDERS, PLURAL) if is_plural or may_be_plural or last.tag == "NNPS" else GENDERS
-
-
-def _is_common(word: Word) -> bool:
-    """A lone word that has its capital only from its place."""
-    return word.is_sentence_start and tag(word) == "NNS" and lexicon().get(word.text) != "NNP"
-
-
 def _named(phrase: list[Word], genders: tuple[str, ...], text: Text, is_cut: bool) -> Iterator[Name]:
     """With the determiner and the capitals that it has when it is named again, inside a sentence."""
     first, *rest = words = [replace(word, is_sentence_start=False) for word in phrase]
@@ -294,21 +166,27 @@ def _named(phrase: list[Word], genders: tuple[str, ...], text: Text, is_cut: boo
         return
     if any(word.text in _FILLERS or (word.text[0].isalpha() and word.text.endswith("-")) for word in words):
         return  # broken speech
-    if first.is_capitalised and rest and _is_title(phrase) and not opens_sentence:
+    if first.is_capitalised and rest and is_title(phrase) and not opens_sentence:
         yield Name(words, genders)
-    elif first.lower in _QUANTIFIERS and not (first.is_capitalised and rest and _is_title(phrase)):
+    elif first.lower == "another" and rest and PLURAL not in genders:
+        yield Name([replace(first, text="this"), *rest], genders)
+    elif first.lower in _QUANTIFIERS and not (first.is_capitalised and rest and is_title(phrase)):
         return
     elif first.lower in ("a", "an") and rest:
-        if first.is_capitalised and len(rest) > 1 and _is_title(phrase):
+        if first.is_capitalised and len(rest) > 1 and is_title(phrase):
             if any(word.text.islower() for word in rest):  # "A Tale of Two Cities"; "A Toyota Corolla" may be either
                 yield Name(words, (NEUTER,))
         elif rest[0].lower not in _QUANTIFIERS or (rest[0].lower == "little" and rest[-1].lower in people.NOUNS):
             yield Name([replace(first, text="the"), *rest], genders)
+    elif first.text == "1" and rest and rest[0].text.islower() and PLURAL not in genders:  # "Add 1 egg"
+        yield Name([replace(first, text="the"), *rest], genders)
     elif first.lower in _SOME and rest:
         if PLURAL in genders:
             yield Name([replace(first, text="these"), *rest], (PLURAL,))
-    elif first.lower in _DEFINITE | {"both"} and rest and not (len(first.text) > 1 and first.text.isupper()):
-        yield Name([replace(first, text=first.lower), *rest], genders)
+    elif first.lower in DEFINITE | {"both"} and rest and not (len(first.text) > 1 and first.text.isupper()):
+        is_part = is_cut and genders == (PLURAL,) and rest[-1].text.islower()  # "the users who left" are not all
+        is_part &= not any(word.lower in POSSESSIVE_MARKS for word in rest)
+        yield Name([replace(first, text="these" if is_part else first.lower), *rest], genders)
     else:
         yield from _bare(words, phrase[0], genders, text, is_cut)
 
@@ -319,7 +197,7 @@ def _bare(words: list[Word], first: Word, genders: tuple[str, ...], text: Text, 
         is_surely_whole = words[-1].text.isupper() or lexicon().get(words[-1].lower) is not None
         genders = genders if is_surely_whole else tuple(each for each in genders if each != NEUTER)  # "Wendy's menu"
     persons = tuple(each for each in genders if each in (MASCULINE, FEMININE))
-    if first.is_sentence_start and first.text.istitle() and _is_title(words) and persons:
+    if first.is_sentence_start and first.text.istitle() and is_title(words) and persons:
         yield Name(words, persons)  # a person is not called by a bare noun: "Rose" and "Will" are names
     is_known = True
     if first.is_sentence_start and first.text.istitle():
@@ -340,7 +218,7 @@ def _bare(words: list[Word], first: Word, genders: tuple[str, ...], text: Text, 
 
 def _is_lower_case(first: Word, words: list[Word], genders: tuple[str, ...], text: Text) -> bool | None:
     """Whether the word that opens a sentence would lose its capital inside one. None if nothing tells."""
-    if first.text in _PEOPLES:
+    if first.text in _PEOPLES or (len(words) == 1 and first.lower in people.PARTIES):
         return False
     if first.tag:
         return not first.tag.startswith("NNP") and (first.tag != "JJ" or first.lower in lexicon())
@@ -349,7 +227,7 @@ def _is_lower_case(first: Word, words: list[Word], genders: tuple[str, ...], tex
         return tag(first).startswith(("RB", "IN", "JJ"))
     if len(words) > 1 and words[1].is_capitalised:
         return False
-    if len(words) > 1 and _is_title(words):  # "Ghost in the Shell", but "Member of Congress"
+    if len(words) > 1 and is_title(words):  # "Ghost in the Shell", but "Member of Congress"
         return False if is_seen_capital or first.lower not in lexicon() else None
     if is_seen_lower != is_seen_capital:
         return is_seen_lower

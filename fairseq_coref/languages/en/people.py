@@ -28,7 +28,20 @@ _RANKS = """dr doctor prof professor rev reverend captain capt colonel col major
     admiral inspector detective judge president senator governor mayor cousin"""
 OFFICES = word_set(
     """executive officer director manager minister secretary president chairman chair chief commissioner chancellor
-    senator representative governor mayor judge justice attorney general professor coach leader speaker founder ceo"""
+    senator representative governor mayor judge justice attorney general professor coach leader speaker founder ceo
+    cfo coo cto"""
+)
+CALLINGS = word_set(
+    """actor actress analyst architect artist author billionaire champion columnist comedian composer critic defender
+    economist editor engineer entrepreneur forward goalkeeper historian host investor journalist lawyer midfielder
+    novelist organizer owner physicist poet producer quarterback rapper reporter researcher resident scientist singer
+    spokesman spokeswoman spokesperson star striker teacher veteran witness writer gov. sen. rep."""
+)
+FIRMS = word_set("airline automaker carmaker chipmaker drugmaker giant insurer lender maker retailer startup")
+PARTIES = word_set(  # a contract calls them so, as if by name
+    """applicant borrower buyer client company consultant contractor customer defendant distributor employee employer
+    guarantor landlord lender lessee lessor licensee licensor owner plaintiff provider purchaser recipient seller
+    supplier tenant user vendor"""
 )
 _MORE_TITLES = by_word({"master monsieur herr": (MASCULINE,), "mademoiselle frau": (FEMININE,)})
 _ADDRESSES = by_word({"sir": (MASCULINE,), "mamma madam ma'am ladyship": (FEMININE,)})

@@ -2,7 +2,7 @@
 
 from fairseq_coref.languages.base import POSSESSIVE_MARKS, Spell, Word, word_set
 from fairseq_coref.languages.en.following import noun_phrase, sentence_after
-from fairseq_coref.languages.en.her import her_is_possessive
+from fairseq_coref.languages.en.her import TIMES, her_is_possessive, takes_two
 from fairseq_coref.languages.en.lexicon import (
     AUXILIARIES,
     PREPOSITIONS,
@@ -18,7 +18,13 @@ POSSESSIVE = word_set("his hers its their theirs")
 _CONTRACTIONS = {"'re": "are", "'ve": "have", "'ll": "will"}
 _NAMING = word_set("is was 's are were 're be been name names named call calls called calling known")
 _PARTS = word_set("all both each some many most none any either neither few several one half rest")
+_WITH_EMPTY_IT = word_set("make makes made making face damn blew blown")
 _HONOURS = word_set("majesty highness holiness excellency honor honour grace lordship ladyship eminence")
+_STATES = word_set("called supposed based located")
+_DONE_TO_THINGS = word_set(
+    """built cached created deleted designed disabled enabled encrypted installed intended licensed made maintained
+    owned published recommended required sent sold stored supported used written"""
+)
 _SAME_IN_THE_PAST = word_set("come become run put set let cut hit hurt shut quit read cost spread split bet beat")
 
 
@@ -36,7 +42,7 @@ def put(words: list[Word], place: int, phrase: list[Word], spell: Spell) -> None
         if tag(phrase[0]) not in ("DT", "PRP$") and not any(word.lower in POSSESSIVE_MARKS for word in phrase):
             phrase.insert(0, Word("the"))
     if after and after[0].lower in ("'s", "'d", *_CONTRACTIONS):
-        verb = _in_full(after)
+        verb = _in_full(pronoun, after)
         if verb is None:
             return
         pronoun.space, after[0].text = " ", verb
@@ -59,6 +65,8 @@ def _is_fixed(words: list[Word], place: int, after: list[Word]) -> bool:
     if before[-1] in ("or", "/") and before[-2] in ("she", "her", "he", "him", "his", "hers"):
         return True
     if first in ("all", "both") and (pronoun in ("them", "it") or before[-1] in AUXILIARIES):
+        return True
+    if pronoun == "it" and before[-1] in _WITH_EMPTY_IT and first in (".", "!", "?", ",", "", "to", "through", "home"):
         return True
     if first in _HONOURS and after[0].is_capitalised:
         return True
@@ -109,7 +117,7 @@ def _is_part(word: Word) -> bool:
     return word.lower in _PARTS or tag(word) == "CD"
 
 
-def _in_full(after: list[Word]) -> str | None:
+def _in_full(pronoun: Word, after: list[Word]) -> str | None:
     """The verb that `after[0]` is short for, if the words after it tell."""
     short = after[0].lower
     if short in _CONTRACTIONS:
@@ -120,12 +128,20 @@ def _in_full(after: list[Word]) -> str | None:
         if lower in ("been", "got", "had", "become"):
             return "has"
         if verb and kind in ("VBN", "VBD"):
-            following = after[after.index(verb) + 1 :][:1]
-            if following and tag(following[0]) in ("DT", "PRP", "PRP$") and lower not in ("called", "considered"):
-                return "has"
-            return "is" if lower in ("called", "supposed", "based", "located") else None
+            return _is_or_has(pronoun, lower, after[after.index(verb) + 1 :])
         return None if lower in _SAME_IN_THE_PAST or lower == "no" else "is"  # "he's no idea"
     if lower == "better" or kind in ("VBN", "VBD"):
         return None if lower in _SAME_IN_THE_PAST else "had"
     is_plain = lower in ("rather", "like") or (verb is not None and may_be_verb(verb) and not lower.endswith("ed"))
     return "would" if is_plain and lower not in _SAME_IN_THE_PAST else None
+
+
+def _is_or_has(pronoun: Word, participle: str, following: list[Word]) -> str | None:
+    """A passive has no object, unless its verb takes two: "he's paid a salary" may be either."""
+    first, second, *_ = [*(word.lower for word in following[:2]), "", ""]
+    is_time = first in ("every", "each", "this", "that", "all", "a", "some") and second.removesuffix("s") in TIMES
+    if following and tag(following[0]) in ("DT", "PRP", "PRP$") and not is_time:
+        return "is" if participle == "called" and pronoun.lower == "it" else None if takes_two(participle) else "has"
+    ends_there = not following or is_time or tag(following[0]).startswith(("IN", "TO", "."))
+    is_state = participle in _STATES or (pronoun.lower == "it" and participle in _DONE_TO_THINGS and ends_there)
+    return "is" if is_state or (participle == "known" and first in ("for", "as")) else None

@@ -75,7 +75,7 @@ def check(first, marked, replaced):
         (
             "[The effects of the drug]1 vary.",
             "[They]1 grow; [their]1 size too.",
-            "The effects of the drug grow; the effects' size too.",
+            "The effects of the drug grow; these effects' size too.",
         ),
         ("[The Bank of England]1 met.", "[Its]1 rate rose.", "The Bank of England's rate rose."),
         ("[Some friends and some cousins]1 came.", "[They]1 sat.", None),
@@ -100,6 +100,20 @@ def check(first, marked, replaced):
         ("[The $5 million grant]1 came.", "[It]1 helps.", "The $5 million grant helps."),
         ("[A 10% discount]1 applies.", "[It]1 helps.", "The 10% discount helps."),
         ("[iOS 17]1 came.", "[It]1 helps.", "iOS 17 helps."),
+        ("[The users who left]1 get no mail.", "[They]1 can return.", "These users can return."),
+        ("[The company's CEO, Maria Gonzalez]1, came.", "[She]1 sat.", "Maria Gonzalez sat."),
+        ("[The Prime Minister, Keir Starmer]1, came.", "[He]1 sat.", "Keir Starmer sat."),
+        ("[Author Jane Smith]1 came.", "I like [her]1 book.", "I like Jane Smith's book."),
+        ("[Republican Gov. Greg Abbott]1 came.", "[He]1 sat.", "Greg Abbott sat."),
+        ("[World No. 1 Iga Swiatek]1 came.", "[She]1 sat.", "Iga Swiatek sat."),
+        ("[Chipmaker Nvidia]1 grew.", "I like [its]1 chips.", "I like Nvidia's chips."),
+        ("I like [retail giant Walmart]1.", "[It]1 grew.", "Walmart grew."),
+        ("[The young Mozart]1 toured.", "[He]1 died in 1791.", "Mozart died in 1791."),
+        ("[The veteran Serb]1 won.", "[He]1 sat.", "The veteran Serb sat."),
+        ("[The young Frenchman]1 won.", "[He]1 sat.", "The young Frenchman sat."),
+        ("[Another man]1 came.", "[He]1 sat.", "This man sat."),
+        ("Chop [1 large onion]1.", "Fry [it]1.", "Fry the large onion."),
+        ("[The Zephyr™ fan]1 is quiet.", "[It]1 turns.", "The Zephyr™ fan turns."),
         ("[Employees in Ohio]1 left.", "[Their]1 boss sat.", None),
     ],
 )
@@ -114,6 +128,7 @@ def test_a_name_is_cut_from_its_mention(first, marked, replaced):
         ("[Local farmers]1 protested.", "We saw [them]1.", "We saw local farmers."),
         ("[Democrats]1 protested.", "We saw [them]1.", "We saw Democrats."),
         ("[French farmers]1 protested.", "We saw [them]1.", "We saw French farmers."),
+        ("[Seller]1 agrees.", "We pay [its]1 costs.", "We pay Seller's costs."),
         ("[Rose]1 rose.", "We saw [her]1.", "We saw Rose."),
         ("[Figure 2]1 has a figure.", "See [it]1.", "See Figure 2."),
         ("[Apple]1 fell.", "[It]1 is big. We like [it]1.", "Apple is big. We like it."),
@@ -168,10 +183,53 @@ def test_capitals_and_stops(first, marked, replaced):
         ("[She]1's been late.", "Nora has been late."),
         ("[She]1's lost the key.", "Nora has lost the key."),
         ("[She]1's lost.", None),
+        ("[She]1's paid a fixed salary.", None),
+        ("[She]1's seen every Monday.", None),
+        ("[She]1's known for a novel.", "Nora is known for a novel."),
+        ("[She]1's written to Tom.", None),
+        ("I told [[her]1 I]2'd call.", "I told Nora I'd call."),
+        ("We informed [[her]1 payment]2 was late.", None),
+        ("We informed [[her]1 lawyer]2.", "We informed Nora's lawyer."),
+        ("I reminded [her]1 deadlines matter.", None),
+        ("We hired [her]1 full time.", None),
+        ("I like [her]1 part-time job.", "I like Nora's part-time job."),
+        ("I left [her]1 messages.", None),
+        ("I left [her]1 house.", "I left Nora's house."),
     ],
 )
 def test_her_and_contractions(marked, replaced):
     check("[Nora]1 writes.", marked, replaced)
+
+
+@pytest.mark.parametrize(
+    "marked, replaced",
+    [
+        ("[It]1's sent every Monday.", "The tool is sent every Monday."),
+        ("[It]1's written in Rust.", "The tool is written in Rust."),
+        ("[It]1's written the file.", "The tool has written the file."),
+        ("[It]1's updated every night.", None),
+        ("[It]1's assigned a port.", None),
+        ("[It]1's risen by half.", None),
+        ("We made [it]1.", None),
+    ],
+)
+def test_a_passive_does_not_become_a_perfect(marked, replaced):
+    check("[The tool]1 is new.", marked, replaced)
+
+
+@pytest.mark.parametrize(
+    "marked, is_replaced",
+    [
+        ("[Our tool]1 is sold in forty countries and\n[it]1 has won awards.", True),
+        ("[Your order]1 has shipped.\n\n[It]1 will come on Monday.", True),
+        ("[My order]1 has shipped.\n[It]1 will come on Monday.", False),
+        ("Where is [my order]1?\n\n[It]1 will come on Monday.", False),
+        ("[My order]1 has shipped.\n\nWill [it]1 come on Monday?", False),
+        ("- [My order]1 has shipped.\n\n- [It]1 will come on Monday.", False),
+    ],
+)
+def test_a_line_break_changes_the_speaker_only_where_one_could_change(marked, is_replaced):
+    assert bool(annotated(marked, "en").rewrite().edits) == is_replaced
 
 
 @pytest.mark.parametrize(

@@ -2,22 +2,27 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterator
-from itertools import pairwise
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from fairseq_coref.documents.builder import check_layout
 from fairseq_coref.documents.layouts import read_layout
 from fairseq_coref.documents.layouts.blocks import Block, Kind, Piece, Syntax
+from fairseq_coref.documents.layouts.html import HTML_SYNTAX
 from fairseq_coref.documents.text import CharSpan, align_words, segment
+from fairseq_coref.languages import LANGUAGES
 
 ATOM = "\ufffc"
 _AROUND_CODE = re.compile(r"</?\w+(?:\s[^<>]*)?>|`")
+_SHORT_CODE = re.compile(r"`[^`|\s]{1,40}`|<code>[^<>|\s]{1,40}</code>")
+STAND_IN = re.compile(rf"X{ATOM}(\d+){ATOM}")
 _TELLING_TAG = re.compile(r"(?i)<(sup|sub|del|s)\b|~")  # without it, its text would mean something else
 _SMALL_DIGITS = {
     name: str.maketrans("0123456789", digits) for name, digits in {"sup": "⁰¹²³⁴⁵⁶⁷⁸⁹", "sub": "₀₁₂₃₄₅₆₇₈₉"}.items()
 }
-_ATOM_CHARS = 40  # of code or an address, that a name shows
+_ATOM_CHARS = 40  # of code or an address, that a word or a name shows
 
 
 class _Part(NamedTuple):
@@ -45,32 +50,43 @@ class Prose:
         self._chars = [part.start_char for part in self._parts]
         self.text = "".join(part.text for part in self._parts)
 
-    @property
+    @cached_property
     def readable(self) -> str:
-        """`text` as a model reads it: each piece of code and each address is the word "X"."""
-        return self.text.replace(ATOM, "X")
+        """`text` as a model reads it: each piece of code and each address is one word."""
+        return self._spelled(0, len(self.text), _as_word)
 
     def cut(self, language: str | None, cut_chars: Collection[int] = ()) -> tuple[list[str], list[int], list[CharSpan]]:
         """The words, each sentence's first word, and the words' spans in the source. None runs over a cut."""
-        text = self.readable
-        spans, starts = segment(text, language, {self.places(char, char)[0] for char in cut_chars}, has_own_lines=False)
-        return [text[start:end] for start, end in spans], starts, [self.chars(*span) for span in spans]
+        text, cuts = self.text.replace(ATOM, "X"), {self.places(char, char)[0] for char in cut_chars}
+        spans, starts = segment(text, language, cuts, has_own_lines=False)
+        return [self._spelled(*span, _as_word) for span in spans], starts, [self.chars(*span) for span in spans]
 
     def align(self, words: list[str]) -> list[CharSpan] | None:
         """Each word's span in the source, or None unless the words spell out the prose."""
-        spans = align_words(self.readable, words) if all(words) else None
-        return None if spans is None else [self.chars(*span) for span in spans]
+        if not all(words) or (spans := align_words(self.readable, words)) is None:
+            return None
+        ends = list(accumulate(len(self._spelled(place, place + 1, _as_word)) for place in range(len(self.text))))
+        places = [(bisect_right(ends, start), bisect_left(ends, end) + 1) for start, end in spans]
+        is_apart = all(one[1] <= other[0] for one, other in pairwise(places))
+        return [self.chars(*span) for span in places] if is_apart else None
 
     def quoted(self, start_char: int, end_char: int) -> str:
         """The prose within a stretch of the source, with code and addresses in backticks."""
+        return self._spelled(*self.places(start_char, end_char), "`{}`".format)
 
-        def spelled(place: int) -> str:
-            if self.text[place] != ATOM:
-                return self.text[place]
-            code = _AROUND_CODE.sub("", self.source[slice(*self.chars(place, place + 1))])
-            return f"`{' '.join(code.split())[:_ATOM_CHARS]}`"
+    def word_at(self, start: int, end: int) -> str:
+        """For a short piece of code, a stand-in that looks like a name. `written` turns that into the code again."""
+        word = self.text[start:end]
+        is_code = word == ATOM and _SHORT_CODE.fullmatch(self.source, *self.chars(start, end))
+        return f"X{ATOM}{start}{ATOM}" if is_code else word
 
-        return "".join(map(spelled, range(*self.places(start_char, end_char))))
+    def _spelled(self, start: int, end: int, shown: Callable[[str], str]) -> str:
+        def spelled(atom: re.Match[str]) -> str:
+            code = _AROUND_CODE.sub("", self.source[slice(*self.chars(start + atom.start(), start + atom.end()))])
+            return shown(" ".join(code.split())[:_ATOM_CHARS])
+
+        text = self.text[start:end]
+        return re.sub(ATOM, spelled, text) if ATOM in text else text
 
     def places(self, start_char: int, end_char: int) -> CharSpan:
         """The prose within a stretch of the source. It is empty for markup."""
@@ -92,7 +108,9 @@ class Prose:
             return None
         padded = f"{self.source[start_char - 1 : start_char] or chr(10)}{new}{self.source[end_char : end_char + 1]}"
         unsafe = {found.start() for found in syntax.unsafe.finditer(padded, 1)}
-        return "".join(syntax.escape(char) if place in unsafe else char for place, char in enumerate(new, 1))
+        escaped = "".join(syntax.escape(char) if place in unsafe else char for place, char in enumerate(new, 1))
+        written = STAND_IN.sub(lambda code: self.source[slice(*self.chars(int(code[1]), int(code[1]) + 1))], escaped)
+        return None if syntax is HTML_SYNTAX and written.count("`") > escaped.count("`") else written
 
     def is_plain(self, start: int, end: int) -> bool:
         """Whether a word means the same without its markup."""
@@ -113,6 +131,12 @@ class Prose:
             if char == part.start_char < part.end_char
             else place + len(part.text) * (part.end_char > part.start_char)
         )
+
+
+def _as_word(code: str) -> str:
+    """Code such as `it` keeps its backticks, or it would be read as a pronoun."""
+    is_unlike_a_name = not any(map(str.isalnum, code)) or any(each.is_pro_form(code) for each in LANGUAGES.values())
+    return (f"`{code}`" if is_unlike_a_name else code).replace(" ", "_")
 
 
 def _are_unbroken(parts: list[_Part]) -> bool:

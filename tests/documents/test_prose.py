@@ -16,7 +16,7 @@ SOURCES = {
     "a.html": '<script>Eva()</script><h1 id="Eva">Ana &amp; <b>Tom</b></h1>\r\n'
     '<p><a href="Eva">She</a> ran <code>Eva</code> at www.e.va.',
 }
-SENTENCES = [["Ana", "&", "Tom"], ["She", "ran", "X", "at", "X", "."]]
+SENTENCES = [["Ana", "&", "Tom"], ["She", "ran", "Eva", "at", "www.e.va", "."]]
 
 
 @pytest.fixture(autouse=True)
@@ -34,6 +34,11 @@ def test_only_prose_becomes_words_and_offsets_count_in_the_file(name):
     spelled = [document.text[start:end] for start, end in document.char_spans]
     assert spelled[:5] == ["Ana", "&amp;", "Tom", "She", "ran"] and spelled[7] == "www.e.va"
     assert "Eva" in next(read(f"site/{name}", layout="text")).words
+
+
+def test_code_is_one_word_and_never_a_pronoun():
+    document = make_document("Type `it`, `pip install x` or `+`.", layout="markdown")
+    assert document.words == ["Type", "`it`", ",", "pip_install_x", "or", "`+`", "."]
 
 
 def test_a_folder_gives_its_pages_unless_it_holds_a_corpus():

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fairseq_coref.api.rewriting.reading import Reading
 from fairseq_coref.documents import Mention
-from fairseq_coref.documents.prose import ATOM
+from fairseq_coref.documents.prose import ATOM, STAND_IN
 from fairseq_coref.languages.agreement import FEMININE, GENDERS, MASCULINE, PLURAL
 from fairseq_coref.languages.base import Language, Name, Word
 
@@ -71,7 +71,7 @@ class Chooser:
         for name in language.names(words, self._reading.text):
             lower = {word.lower for word in name.words if word.text not in language.acronyms}
             spelled = "".join(word.text for word in name.words)
-            if len(name.words) > MAX_NAME_WORDS or len(spelled) > MAX_NAME_CHARS or ATOM in spelled:
+            if len(name.words) > MAX_NAME_WORDS or len(spelled) > MAX_NAME_CHARS or ATOM in STAND_IN.sub("", spelled):
                 continue
             if any(map(self._has_a_headlines_capital, name.words)) or not all(map(self._reading.is_plain, name.words)):
                 continue

@@ -12,7 +12,9 @@ _QUOTES = frozenset("\"'“”„‘’‚«»「」") | {"``", "''"}
 _READ_WORDS = 40  # of a mention; its name ends long before
 _LONGEST_PRONOUN = 3  # in words; scripts without spaces are cut into characters
 _PART_OF_A_WORD = re.compile(r"[^\W_][-‐/_@\\=.]\Z"), re.compile(r"[-‐/_@\\=][^\W_]|\.[a-z]|\(\)")
-_TURN = re.compile(r"\n|:\s")  # speakers are labelled in too many ways to tell
+_TURN = re.compile(r"\n\s*|:\s")  # speakers are labelled in too many ways to tell
+_MARKED_LINE = re.compile(r"\n[ \t]*[-–—>*•]")
+_STATEMENTS = re.compile(r"[^\W\d_][^?:]*[.!]\s*")
 _FIXED_LINE = re.compile(  # a heading is the address of its links, and an indented line may be code
     r"(?m)^(?: {0,3}#{1,6} |(?:\t| {2})(?=.*(?:\w\(|\s[-+=!]?=\s))|(?:\t| {2})\s*+(?:for|while|if) (?=.*:\r?$)).*"
 )
@@ -30,7 +32,7 @@ class Reading:
         self._find_words(document)
         text, starts = self.prose.text, [*(start for start, _ in self.places), len(self.prose.text)]
         self.words = [
-            Word(text[start:end], text[end : starts[index + 1]], index)
+            Word(self.prose.word_at(start, end), text[end : starts[index + 1]], index)
             for index, (start, end) in enumerate(self.places)
         ]
         self._mark_sentences(document, starts)
@@ -113,10 +115,29 @@ class Reading:
             if tags and _PENN_TAG.fullmatch(tags[index]):
                 word.tag = tags[index]
 
+    def _turns(self) -> list[int]:
+        """The places where another may begin to speak: not within a sentence, nor between paragraphs of statements."""
+        text, turns = self.prose.text, []
+        starts = {start for (start, _), word in zip(self.places, self.words, strict=True) if word.is_sentence_start}
+        gaps = [
+            gap
+            for gap in _TURN.finditer(text)
+            if gap[0][0] == ":" or gap.end() in starts or not text[gap.end() : gap.end() + 1].isalpha()
+        ]
+        edges = [0, *(gap.end() for gap in gaps), len(text)]
+        for gap, before, after in zip(gaps, edges, edges[2:], strict=False):
+            is_plain = all(_STATEMENTS.fullmatch(text, *span) for span in ((before, gap.end()), (gap.end(), after)))
+            if not (is_plain and gap[0].count("\n") > 1) or self._is_marked(gap):
+                turns.append(gap.start())
+        return turns
+
+    def _is_marked(self, gap: re.Match[str]) -> bool:
+        """Whether the line after it opens with a dash or the like, which is no part of the prose."""
+        return bool(_MARKED_LINE.search(self.prose.source, *self.prose.chars(gap.start() - 1, gap.end() + 1)))
+
     def _voices(self, document: Document) -> list[tuple[object, int]]:
         """For each word, who says it: its speaker or else its line, and its quotation's number, or 0 outside any."""
-        turns = [found.start() for found in _TURN.finditer(self.prose.text)]
-        voices, quotation = list[tuple[object, int]](), 0
+        turns, voices, quotation = self._turns(), list[tuple[object, int]](), 0
         for word, index in zip(self.words, self._indices, strict=True):
             if word.text in _QUOTES:
                 is_glued = word.index > 0 and not self.words[word.index - 1].space

@@ -37,7 +37,7 @@ class Lettering:
             self._follow_misc(document.original.columns().get("MISC"))
 
     def _prose(self, source: str, char_spans: list[tuple[int, int]]) -> tuple[str, list[tuple[int, int]]]:
-        """The text without its markup, and the words' places there. Code is shown, though the model read "X"."""
+        """The text without its markup, and the words' places there. Code is shown in backticks."""
         from fairseq_coref.documents.prose import ATOM, Prose  # slow, and most corpora come tokenised
 
         prose = Prose(source, self.document.layout)

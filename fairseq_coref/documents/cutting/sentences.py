@@ -28,7 +28,7 @@ _FINAL = regex.compile(rf"{_MARK}+")
 _IN_MARKUP = regex.compile(_NO_MARK)
 _GREEK_QUESTION = regex.compile(r"(?<=\p{Greek});(?=\W{1,4}\p{Greek})")
 _CLINGING = regex.compile(
-    rf"(?:[^\S\r\n]*+(?:(?!{_NO_MARK}){_MARK}|{markup.FOOTNOTE}|(?=\p{{Emoji_Presentation}})\X|[:;]-?[()D]++(?!\w)"
+    rf"(?:[^\S\r\n]*+(?:(?!{_NO_MARK}|(?<=\s)\.\w){_MARK}|{markup.FOOTNOTE}|(?=\p{{Emoji_Presentation}})\X|[:;]-?[()D]++(?!\w)"
     rf"|(?:[\p{{Pe}}”»]|'')(?!\w))"
     rf"|\s*+{markup.CLOSING_TAG}|<sup>.{{1,30}}?</sup>|{markup.LINK_TARGET}|{markup.SUPERSCRIPT}|&(?:quot|rdquo);"
     rf"|{markup.CITED_PAGES}|{markup.WIKI_NOTE}"

@@ -43,7 +43,13 @@ def rewritten(source, name, layout):
         ),
         ("markdown", "The **old** [town](/a)", "The **old** [town](/a) fell. We saw it.", "We saw the old town."),
         ("markdown", "The old\n> town", "> The old\n> town fell. We saw it.", "We saw the old town."),
-        ("markdown", "The `cat` tool", "The `cat` tool fell. We saw it.", "We saw it."),
+        ("markdown", "The `cat` tool", "The `cat` tool fell. We saw it.", "We saw the `cat` tool."),
+        ("markdown", "`a_b()`", "`a_b()` fell. Its value is 1.", "`a_b()`'s value is 1."),
+        (None, "`cat`", "`cat` fell. It is old.", "`cat` is old."),
+        ("html", "The <code>a</code> tag", "<p>The <code>a</code> tag fell. It sat.", "The <code>a</code> tag sat."),
+        ("markdown", "The `a|b` tool", "The `a|b` tool fell. We saw it.", "We saw it."),
+        ("markdown", "The `cat` tool", "The `cat` tool fell.\n\n<p>We saw it.</p>", "We saw it.</p>"),
+        ("markdown", "The www.a.org site", "The www.a.org site fell. We saw it.", "We saw it."),
         ("markdown", "Tom", "Tom came. **He**'d left.", "**Tom** had left."),
         ("markdown", "AT&T", "AT&T fell.\n\n| A | B |\n|---|---|\n| its rate | 2 |", "| AT&T's rate | 2 |"),
         (
@@ -75,7 +81,7 @@ def test_a_name_is_escaped_for_its_place():
 def test_a_document_with_a_layout_has_the_words_of_its_prose():
     source = '<p class="a">Tom&#39;s <b>dog</b> ran <code>rm -r</code>.</p><style>p {}</style><p>It sat'
     document = make_document(source, layout="html", language="en")
-    assert document.sentences == [["Tom", "'s", "dog", "ran", "X", "."], ["It", "sat"]]
+    assert document.sentences == [["Tom", "'s", "dog", "ran", "rm_-r", "."], ["It", "sat"]]
     assert [source[start:end] for start, end in document.char_spans[1:5]] == [
         "&#39;s",
         "dog",

@@ -1,5 +1,6 @@
 """The choice of each entity's main mention."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple, TypeVar
 
@@ -11,6 +12,7 @@ from fairseq_coref.languages.base import NAME_PARTICLES, POSSESSIVE_MARKS, Langu
 _NAME, _NAME_WITH_ARTICLE, _DESCRIPTION, _PRONOUN, _UNSPOKEN = range(5)  # the kinds of mention, best first
 _READ_WORDS = 40  # of a mention; its kind shows long before
 _ABOUT_EQUAL = 0.97
+_WEIGHED_PRONOUNS = 50  # of an entity; it keeps the time linear
 _Key = TypeVar("_Key")
 
 
@@ -19,7 +21,7 @@ def main_mentions(
 ) -> list[Mention]:
     """For each entity: its commonest name, else its commonest description, else its commonest pronoun, else a zero.
 
-    `votes` says how much each mention counts, by default 1. Of mentions that are about equal, the first is taken.
+    `votes` says how much each predicted mention counts. Of forms that are about equal, the first is taken.
     """
     language, starts = language or language_of(document), spoken_starts(document)
     mains = []
@@ -28,8 +30,24 @@ def main_mentions(
         forms = _best_forms(document, sorted(overt or entity.mentions), language, starts)
         counts = {mention: 1.0 if votes is None else votes.get(mention, 0.0) for mention in entity.mentions}
         form = _first_of_the_best({text: sum(map(counts.__getitem__, form.all)) for text, form in forms.items()})
-        mains.append(_first_of_the_best({each: counts[each] for each in forms[form].plain or forms[form].all}))
+        alike = forms[form].plain or forms[form].all
+        pronouns = [each for each in overt if _is_third_person(document, each, language)] if votes else []
+        if len(alike) > 1 and pronouns and alike[0] not in pronouns:
+            mains.append(_amid(pronouns, alike))
+        else:
+            mains.append(_first_of_the_best({each: counts[each] for each in alike}))
     return mains
+
+
+def _is_third_person(document: Document, mention: Mention, language: Language) -> bool:
+    is_word = mention.first_word == mention.last_word
+    return is_word and document.words[mention.first_word].lower() in language.replaceable
+
+
+def _amid(pronouns: list[Mention], alike: list[Mention]) -> Mention:
+    """Of mentions with the same words, the one nearest to the pronouns. The fewest links lie between it and them."""
+    places = [pronoun.first_word for pronoun in pronouns[:: 1 + len(pronouns) // _WEIGHED_PRONOUNS]]
+    return min(alike, key=lambda each: sum(math.log1p(abs(place - each.first_word)) for place in places))
 
 
 class _Form(NamedTuple):
@@ -45,7 +63,7 @@ def _best_forms(document: Document, mentions: list[Mention], language: Language,
     for mention in mentions:
         indices = [index for index in mention.word_indices[:_READ_WORDS] if index not in document.empty_words]
         phrases[mention] = [Word(_as_written(document, index), is_sentence_start=index in starts) for index in indices]
-    cores = {mention: language.core(phrase) for mention, phrase in phrases.items()}
+    cores = {mention: language.naming_part(phrase) for mention, phrase in phrases.items()}
     kinds = {mention: _kind(core, language) for mention, core in cores.items()}
     possessives = {_spelled(phrase) + mark for phrase in phrases.values() for mark in ("s", "ns", *POSSESSIVE_MARKS)}
     best_kind, forms = min(kinds.values()), dict[str, _Form]()

@@ -153,6 +153,10 @@ class Language:
         """Whether a mention looks like nothing that `it` stands for."""
         return False
 
+    def in_usual_case(self, sentence: str) -> str:
+        """One that is in capitals, with as many characters. Unchanged where the language's words are not known."""
+        return sentence
+
     def names(self, mention: list[Word], text: Text) -> Iterator[Name]:
         """What a mention offers to stand for a pronoun, the best first."""
         phrase = self._with_its_article(self.core(mention), text)
@@ -208,6 +212,10 @@ class Language:
         while end > 1 and lower[end - 1] in (",", *POSSESSIVE_MARKS):
             end -= 1
         return phrase[:end]
+
+    def naming_part(self, phrase: list[Word]) -> list[Word]:
+        """What a mention calls its entity: a proper name that stands beside a description, or else its core."""
+        return self.core(phrase)
 
     @cached_property
     def _after_head(self) -> re.Pattern[str]:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fairseq_coref import Resolver, Result, export
+from fairseq_coref import Resolver, Result, export, list_entities
 from fairseq_coref.api.confidence import Confidence
 from fairseq_coref.api.dialogue import respect_speakers
 from fairseq_coref.api.regrouping import regroup
@@ -35,6 +35,21 @@ def regrouped(marked, speakers=None, **options):
     options = Options(**options)
     prediction = regroup(respect_speakers(predicted(marked, speakers), options), options)
     return Result(prediction.document, *Confidence({}, Path())(prediction))
+
+
+def test_two_pronouns_are_no_mention():
+    result = regrouped("I told [Ana]1 that . I told [her I]1 would ask [her]1 , and [she herself]1 came .")
+    assert [each.text for each in result.mentions] == ["Ana", "her", "she herself"]
+
+
+def test_the_main_mention_is_the_name_nearest_to_the_pronouns():
+    (entity,) = regrouped("[Ana]1 came . We ate all day . [Ana]1 left , and [she]1 took [her]1 hat .").entities
+    assert entity.main == entity.mentions[1]
+
+
+def test_a_name_beside_a_description_names_the_entity():
+    result = regrouped("[World No. 1 Novak Djokovic]1 won . [The Serb]1 left , and [the Serb]1 slept .")
+    assert [(row.name, row.other_names) for row in list_entities(result)] == [("Novak Djokovic", {"The Serb": 2})]
 
 
 @pytest.mark.parametrize(

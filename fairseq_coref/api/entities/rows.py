@@ -92,7 +92,7 @@ class _Lister:
         document = self._result.document
         indices = mention.word_indices[:_READ_WORDS]
         spoken = [Word(document.words[index], index=index) for index in indices if index not in document.empty_words]
-        return self._language.core(spoken)
+        return self._language.naming_part(spoken)
 
     def _text(self, phrase: list[Word]) -> str:
         """As in the prose, on one line, without what lies between a mention's parts."""

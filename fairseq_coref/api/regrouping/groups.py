@@ -60,7 +60,8 @@ def regroup(prediction: Prediction, options: Options) -> Prediction:
     if language.naming is None or not document.entities:
         return prediction
     reader = NameReader(document, language, language.naming)
-    links = {mention: evidence.links[mention] for entity in document.entities for mention in entity.mentions}
+    mentions = (mention for entity in document.entities for mention in entity.mentions)
+    links = {m: evidence.links[m] for m in mentions if options.given_mentions or not reader.is_two_pronouns(m)}
     named = {mention: name for mention in links if (name := reader.name_of(mention))}
     genders = {mention: gender for mention in links if mention not in named and (gender := reader.gender_of(mention))}
     is_long = len(document.words) > options.window_words
@@ -127,9 +128,10 @@ def _join_by_links(groups: _Groups, links: Links, entities: list[Entity]) -> Non
         if best := next((other for other in links[mention] if other in links), None):
             groups.join(mention, best)
     for entity in entities:  # a speaker's "I" may hold two parts together with no link
-        for mention in entity.mentions:
-            if not links[mention]:
-                groups.join(mention, entity.mentions[0])
+        mentions = [mention for mention in entity.mentions if mention in links]
+        for mention in mentions:
+            if not any(other in links for other in links[mention]):
+                groups.join(mention, mentions[0])
 
 
 def _join_by_bearer(groups: _Groups, bearer_of: Mapping[Mention, Bearer], is_long: bool) -> dict[Mention, Mention]:

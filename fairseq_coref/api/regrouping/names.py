@@ -76,6 +76,14 @@ class NameReader:
             return naming.titles.get(_plain(before[-1]))
         return naming.nouns.get(head)
 
+    def is_two_pronouns(self, mention: Mention) -> bool:
+        """As in "told her I would": the network may take them for one mention."""
+        if mention.last_word != mention.first_word + 1:
+            return False
+        first, second = (self._words[word] for word in (mention.first_word, mention.last_word))
+        is_personal = second == "I" or second in self._language.replaceable or second in self._language.of_speakers
+        return is_personal and second != "mine" and first.lower() in self._language.replaceable
+
     @cached_property
     def runs(self) -> dict[Mention, Name]:
         """Every longest run of capitalised words that could be a name, be it a mention or not."""

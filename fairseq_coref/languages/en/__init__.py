@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 
 from fairseq_coref.languages.agreement import FEMININE, MASCULINE, NEUTER, PLURAL, by_word
-from fairseq_coref.languages.base import Language, Name, Spell, Text, Word, word_set
+from fairseq_coref.languages.base import POSSESSIVE_MARKS, Language, Name, Spell, Text, Word, word_set
+from fairseq_coref.languages.en.capitals import in_usual_case
+from fairseq_coref.languages.en.inner_names import name_within
 from fairseq_coref.languages.en.lexicon import PREPOSITIONS
 from fairseq_coref.languages.en.names import names
 from fairseq_coref.languages.en.people import NAMING
@@ -26,6 +28,14 @@ class English(Language):
         """A plural, or a verb."""
         is_verb = phrase.isalpha() and phrase.islower() and previous_word.lower().replace("’", "'") in _BEFORE_VERBS
         return is_verb or bool(_PLURAL.search(self.head(phrase)))
+
+    def in_usual_case(self, sentence: str) -> str:
+        return in_usual_case(sentence)
+
+    def naming_part(self, phrase: list[Word]) -> list[Word]:
+        has_capital = any(word.is_capitalised for word in phrase[1:]) and not self._is_list(phrase)
+        inner = name_within(phrase[:-1] if phrase[-1].text in POSSESSIVE_MARKS else phrase) if has_capital else None
+        return inner.words if inner else self.core(phrase)
 
     def names(self, mention: list[Word], text: Text) -> Iterator[Name]:
         return names(mention, text)

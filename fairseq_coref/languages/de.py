@@ -250,6 +250,11 @@ class GermanChoice(PronounChoice):
         """A singular may become a plural, as "the news" becomes "die Nachrichten". No feminine ends like that."""
         return PLURAL if gender == FEMININE and noun.endswith("en") else gender
 
+    def words_ahead(self, text: str, form: Form) -> int:
+        """Not as far as a possessive, which may have to change with it: "Es hat seinen", but "Sie hat ihren"."""
+        ahead = re.findall(r"[^ ]+", text[form.end_char :])[: super().words_ahead(text, form)]
+        return next((place for place, word in enumerate(ahead) if word in _HIS | _HER), len(ahead))
+
     def accounts_for(self, english: str, form: Form, text: str) -> bool:
         """At the start of a sentence, any "Sie" or "Ihr" may be the polite one."""
         may_be_polite = english in ("you", "your") and text.startswith(("Sie", "Ihr"), form.start_char)

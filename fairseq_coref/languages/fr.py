@@ -1,6 +1,7 @@
 """French. Rewriting replaces subjects and "eux": clitics and possessives would need more grammar."""
 
 import re
+from collections.abc import Iterator
 
 from fairseq_coref.languages.agreement import FEMININE, MASCULINE, NEUTER, PLURAL, Agreement, by_word
 from fairseq_coref.languages.base import Language, Spell, Word, Words, word_set
@@ -41,11 +42,19 @@ _BEFORE_INFINITIVE = "|".join(
     rf"(?<=\b{word} )"
     for word in """pas peux peut pouvez pouvons peuvent pourriez pourrais pourrait pourrez pu veux veut voulez voulais
     veuillez dois doit devez devons devriez devrais devrait dû vais va vas allez allons faut
-    pour sans et puis""".split()
+    pour sans et puis ensuite,""".split()
 )
 _NO_INFINITIVE = (  # nouns that end like one
     r"\w*(?:ier|[^v]oir|aire)\b(?<!\bfaire)(?<!fier)(?<!lier)(?<!copier)"
     r"|(?:dîner|déjeuner|danger|fer|mer|loyer|foyer|cancer|plaisir|souvenir|désir|cuir|tir|cadre|poudre|foudre|lettre)\b"
+)
+_PREPOSITIONS = "à avec chez contre dans de derrière devant entre par pour sans sous sur vers".split()
+_AFTER_PREPOSITION = "|".join([r"(?<=\bd['’])", *(rf"(?<=\b{word} )" for word in _PREPOSITIONS)])
+_STRESSED = {"il": "lui", "ils": "eux"}
+_PARTICIPLE = (  # it agrees with the "l'" before it
+    r"\bl['’](?:ai|as|a|avons|avez|ont|avai[st]|avions|aviez|avaient) (?:(?:pas|jamais|déjà|bien|toujours|aussi) )*"
+    r"(?!été|pu\b|aussi|ici\b|ainsi|depuis|ensuite|mais\b)\w+(?:é|(?<![aeoq])u|(?<![aou])i|(?<![ao])is|[ra]it|uit|ert)e?\b"
+    r"(?! \w+(?:er|ir|dre|ire|ttre)\b)"
 )
 
 AGREEMENT = Agreement(
@@ -68,12 +77,29 @@ AGREEMENT = Agreement(
 
 
 class FrenchChoice(PronounChoice):
+    def forms(self, text: str) -> Iterator[Form]:
+        """A stressed form counts as its subject form, and a participle after "l'" as "l'é" or "l'ée"."""
+        for form in super().forms(text):
+            if form.word.startswith("l'"):
+                yield form._replace(word="l'ée" if form.word.endswith("e") else "l'é")
+            else:
+                yield form._replace(word="il") if form.word == "lui" else form
+
+    def accounts_for(self, english: str, form: Form, text: str) -> bool:
+        is_stressed = text[form.start_char : form.end_char] == "lui"
+        return english == "him" if is_stressed else super().accounts_for(english, form, text)
+
     def words_ahead(self, text: str, form: Form) -> int:
         """The verb, which keeps "Elle" from growing into "Elles". After "est-il" the next word may have to agree."""
         return 0 if text[: form.start_char].endswith("-") else 1
 
     def start_with(self, text: str, form: Form, word: str) -> str:
-        """ "Que" loses its vowel before "il" and "elle", and "si" before "il" alone."""
+        """ "Que" loses its vowel before "il" and "elle", and "si" before "il" alone. After "avec", "il" is "lui"."""
+        if word.startswith("l'"):
+            return text[: form.end_char].removesuffix("e") + "e" * word.endswith("e")
+        if re.compile(_AFTER_PREPOSITION, re.IGNORECASE).match(text, form.start_char):
+            start = text[: form.start_char] + _STRESSED.get(word, word)
+            return re.sub(r"(?i)\b(d)(?:e |['’])(?=\w+$)", r"\1e " if word == "il" else r"\1'", start)
         start = re.sub(r"(?i)\b((?:lors|puis)?qu)e (?=(?:il|elle)$)", r"\1'", super().start_with(text, form, word))
         start = re.sub(r"(?i)\b(s)(?:i (?=ils?$)|['’](?=elles?$))", r"\1'" if word[0] == "i" else r"\1i ", start)
         return start + " " * form.word.endswith("'")
@@ -85,19 +111,21 @@ PRONOUN_CHOICE = FrenchChoice(
         Paradigm("it", {"c'": (NEUTER,), "il": (MASCULINE,), "elle": (FEMININE,)}, ("c'",), needs_adjective=True),
         Paradigm("it", by_word({"c' ce ça cela": (NEUTER,)})),  # these stay, but account for an "it"
         Paradigm("it", {"le": (MASCULINE, NEUTER), "la": (FEMININE,)}),
+        Paradigm("it", {"l'é": (MASCULINE, NEUTER), "l'ée": (FEMININE,)}),
         Paradigm("they", {"ils": (MASCULINE, NEUTER), "elles": (FEMININE,)}),
     ],
     rivals={
         **dict.fromkeys(("he", "there"), word_set("il")),
         **dict.fromkeys(("this", "that"), word_set("c' ce ça cela")),
-        "him": word_set("le"),
+        "him": word_set("le l'é"),
         "she": word_set("elle"),
-        "her": word_set("elle la"),
+        "her": word_set("elle la l'é l'ée"),
         "them": word_set("elles"),
     },
     pattern=re.compile(
         r"\b(?:ils?|elles?|ça|cela)\b(?!-m| (?:n['’])?y a| (?:ne )?faut)|\bc['’]|(?<!-)\bce(?= (?:n['’]|sera|fut))"
         rf"|(?:{_AFTER_SUBJECT}|(?<=\w-))l[ea]\b(?!-)|(?:(?<=\bde )|(?<=\bà ))le\b"
+        rf"|(?:{_AFTER_PREPOSITION})lui(?=[.,;!?]|$| (?:et|mais|chaque|tous|toute|dans|pour|à|en|au)\b)|{_PARTICIPLE}"
         rf"|(?:{_BEFORE_INFINITIVE})l[ea](?= (?!{_NO_INFINITIVE})\w+(?:er|ir|dre|[ai]ire|ttre)\b)",
         re.IGNORECASE,
     ),

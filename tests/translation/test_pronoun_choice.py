@@ -82,10 +82,31 @@ def chosen(sources, targets, code="de", resolver=None, clusters=None):
         ("fr", "It is a gift.", "C'est un cadeau.", "C'est un cadeau."),
         ("fr", "It is needed.", "Il faut cela.", "Il faut cela."),
         ("fr", "I can't find it.", "Je ne peux pas le trouver ici.", "Je ne peux pas la trouver rouge…"),
+        ("fr", "I play with it.", "Je joue avec lui.", "Je joue avec elle."),
+        ("fr", "I will speak of it.", "Je vais parler de lui.", "Je vais parler d'elle. rouge…"),
+        ("fr", "I see it with him.", "Je vois ça avec lui.", "Je vois ça avec lui."),
+        ("fr", "I did not sell it today.", "Je ne l'ai pas vendu ce matin.", "Je ne l'ai pas vendue ce rouge…"),
+        ("fr", "I saw it fall.", "Je l'ai vu tomber.", "Je l'ai vu tomber."),
+        ("fr", "It is red, so I go.", "C'est rouge, donc je pars.", "Elle est rouge, donc je pars."),
     ],
 )
 def test_a_pronoun_agrees_with_the_lamp(code, source, plain, right):
     assert chosen(["A lamp fell.", source], ["Eine Lampe fiel.", plain], code) == ["Eine Lampe fiel.", right]
+
+
+@pytest.mark.parametrize(
+    "plain, word, start",
+    [("avec elle.", "il", "avec lui"), ("près d'elle", "il", "près de lui"), ("pour elles", "ils", "pour eux")],
+)
+def test_french_has_stressed_forms_after_a_preposition(plain, word, start):
+    choice = language("fr").pronoun_choice
+    assert choice.start_with(plain, next(choice.forms(plain)), word) == start
+
+
+def test_a_german_pronoun_is_not_scored_with_a_possessive_that_must_follow_it():
+    choice = language("de").pronoun_choice
+    texts = ("Sie hat ihren Sitz hier.", "Sie hat den Sitz hier.")
+    assert [choice.words_ahead(text, next(choice.forms(text))) for text in texts] == [1, 2]
 
 
 def test_french_plurals_agree():

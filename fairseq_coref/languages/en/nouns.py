@@ -37,7 +37,8 @@ _IDENTIFYING = re.compile(
     re.IGNORECASE,
 )
 _DESCRIBING = re.compile(
-    rf"{_IT_IS} (\w+)(?: ?[.!]|,? (?:and|but)\b|$| (?:for|today|now|enough|than)\b(?!.*\b(?:to|that)\b))", re.IGNORECASE
+    rf"{_IT_IS} (\w+)(?: ?[.!]|,? (?:and|but)\b|, so\b|$| (?:for|today|now|enough|than)\b(?!.*\b(?:to|that)\b))",
+    re.IGNORECASE,
 )
 _PRESENTING = re.compile(
     r"(?:this|that)(?: is| was| ?['’]s) ((?:an?|the|my|your|our|his|her|their) [\w'’ -]+)", re.IGNORECASE

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import regex
 
 from fairseq_coref.augment.subwords.models import UNKNOWN_MARK, Subwords, Tokenizer
-from fairseq_coref.augment.subwords.spelling import is_word
 from fairseq_coref.documents.layouts.patterns import PLACEHOLDER, TAG, UNSPACED
+from fairseq_coref.languages.word_lists import is_word
 
 _NUMBER = r"\p{N}+(?:[.,]\p{N}+)*+(?!\p{L})"
 # What is kept whole if one of its characters is.

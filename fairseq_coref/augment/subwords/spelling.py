@@ -8,6 +8,7 @@ import regex
 
 from fairseq_coref import languages
 from fairseq_coref.augment.subwords.models import UNKNOWN_MARK, Tokenizer
+from fairseq_coref.languages.word_lists import is_word
 
 _WORD = regex.compile(rf"[\p{{L}}\p{{M}}{UNKNOWN_MARK}]+")
 _LETTERS = [
@@ -15,16 +16,6 @@ _LETTERS = [
 ]
 _MAX_GUESSES = 2000  # for one word
 _MIN_STEM = 4  # letters
-
-
-def is_word(word: str, language: str) -> bool:
-    """Whether the language's word list has it, in any case. A language without a list has no words."""
-    import simplemma
-
-    try:
-        return any(simplemma.is_known(form, languages.language(language).code) for form in {word, word.capitalize()})
-    except ValueError:
-        return False
 
 
 class Speller:

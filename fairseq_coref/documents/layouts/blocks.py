@@ -15,6 +15,9 @@ _SPACE = r"(?:\s|&nbsp;|&\#160;)"
 _SMALL_LETTER = regex.compile(r"\s*+\p{Ll}")
 _BETWEEN_LINKS = regex.compile(r"[\s|/·•»›–—-]*")
 
+_BETWEEN_LABELS = regex.compile(r"(?:[^\S\n]*+\n\s*+)?")
+_NEW_LABEL = regex.compile(r"(?:\s|<[^<>]*+>){0,40}+\p{Lu}\p{L}")
+
 
 class Kind(Enum):
     TEXT = auto()
@@ -66,7 +69,7 @@ class Blocks:
         self.done: list[Block] = []
         self.pieces: list[Piece] = []
         self._open: list[tuple[str, Piece]] = []
-        self._after_link: int | None = None
+        self._closed: tuple[str, int] | None = None  # the name and the end of the last tag, if that closes
 
     def text(self, start: int, end: int) -> None:
         for token in self.syntax.tokens.finditer(self.view, start, end):
@@ -86,12 +89,11 @@ class Blocks:
 
     def open(self, name: str, start: int, end: int, alone: Kind = Kind.POINT) -> None:
         """It is of the kind `alone` unless it is closed."""
-        is_next_link = name == "a" and self._after_link is not None
-        if is_next_link and _BETWEEN_LINKS.fullmatch(self.view, self._after_link, start):  # a menu is no sentence
-            while self.pieces[-1].start_char >= (self._after_link or 0):
+        if self._closed and self._is_next_item(*self._closed, name, start, end):
+            while self.pieces[-1].start_char >= self._closed[1]:
                 self.pieces.pop()
             self.end()
-        self._after_link = None
+        self._closed = None
         self.pieces.append(piece := Piece(alone, start, end))
         if len(self._open) < MAX_NESTING:
             piece.partner = piece  # nothing is joined to it
@@ -99,13 +101,20 @@ class Blocks:
 
     def close(self, name: str, start: int, end: int, text: str = "") -> None:
         self.pieces.append(piece := Piece(Kind.POINT, start, end, text))
-        self._after_link = end if name == "a" else None
+        self._closed = name, end
         for depth in reversed(range(len(self._open))):
             if self._open[depth][0] == name:
                 opener = self._open[depth][1]
                 opener.kind, opener.partner, piece.kind, piece.partner = Kind.OPEN, piece, Kind.CLOSE, opener
                 del self._open[depth:]
                 break
+
+    def _is_next_item(self, closed: str, gap_start: int, name: str, start: int, end: int) -> bool:
+        """A menu is no sentence, and nor are the labels in "<span>Name</span><span>Price</span>"."""
+        if closed == name == "a":
+            return bool(_BETWEEN_LINKS.fullmatch(self.view, gap_start, start))
+        gap = _BETWEEN_LABELS.fullmatch(self.view, gap_start, start)
+        return bool(gap and (not gap[0] or closed == name == "span") and _NEW_LABEL.match(self.view, end))
 
     def line_break(self, start: int, end: int) -> None:
         """One that the writer wanted. The sentence goes on only if a small letter follows."""
@@ -115,7 +124,7 @@ class Blocks:
             self.end()
 
     def forget_tags(self) -> None:
-        self._open, self._after_link = [], None
+        self._open, self._closed = [], None
 
     def end(self) -> None:
         if any(piece.kind in (Kind.TEXT, Kind.CODED) for piece in self.pieces):

@@ -1,4 +1,4 @@
-"""CommonMark with GitHub's tables, footnotes and alerts, and with front matter and formulas."""
+"""CommonMark with GitHub's tables, footnotes and alerts, and with front matter, formulas and MkDocs' admonitions."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -7,6 +7,7 @@ from typing import Any
 import regex
 from markdown_it import MarkdownIt
 from markdown_it.parser_inline import RuleFuncInlineType
+from markdown_it.rules_block import StateBlock, reference
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
@@ -20,10 +21,14 @@ _FRONT_MATTER = regex.compile(
     r"(?s) ?(?:---[ \t]*\n(?! ?\n).*?\n ?(?:---|\.\.\.)|\+\+\+[ \t]*\n.*?\n ?\+\+\+)[ \t]*(?=\n|\Z)"
 )
 _EXTENSION = regex.compile(
-    r"(?P<apart>(?<=^|\n *)(?:\[[ xX]\](?= )|\[![A-Za-z]+\]|\[\^[^\s\[\]]+\]:|(?::::|!!! )[^\n]*)|\{\#[\w-]+\}$)"
+    r"(?P<apart>(?<=^|\n *)(?:\[[ xX]\](?= )|\[![A-Za-z]+\]|:::[^\n]*)|\{\#[\w-]+\}$)"
     r"|(?P<POINT>\[\^[^\s\[\]]+\])"
     rf"|(?P<ATOM>{PLACEHOLDER}|\$\$[^$]++\$\$|\$(?!\s)[^$\n`]++(?<!\s)\$(?!\d)|\[\[[^\[\]\n]++\]\]|(?<!\w):[a-z_]+:(?!\w))"
 )
+_CONTAINER = regex.compile(
+    r"""\[\^[^\s\[\]]+\]:[ \t]*|(?:!!!|\?\?\?\+?) [\w -]*+(?:"(?P<title>.*)"\s*)?$|=== ".*"\s*$"""
+)
+_BOLD_LINE_END = regex.compile(r"(?<=(?:^|\n)[ >]*+\*\*[^*\n]++\*\*)[^\S\n]*+\n\s*+\p{Lu}")
 _CODED = rf"{ENTITY}|\\[!-/:-@\[-`{{-~]"
 _UNSAFE = (
     r"[`\[\]]|(?<!\s)\*|\*(?!\s)|(?<![^\W_])_|_(?![^\W_])|~(?=~)|(?<=~)~|<(?=\S)|&(?=\#?\w+;)|\\(?![^\W_]| )|!(?=\[)"
@@ -74,11 +79,33 @@ def _extension(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _container(state: StateBlock, first: int, stop: int, silent: bool) -> bool:
+    """A footnote, or an admonition or a tab of MkDocs. What is indented below it is prose, not code."""
+    found = _CONTAINER.match(state.src, state.bMarks[first] + state.tShift[first], state.eMarks[first])
+    if not found or state.is_code_block(first):
+        return False
+    if silent:
+        return True
+    state.push("container_open", "", 1).map = [first, first + 1]
+    if found["title"]:
+        title = state.push("inline", "", 0)
+        title.content, title.map = found["title"], [first, first + 1]
+    outer = state.bMarks[first], state.tShift[first], state.sCount[first], state.blkIndent
+    state.blkIndent += 4
+    state.bMarks[first], state.tShift[first], state.sCount[first] = found.end(), 0, state.blkIndent
+    state.md.block.tokenize(state, first, stop)
+    state.bMarks[first], state.tShift[first], state.sCount[first], state.blkIndent = outer
+    state.push("container_close", "", -1)
+    return True
+
+
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH + 2}).enable(["table", "strikethrough"])
     parser.disable(["inline", "text_join", "fragments_join"])
     parser.validateLink = lambda url: True  # type: ignore[method-assign]
+    parser.block.ruler.before("reference", "container", _container, {"alt": ["paragraph", "reference"]})
+    parser.block.ruler.at("reference", reference, {"alt": ["paragraph"]})  # as writers mean it, right below text too
     ruler = parser.inline.ruler
     ruler.after("text", "extension", _extension)
     for name, rule in zip(ruler.get_active_rules(), list(ruler.getRules("")), strict=True):
@@ -159,6 +186,8 @@ class Markdown(Layout):
                 blocks.open(token.tag, start, end)
             elif token.nesting < 0 and token.markup != "autolink":
                 blocks.close(token.tag, start, end, token.meta.get("text", ""))
+                if token.type == "strong_close" and _BOLD_LINE_END.match(blocks.view, end, stop):
+                    blocks.end()
             else:
                 blocks.add({"image": Kind.PICTURE, "POINT": Kind.POINT}.get(token.type, Kind.ATOM), start, end)
         elements.text(done, stop)

@@ -268,6 +268,7 @@ def _misfit(original: str, at: int, text: str, place: int) -> int:
 
 
 def _escaped(sentence: Sentence, before: str, text: str, after: str) -> str:
+    text = text.upper() if sentence.is_in_capitals else text
     chars = list(text)
     for found in sentence.syntax.unsafe.finditer(before + text + after):
         if 0 < found.start() <= len(text):

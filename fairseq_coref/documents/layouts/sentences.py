@@ -9,7 +9,9 @@ from typing import NamedTuple
 import regex
 
 from fairseq_coref.documents.layouts.blocks import Block, Kind, Piece, Syntax
-from fairseq_coref.documents.text import language_code, segment
+from fairseq_coref.documents.text import segment
+from fairseq_coref.languages import language
+from fairseq_coref.languages.word_lists import is_word
 
 _INNER_STOP = regex.compile(r"[\p{Sentence_Terminal}…།;\u037e]\W*+\w")
 _BROKEN_START = regex.compile(r"(?r)(\p{L}+)[-‐\xad]\Z")
@@ -36,14 +38,15 @@ class Sentence:
     spellings: dict[str, str]  # the source of each stand-in, and of each character that is only written in code
     syntax: Syntax
     starts_line: bool
+    is_in_capitals: bool  # in the source; `text` has the usual case, since models cannot read the other
 
 
 class SentenceReader:
     """For one source. An atom has the same stand-in wherever it recurs."""
 
-    def __init__(self, source: str, view: str, language: str, joins_words: bool, splits: bool) -> None:
+    def __init__(self, source: str, view: str, language: str, may_respell: bool, splits: bool) -> None:
         self._source, self._view, self._language = source, view, language
-        self._joins_words, self._splits = joins_words, splits
+        self._may_respell, self._splits = may_respell, splits
         self._stand_ins: dict[str, str] = {}
         self._compounds: set[str] | None = None
 
@@ -74,7 +77,8 @@ class SentenceReader:
             start_char = head.start_char + (start - starts[first] if head.kind is Kind.TEXT else 0)
             end_char = tail.start_char + end - starts[last] if tail.kind is Kind.TEXT else tail.end_char
             starts_line = not start or bool(_INDENT.match(self._view, 0, start_char))
-            yield Sentence(text, start_char, end_char, marks, spellings, block.syntax, starts_line)
+            usual = language(self._language).in_usual_case(text) if self._may_respell and text.isupper() else text
+            yield Sentence(usual, start_char, end_char, marks, spellings, block.syntax, starts_line, usual != text)
 
     def _parts(self, pieces: list[Piece]) -> Iterator[tuple[Piece, str]]:
         """Each piece with what the model reads for it."""
@@ -108,7 +112,7 @@ class SentenceReader:
     def _rejoined(self, text: str, wrap: Piece) -> str | None:
         """If a word goes on after `wrap`, the text before it, with its hyphen only if the word has one of its own."""
         before, after = _BROKEN_START.match(text), _BROKEN_END.match(self._view, wrap.start_char)
-        if not (self._joins_words and before and after) or after[1] in _AFTER_HANGING_HYPHEN:
+        if not (self._may_respell and before and after) or after[1] in _AFTER_HANGING_HYPHEN:
             return None
         head, tail = before[1].lower(), after[1].lower()
         if self._compounds is None:
@@ -125,12 +129,7 @@ class SentenceReader:
         return text[:-1] if self._is_word(head + tail) or not all(map(self._is_word, (head, tail))) else text
 
     def _is_word(self, word: str) -> bool:
-        import simplemma
-
-        try:
-            return any(simplemma.is_known(form, language_code(self._language) or "") for form in (word, word.title()))
-        except ValueError:  # the language has no list
-            return False
+        return is_word(word, self._language)
 
     def _spans(self, text: str) -> list[tuple[int, int]]:
         if not (self._splits and _INNER_STOP.search(text)):

@@ -152,3 +152,30 @@ def test_names():
 def test_tags_around_it_go_around_the_chosen_pronoun(target, source, right):
     alone = {"It": "Il", "it": "et" if target == "fr" else "sie", "is broken.": "est cassé."}
     assert translated(source, "markdown", alone | {source.replace("*", ""): right.replace("*", "")}, target) == right
+
+
+@pytest.mark.parametrize(
+    "layout, source, expected",
+    [
+        ("html", "<div><span>Name</span><span>Price</span></div>", ["Name", "Price"]),
+        ("html", "<span>Free delivery</span>\n  <span><b>Easy</b> returns</span>", ["Free delivery", "Easy returns"]),
+        ("html", "<p><span>T</span><span>he end</span> of <b>Ana</b> <i>Lee</i></p>", ["The end of Ana Lee"]),
+        ("markdown", "See [it][g].[^1]\n\n[^1]: On a laptop.\n[g]: /guide\n", ["See it.", "On a laptop."]),
+        ("markdown", "[^a]: Optional.\n\n    And more.\n\n        code\n", ["Optional.", "And more."]),
+        ("markdown", '!!! note "Back up"\n\n    It matters.\n\nGo on.', ["Back up", "It matters.", "Go on."]),
+        ("markdown", '??? tip\n    === "Linux"\n\n        Open it.\n', ["Open it."]),
+        ("markdown", "```\n!!! note\n    code\n```\n", []),
+        ("markdown", "> **Note**\n> This is slow.", ["Note", "This is slow."]),
+        ("markdown", "We met **Ana**\nLee there.", ["We met Ana Lee there."]),
+        ("text", "I DON'T HAVE THE USB KEY, ANA.", ["I don't have the Usb key, Ana."]),
+        ("text", "HTTP GET", ["HTTP GET"]),
+    ],
+)
+def test_labels_notes_and_capitals(layout, source, expected):
+    assert sentences(source, layout) == expected
+    assert translated(source, layout, {}) == source
+
+
+def test_a_sentence_in_capitals_gets_them_back():
+    table = {"Do not open the door, {X1}.": "Öffne die Tür nicht, {X1}."}
+    assert translated("DO NOT OPEN THE DOOR, {name}.", "text", table) == "ÖFFNE DIE TÜR NICHT, {name}."

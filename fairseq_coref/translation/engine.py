@@ -50,7 +50,8 @@ class Engine:
         self, texts: Sequence[str], examples: Sequence[SentenceExample], progress: Progress | None = None
     ) -> list[Translation]:
         """`examples` were made of the masked `texts`."""
-        return Mender(self.spec.masker, self.spec.speller, self._drafts_alone)(texts, self._drafts(examples, progress))
+        mend = Mender(self.spec.masker, self.spec.speller, self.spec.languages, self._drafts_alone)
+        return mend(texts, self._drafts(examples, progress))
 
     def translate_alone(self, texts: Sequence[str], starts: Sequence[str] | None = None) -> list[Translation]:
         """Without context. A translation begins with its start, unless it has to be made again."""

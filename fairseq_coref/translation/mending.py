@@ -10,6 +10,8 @@ import regex
 from fairseq_coref.augment.subwords.masking import Masked, Masker
 from fairseq_coref.augment.subwords.models import UNKNOWN_MARK
 from fairseq_coref.augment.subwords.spelling import Speller
+from fairseq_coref.languages import language
+from fairseq_coref.languages.word_lists import is_word
 
 CUT_MARK = "[…]"
 
@@ -46,6 +48,7 @@ class Mender:
 
     masker: Masker
     speller: Speller
+    languages: tuple[str, str]
     translate_alone: Callable[[Sequence[Masked], bool], list[Draft]]
 
     def __call__(self, sentences: Sequence[str], drafts: Sequence[Draft]) -> list[Translation]:
@@ -99,6 +102,9 @@ class Mender:
             return None, False
         if not spelled:
             return Translation(masked.text.strip(), ("the model gave no translation, so the source is copied",)), False
+        if _is_invented(text, masked.text, *self.languages):
+            fault = "the model wrote another sentence in the source's language, so the source is copied"
+            return Translation(masked.text.strip(), (fault,)), False
         faults = ["the model copied the source, and did not translate it"] if is_echo else []
         if UNKNOWN_MARK in spelled:
             faults.append(f"the model wrote a character that its vocabulary lacks, marked {UNKNOWN_MARK}")
@@ -122,6 +128,15 @@ def _is_echo(masked: Masked, text: str) -> bool:
     """A model may take the whole sentence for a name, and copy it. Often a stand-in is the cause."""
     words = _WORD.findall(text)
     return words == _WORD.findall(masked.text) and sum(map(str.islower, words)) >= _MIN_ECHO_WORDS
+
+
+def _is_invented(translation: str, text: str, source: str, target: str) -> bool:
+    """As when t5-small makes "The staff were very friendly and helpful." of "We stayed in the kitchen."."""
+    words, known = (set(_WORD.findall(each.lower())) for each in (translation, text))
+    own, others = (language(each).common_words for each in (source, target))
+    if len(words & own) < 2 or not others or words & others or 2 * len(words & known) >= len(words):
+        return False
+    return all(is_word(word, source) for word in words) and not all(is_word(word, target) for word in words - own)
 
 
 class _Part(NamedTuple):

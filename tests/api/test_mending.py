@@ -61,7 +61,8 @@ def mend(text, model, subwords=None):
             for each, ids in zip(texts, sources, strict=True)
         ]
 
-    return Mender(masker, Speller(subwords, "de"), translate)([text], translate([masker(text)], False))[0]
+    mend = Mender(masker, Speller(subwords, "de"), ("en", "de"), translate)
+    return mend([text], translate([masker(text)], False))[0]
 
 
 def test_the_real_t5_keeps_everything(caplog):
@@ -164,6 +165,12 @@ def test_threads_share_a_translator(model):
 def test_a_sentence_that_is_only_copied_is_reported():
     assert mend("It is very old.", lambda read, _: read) == ("It is very old.", (COPIED,))
     assert mend("Ludwig van Beethoven", lambda read, _: read).faults == ()
+
+
+def test_an_invented_sentence_in_the_source_language_is_not_passed_on():
+    text, faults = mend("We stayed in the kitchen.", lambda *_: "The staff were very friendly and helpful.")
+    assert text == "We stayed in the kitchen." and "another sentence" in faults[0]
+    assert mend("What came here.", lambda *_: "Was kam her.") == ("Was kam her.", ())
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,10 @@
 """Sets that can be merged. SciPy's take half a second to import, and hash an item many times to find its set."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item", bound=Hashable)
+Traits = TypeVar("Traits")
 
 
 class DisjointSets(Generic[Item]):
@@ -32,3 +33,19 @@ class DisjointSets(Generic[Item]):
 
     def subsets(self) -> list[list[Item]]:
         return list(self._members.values())
+
+
+class CompatibleSets(DisjointSets[Item], Generic[Item, Traits]):
+    """Each set has the traits of its items. `joined` gives those of two sets as one, or None if they clash."""
+
+    def __init__(self, traits: Mapping[Item, Traits], joined: Callable[[Traits, Traits], Traits | None]) -> None:
+        super().__init__(traits)
+        self._traits, self._joined = list(traits.values()), joined
+
+    def join(self, one: Item, other: Item) -> bool:
+        """Whether they are in one set now."""
+        if (traits := self._joined(self._traits[self[one]], self._traits[self[other]])) is None:
+            return False
+        self.merge(one, other)
+        self._traits[self[one]] = traits
+        return True

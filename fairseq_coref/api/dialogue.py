@@ -8,7 +8,7 @@ from fairseq_coref.api.pronouns import language_of
 from fairseq_coref.api.speakers import Role, by_speaker, roles_of
 from fairseq_coref.coref.decoding import Evidence
 from fairseq_coref.coref.prediction import Options, Prediction
-from fairseq_coref.disjoint_sets import DisjointSets
+from fairseq_coref.disjoint_sets import CompatibleSets
 from fairseq_coref.documents import Entity, Mention
 
 _MEANS_THE_OTHER = 0.9  # the probability that a "you" which is linked to someone is right
@@ -22,26 +22,21 @@ def respect_speakers(prediction: Prediction, options: Options) -> Prediction:
         return prediction
     links: dict[Mention, dict[Mention, float]] = {own: {} for owns in meant.values() for own in owns}
     links |= evidence.links
-    groups, gendered = DisjointSets(links), language_of(document).gendered
-    role_of = {groups[mention]: roles.get(mention, Role()) for mention in links}  # by a group's number
-
-    def join(one: Mention, other: Mention) -> None:
-        if role := role_of[groups[one]].joined(role_of[groups[other]]):
-            groups.merge(one, other)
-            role_of[groups[one]] = role
+    groups = CompatibleSets({mention: roles.get(mention, Role()) for mention in links}, Role.joined)
+    gendered = language_of(document).gendered
 
     def is_speaker(mention: Mention) -> bool:
         return mention in roles and roles[mention].speaker is not None
 
     pairs = [(earlier, later, speaker) for speaker, owns in meant.items() for earlier, later in pairwise(owns)]
     for earlier, later, _ in pairs:
-        join(earlier, later)
+        groups.join(earlier, later)
     # A speaker's links come last: a reported "I" must not take the name away from its "he".
     best = [(mention, other, share) for mention, own in links.items() for other, share in list(own.items())[:1]]
     for mention, other, _ in sorted(best, key=lambda link: (is_speaker(link[0]), -link[2])):
         is_third_person = other.first_word == other.last_word and document.words[other.first_word].lower() in gendered
         if not (is_speaker(mention) and is_third_person):
-            join(mention, other)
+            groups.join(mention, other)
 
     links = {
         mention: {other: share for other, share in own.items() if groups.connected(mention, other)}

@@ -58,6 +58,15 @@ def test_our_bert_gives_the_vectors_of_transformers(stored, family, settings):
     assert error_of(checkpoint, "fp32") < 1e-5
 
 
+def test_units_that_are_switched_off_are_left_out(stored):
+    checkpoint = stored()
+    outputs = checkpoint.weights["encoder.transformer.encoder.layer.0.output.dense.weight"]
+    outputs[:, ::2] = 0
+    layer = for_inference(checkpoint, CPU, "fp32").network.encoder.transformer.encoder.layer[0]
+    assert len(layer.intermediate.dense.weight) == outputs.size(1) // 2
+    assert error_of(checkpoint, "fp32") < 1e-5
+
+
 def test_capitals_reach_the_encoder_as_token_types(stored):
     _, featurizer = stored(mark_capitals=True).restore()
     (inputs,) = segment_groups(collate([featurizer(document(["Ana saw Qq ."]))], featurizer))

@@ -16,7 +16,7 @@ from fairseq_coref.api.regrouping.names import Name, NameReader
 from fairseq_coref.api.speakers import Role, by_speaker, roles_of
 from fairseq_coref.coref.decoding import Evidence
 from fairseq_coref.coref.prediction import Options, Prediction
-from fairseq_coref.disjoint_sets import DisjointSets
+from fairseq_coref.disjoint_sets import CompatibleSets
 from fairseq_coref.documents import Document, Entity, Mention
 from fairseq_coref.languages import Language
 from fairseq_coref.languages.agreement import NEUTER
@@ -39,18 +39,7 @@ class _Traits(NamedTuple):
         return role and _Traits(self.bearer or other.bearer, self.gender or other.gender, role)
 
 
-class _Groups:
-    """Sets of mentions, in none of which two traits clash."""
-
-    def __init__(self, traits: Mapping[Mention, _Traits]) -> None:
-        self.sets, self._traits = DisjointSets(traits), list(traits.values())
-
-    def join(self, one: Mention, other: Mention) -> bool:
-        if not (traits := self._traits[self.sets[one]].joined(self._traits[self.sets[other]])):
-            return False
-        self.sets.merge(one, other)
-        self._traits[self.sets[one]] = traits
-        return True
+_Groups = CompatibleSets[Mention, _Traits]
 
 
 def regroup(prediction: Prediction, options: Options) -> Prediction:
@@ -83,7 +72,8 @@ def regroup(prediction: Prediction, options: Options) -> Prediction:
         if mention in bearer_of and bearer_of[mention].is_person:
             del bearer_of[mention]
     genders |= {mention: bearer.gender for mention, bearer in bearer_of.items() if bearer.gender}
-    groups = _Groups({each: _Traits(bearer_of.get(each), genders.get(each), roles.get(each, Role())) for each in links})
+    traits = {each: _Traits(bearer_of.get(each), genders.get(each), roles.get(each, Role())) for each in links}
+    groups = CompatibleSets(traits, _Traits.joined)
     for owns in meant.values():
         for earlier, later in pairwise(owns):
             groups.join(earlier, later)
@@ -91,7 +81,7 @@ def regroup(prediction: Prediction, options: Options) -> Prediction:
     first_of = _join_by_bearer(groups, bearer_of, is_long)
 
     keeps_all = options.singletons or options.given_mentions
-    entities = [Entity(sorted(group)) for group in groups.sets.subsets() if len(group) > 1 or keeps_all]
+    entities = [Entity(sorted(group)) for group in groups.subsets() if len(group) > 1 or keeps_all]
     logits = {mention: evidence.mention_logits.get(mention, 0.0) for each in entities for mention in each.mentions}
     resolved = document.with_entities(sorted(entities, key=lambda entity: entity.mentions[0]))
     mended = Evidence(_links_within(groups, links, first_of), logits, evidence.anaphor_logits)
@@ -143,7 +133,7 @@ def _join_by_bearer(groups: _Groups, bearer_of: Mapping[Mention, Bearer], is_lon
     first_of = {}
     for mention, bearer in bearer_of.items():
         for first in firsts[bearer]:
-            needs_link = is_long or not groups.sets.connected(mention, first)
+            needs_link = is_long or not groups.connected(mention, first)
             if groups.join(mention, first):
                 if needs_link:
                     first_of[mention] = first
@@ -158,9 +148,7 @@ def _links_within(
 ) -> dict[Mention, dict[Mention, float]]:
     """A link that was cut becomes doubt. A name gives most of its doubt to its bearer's first name."""
     kept = {
-        mention: {
-            other: share for other, share in own.items() if other in links and groups.sets.connected(mention, other)
-        }
+        mention: {other: share for other, share in own.items() if other in links and groups.connected(mention, other)}
         for mention, own in links.items()
     }
     for mention, first in first_of.items():

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple, TypeVar
 
-from fairseq_coref.api.pronouns import language_of
+from fairseq_coref.api.pronouns import core_of, language_of
 from fairseq_coref.documents import Document, Mention
 from fairseq_coref.documents.zeros import spoken_starts
 from fairseq_coref.languages.base import NAME_PARTICLES, POSSESSIVE_MARKS, Language, Word
@@ -63,7 +63,8 @@ def _best_forms(document: Document, mentions: list[Mention], language: Language,
     for mention in mentions:
         indices = [index for index in mention.word_indices[:_READ_WORDS] if index not in document.empty_words]
         phrases[mention] = [Word(_as_written(document, index), is_sentence_start=index in starts) for index in indices]
-    cores = {mention: language.naming_part(phrase) for mention, phrase in phrases.items()}
+    cut = core_of(document, mentions, language)
+    cores = {mention: cut(phrase) for mention, phrase in phrases.items()}
     kinds = {mention: _kind(core, language) for mention, core in cores.items()}
     possessives = {_spelled(phrase) + mark for phrase in phrases.values() for mark in ("s", "ns", *POSSESSIVE_MARKS)}
     best_kind, forms = min(kinds.values()), dict[str, _Form]()
@@ -72,6 +73,7 @@ def _best_forms(document: Document, mentions: list[Mention], language: Language,
             form = forms.setdefault(_spelled(core), _Form([], []))
             form.all.append(mention)
             is_oblique = bool(core) and core[0].lower in language.oblique_determiners
+            is_oblique |= len(core) == 1 and core[0].lower in language.determiners  # "my" beside "I"
             is_marked = bool(core) and phrases[mention][-1].text in POSSESSIVE_MARKS[:2]
             if not (is_oblique or is_marked) and _spelled(phrases[mention]) not in possessives:
                 form.plain.append(mention)

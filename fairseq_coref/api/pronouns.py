@@ -1,12 +1,13 @@
 """A document's language, and its personal pronouns."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from fairseq_coref import languages
-from fairseq_coref.documents import Document
+from fairseq_coref.documents import Document, Mention
 from fairseq_coref.documents.cutting.guessing import guess_language
-from fairseq_coref.languages import LANGUAGES, Language, language_code
+from fairseq_coref.languages import LANGUAGES, Language, Word, language_code
 
 
 def language_of(document: Document) -> Language:
@@ -27,6 +28,12 @@ def language_of(document: Document) -> Language:
 @lru_cache(4096)
 def _told_by(text: str) -> list[Language]:
     return [each for each in LANGUAGES.values() if each.is_pro_form(text) and text not in each.shared_pronouns]
+
+
+def core_of(document: Document, mentions: Iterable[Mention], language: Language) -> Callable[[list[Word]], list[Word]]:
+    """How to cut the mentions of one entity down to what they call it. A "he" or a "she" shows a person."""
+    words = (document.words[each.first_word].lower() for each in mentions if each.first_word == each.last_word)
+    return language.core if language.gendered.isdisjoint(words) else language.core_for_person
 
 
 def pronoun_words(document: Document, language: Language | None = None) -> list[int]:

@@ -1,5 +1,6 @@
 """A source as its reader sees it: no markup, and one character for each piece of code and each address."""
 
+import html
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterator
@@ -15,8 +16,8 @@ from fairseq_coref.documents.text import CharSpan, align_words, segment
 from fairseq_coref.languages import LANGUAGES
 
 ATOM = "\ufffc"
-_AROUND_CODE = re.compile(r"</?\w+(?:\s[^<>]*)?>|`")
-_SHORT_CODE = re.compile(r"`[^`|\s]{1,40}`|<code>[^<>|\s]{1,40}</code>")
+_TAG = re.compile(r"</?\w+(?:\s[^<>]*)?>")
+_SHORT_CODE = re.compile(r"`[^`|\s]{1,40}`|<code(?: class=\"[\w -]{0,80}\")?>[^<>|\s]{1,40}</code>")
 STAND_IN = re.compile(rf"X{ATOM}(\d+){ATOM}")
 _TELLING_TAG = re.compile(r"(?i)<(sup|sub|del|s)\b|~")  # without it, its text would mean something else
 _SMALL_DIGITS = {
@@ -82,7 +83,8 @@ class Prose:
 
     def _spelled(self, start: int, end: int, shown: Callable[[str], str]) -> str:
         def spelled(atom: re.Match[str]) -> str:
-            code = _AROUND_CODE.sub("", self.source[slice(*self.chars(start + atom.start(), start + atom.end()))])
+            code = self.source[slice(*self.chars(start + atom.start(), start + atom.end()))]
+            code = code.strip("`") if code.startswith("`") else html.unescape(_TAG.sub("", code))
             return shown(" ".join(code.split())[:_ATOM_CHARS])
 
         text = self.text[start:end]

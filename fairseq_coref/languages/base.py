@@ -213,8 +213,8 @@ class Language:
             end -= 1
         return phrase[:end]
 
-    def naming_part(self, phrase: list[Word]) -> list[Word]:
-        """What a mention calls its entity: a proper name that stands beside a description, or else its core."""
+    def core_for_person(self, phrase: list[Word]) -> list[Word]:
+        """A proper name that stands beside a description, or else the core. "General Motors" must not come here."""
         return self.core(phrase)
 
     @cached_property

@@ -48,8 +48,10 @@ def test_the_main_mention_is_the_name_nearest_to_the_pronouns():
 
 
 def test_a_name_beside_a_description_names_the_entity():
-    result = regrouped("[World No. 1 Novak Djokovic]1 won . [The Serb]1 left , and [the Serb]1 slept .")
-    assert [(row.name, row.other_names) for row in list_entities(result)] == [("Novak Djokovic", {"The Serb": 2})]
+    result = regrouped("[World No. 1 Novak Djokovic]1 won . [The Serb]1 left , and [he]1 slept .")
+    assert [(row.name, row.other_names) for row in list_entities(result)] == [("Novak Djokovic", {"The Serb": 1})]
+    result = regrouped("[General Motors Company]1 grew . [It]1 hired . [My]2 son knows that [I]2 work .")
+    assert [row.name for row in list_entities(result)] == ["General Motors Company", "I"]
 
 
 @pytest.mark.parametrize(

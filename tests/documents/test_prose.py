@@ -39,6 +39,7 @@ def test_only_prose_becomes_words_and_offsets_count_in_the_file(name):
 def test_code_is_one_word_and_never_a_pronoun():
     document = make_document("Type `it`, `pip install x` or `+`.", layout="markdown")
     assert document.words == ["Type", "`it`", ",", "pip_install_x", "or", "`+`", "."]
+    assert make_document("Use `Vec<u8>` or <code>&lt;a&gt;</code>", layout="markdown").words[1::2] == ["Vec<u8>", "<a>"]
 
 
 def test_a_folder_gives_its_pages_unless_it_holds_a_corpus():

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from fairseq_coref.api.inputs import with_text
-from fairseq_coref.api.pronouns import language_of
+from fairseq_coref.api.pronouns import core_of, language_of
 from fairseq_coref.api.results import Chain, Result
 from fairseq_coref.api.speakers import roles_of
 from fairseq_coref.documents import Document, Mention
@@ -61,25 +61,27 @@ class _Lister:
 
     def rows(self) -> Iterator[EntityRow]:
         for number, entity in enumerate(self._result.chains):
-            calls, pronouns = self._count(entity)
-            name = self._name(entity)
+            cut = core_of(self._result.document, entity.mentions, self._language)
+            cores = {mention: cut(self._spoken(mention)) for mention in entity.mentions}
+            calls, pronouns = self._count(cores.values())
+            name = self._name(entity, cores[entity.main])
             others = {text: count for text, count in calls.items() if text.casefold() != name.casefold()}
             first = self._places[entity.mentions[0].first_word]
             yield EntityRow(self._result.document.name, number, name, others, len(entity.mentions), pronouns, first)
 
-    def _name(self, entity: Chain) -> str:
+    def _name(self, entity: Chain, core: list[Word]) -> str:
         """Its main mention. If that is no proper name and the entity is a speaker's "I", that speaker."""
-        main = self._text(self._core(entity.main))
-        if _is_proper(main) and not self._language.is_pronominal(self._core(entity.main)):
+        main = self._text(core)
+        if _is_proper(main) and not self._language.is_pronominal(core):
             return main
         words = (mention.first_word for mention in entity.mentions if mention.first_word == mention.last_word)
         speakers = {self._speaker_of[word] for word in words if word in self._speaker_of}
         return speakers.pop() if len(speakers) == 1 else main
 
-    def _count(self, entity: Chain) -> tuple[dict[str, int], dict[str, int]]:
+    def _count(self, cores: Iterable[list[Word]]) -> tuple[dict[str, int], dict[str, int]]:
         """Its names and descriptions, each in its first spelling, and its pronouns."""
         calls, pronouns, spellings = Counter[str](), Counter[str](), dict[str, str]()
-        for core in map(self._core, entity.mentions):
+        for core in cores:
             text = self._text(core)
             if not core or self._language.is_pronominal(core):
                 pronouns[text if text == "I" else text.lower()] += 1
@@ -88,11 +90,10 @@ class _Lister:
         ordered = sorted(calls.most_common(), key=lambda call: not _is_proper(call[0]))
         return dict(ordered), dict(pronouns.most_common())
 
-    def _core(self, mention: Mention) -> list[Word]:
+    def _spoken(self, mention: Mention) -> list[Word]:
         document = self._result.document
         indices = mention.word_indices[:_READ_WORDS]
-        spoken = [Word(document.words[index], index=index) for index in indices if index not in document.empty_words]
-        return self._language.naming_part(spoken)
+        return [Word(document.words[index], index=index) for index in indices if index not in document.empty_words]
 
     def _text(self, phrase: list[Word]) -> str:
         """As in the prose, on one line, without what lies between a mention's parts."""

@@ -13,8 +13,6 @@ _READ_WORDS = 40  # of a mention; its name ends long before
 _LONGEST_PRONOUN = 3  # in words; scripts without spaces are cut into characters
 _PART_OF_A_WORD = re.compile(r"[^\W_][-‐/_@\\=.]\Z"), re.compile(r"[-‐/_@\\=][^\W_]|\.[a-z]|\(\)")
 _TURN = re.compile(r"\n\s*|:\s")  # speakers are labelled in too many ways to tell
-_MARKED_LINE = re.compile(r"\n[ \t]*[-–—>*•]")
-_STATEMENTS = re.compile(r"[^\W\d_][^?:]*[.!]\s*")
 _FIXED_LINE = re.compile(  # a heading is the address of its links, and an indented line may be code
     r"(?m)^(?: {0,3}#{1,6} |(?:\t| {2})(?=.*(?:\w\(|\s[-+=!]?=\s))|(?:\t| {2})\s*+(?:for|while|if) (?=.*:\r?$)).*"
 )
@@ -116,24 +114,13 @@ class Reading:
                 word.tag = tags[index]
 
     def _turns(self) -> list[int]:
-        """The places where another may begin to speak: not within a sentence, nor between paragraphs of statements."""
-        text, turns = self.prose.text, []
-        starts = {start for (start, _), word in zip(self.places, self.words, strict=True) if word.is_sentence_start}
-        gaps = [
-            gap
-            for gap in _TURN.finditer(text)
-            if gap[0][0] == ":" or gap.end() in starts or not text[gap.end() : gap.end() + 1].isalpha()
+        """The places where another may begin to speak. A line that is wrapped within a sentence is none."""
+        text = self.prose.text
+        within = {start for (start, _), word in zip(self.places, self.words, strict=True) if not word.is_sentence_start}
+        gaps = _TURN.finditer(text)
+        return [
+            gap.start() for gap in gaps if gap[0][0] == ":" or not (gap.end() in within and text[gap.end()].isalpha())
         ]
-        edges = [0, *(gap.end() for gap in gaps), len(text)]
-        for gap, before, after in zip(gaps, edges, edges[2:], strict=False):
-            is_plain = all(_STATEMENTS.fullmatch(text, *span) for span in ((before, gap.end()), (gap.end(), after)))
-            if not (is_plain and gap[0].count("\n") > 1) or self._is_marked(gap):
-                turns.append(gap.start())
-        return turns
-
-    def _is_marked(self, gap: re.Match[str]) -> bool:
-        """Whether the line after it opens with a dash or the like, which is no part of the prose."""
-        return bool(_MARKED_LINE.search(self.prose.source, *self.prose.chars(gap.start() - 1, gap.end() + 1)))
 
     def _voices(self, document: Document) -> list[tuple[object, int]]:
         """For each word, who says it: its speaker or else its line, and its quotation's number, or 0 outside any."""

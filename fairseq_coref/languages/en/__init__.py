@@ -32,7 +32,7 @@ class English(Language):
     def in_usual_case(self, sentence: str) -> str:
         return in_usual_case(sentence)
 
-    def naming_part(self, phrase: list[Word]) -> list[Word]:
+    def core_for_person(self, phrase: list[Word]) -> list[Word]:
         has_capital = any(word.is_capitalised for word in phrase[1:]) and not self._is_list(phrase)
         inner = name_within(phrase[:-1] if phrase[-1].text in POSSESSIVE_MARKS else phrase) if has_capital else None
         return inner.words if inner else self.core(phrase)

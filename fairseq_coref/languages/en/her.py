@@ -25,13 +25,18 @@ _OBJECT_AND_ROLE = verb_forms(
     "call name make made elect appoint consider crown declare vote proclaim pronounce deem label brand dub nickname"
 )
 _TAKING_A_VERB = verb_forms("see saw seen hear heard watch feel felt let make made help have has had bid")
-_TAKING_A_PLACE = verb_forms("take took taken drive drove driven walk get got follow carry")
+_TAKING_A_PLACE = verb_forms("take took taken drive drove driven walk get got follow carry welcome escort")
 _NEVER_OWNED = word_set("a an the this that these those my your his her its our their")
 _PERIODS = word_set("second minute hour day night week month year decade time")
 _DAYS = word_set("monday tuesday wednesday thursday friday saturday sunday")
 _TIMES_OF_DAY = word_set("morning afternoon evening night")
 TIMES = _PERIODS | _DAYS | _TIMES_OF_DAY | word_set("weekend quarter summer winter")
-_LEFT_FOR_HER = word_set("message messages note notes voicemail voicemails money instructions")
+_DONE_FOR_HER = verb_forms("leave left win won gain cause save read write wrote written")
+_GIFTS = word_set(
+    """acclaim fame praise respect recognition fans pain trouble distress money time stories poems letters message
+    messages note notes voicemail voicemails instructions"""
+)
+_MAY_BE_ADVERBS = word_set("last next one upstairs downstairs")
 _COUNTS = word_set("several many multiple numerous countless")
 
 
@@ -59,7 +64,7 @@ def her_is_possessive(words: list[Word], place: int) -> bool | None:
     first, following = after[0], [word.lower for word in after[size : size + 2]]
     if not has_noun:
         return _without_noun(verb, after, size)
-    if takes_two(verb):
+    if verb in _GIVING | _TWO_OBJECTS | _OBJECT_AND_ROLE:
         has_recipient = following[:1] == ["to"] and len(following) > 1 and not may_be_verb(after[size + 1])
         if (
             pronoun.follows_own_subject
@@ -74,13 +79,9 @@ def her_is_possessive(words: list[Word], place: int) -> bool | None:
         return True
     if verb in _TAKING_A_VERB and (tag(first) == "VBG" or (may_be_verb(first) and tag(first) not in ("NNS", "JJ"))):
         return True if first.lower in people.NOUNS else None
-    if (verb in _TAKING_A_PLACE and first.lower == "home") or first.lower in ("last", "next", "one"):
+    if (verb in _TAKING_A_PLACE and first.lower == "home") or first.lower in _MAY_BE_ADVERBS:
         return None
     return True if tag(first) != "VBG" or verb in PREPOSITIONS else None
-
-
-def takes_two(verb: str) -> bool:
-    return verb in _GIVING or verb in _TWO_OBJECTS or verb in _OBJECT_AND_ROLE
 
 
 def _may_be_for_her(verb: str, after: list[Word]) -> bool:
@@ -89,8 +90,8 @@ def _may_be_for_her(verb: str, after: list[Word]) -> bool:
     if not has_noun:
         return False
     head, following = after[size - 1], after[size : size + 1]
-    if verb in ("leave", "leaves", "left", "leaving"):
-        return head.lower in _LEFT_FOR_HER
+    if verb in _DONE_FOR_HER:
+        return head.lower in _GIFTS
     ends_with_verb = size > 1 and tag(after[size - 2]) == "NNS" and may_be_verb(head)
     return verb in _OBJECT_AND_CLAUSE and (ends_with_verb or any(tag(e).startswith(("VB", "MD")) for e in following))
 

@@ -18,6 +18,7 @@ from fairseq_coref.languages.en.lexicon import (
     tag,
 )
 from fairseq_coref.languages.en.phrases import (
+    ARTICLES,
     DEFINITE,
     ends_of_parts,
     genders_of,
@@ -48,7 +49,7 @@ _BEFORE_VERBS = SUBJECTS | AUXILIARIES | word_set("n't not who which")
 
 def names(mention: list[Word], text: Text) -> Iterator[Name]:
     """The fullest first. The last has no preposition if that can be, since a possessive must follow the head."""
-    phrase = _without_estimate(_without_marks(mention, text))
+    phrase = _without_estimate(_without_nickname(_without_marks(mention, text)))
     if not phrase or _is_clause(phrase, text) or _is_an_alternative(phrase, text):
         return
     ends = ends_of_parts(phrase)
@@ -56,7 +57,8 @@ def names(mention: list[Word], text: Text) -> Iterator[Name]:
     if "or" in joints or "nor" in joints or (joints == ["and"] and len(ends) == 1):
         return
     is_list = joints[:1] in (["and"], ["&"], [","]) and not {"and", "&"}.isdisjoint(joints[: len(ends) - 1])
-    if not is_list and (inner := name_within(phrase)):
+    is_roles = is_list and not any(word.lower in DEFINITE | ARTICLES for word in phrase)  # "singer and actor Bo Lee"
+    if (is_roles or not is_list) and (inner := name_within(phrase[ends[-2] + 1 :] if is_roles else phrase)):
         yield inner
     yield from _of_list(phrase, ends, text) if is_list else _of_head(phrase, ends, text)
 
@@ -69,7 +71,8 @@ def _of_list(phrase: list[Word], ends: list[int], text: Text) -> Iterator[Name]:
         yield from _named(
             whole, (PLURAL, NEUTER) if is_title(whole) else (PLURAL,), text, is_restricted(phrase, len(whole))
         )
-    if has_comma and PLURAL not in genders:  # "Ana, a judge and mother"
+    may_end_with_name = whole[-1].is_capitalised and phrase[ends[0] + 1].lower not in ARTICLES | DEFINITE
+    if has_comma and PLURAL not in genders and not may_end_with_name:  # "Ana, a judge and mother"
         yield from _named(first, genders, text, is_cut=False)
 
 
@@ -103,6 +106,13 @@ def _without_marks(mention: list[Word], text: Text) -> list[Word]:
     if phrase and phrase[-1].lower in POSSESSIVE_MARKS and not _ends_name(phrase[-1], text):
         return phrase[:-1]
     return phrase
+
+
+def _without_nickname(phrase: list[Word]) -> list[Word]:
+    """As in 'Edwin "Buzz" Aldrin'."""
+    marks = [place for place, word in enumerate(phrase) if word.text in '"“”']
+    is_inside = len(marks) == 2 and marks[0] > 0 and marks[1] + 1 < len(phrase) and is_title(phrase)
+    return phrase[: marks[0]] + phrase[marks[1] + 1 :] if is_inside else phrase
 
 
 def _without_estimate(phrase: list[Word]) -> list[Word]:
@@ -184,11 +194,17 @@ def _named(phrase: list[Word], genders: tuple[str, ...], text: Text, is_cut: boo
         if PLURAL in genders:
             yield Name([replace(first, text="these"), *rest], (PLURAL,))
     elif first.lower in DEFINITE | {"both"} and rest and not (len(first.text) > 1 and first.text.isupper()):
-        is_part = is_cut and genders == (PLURAL,) and rest[-1].text.islower()  # "the users who left" are not all
-        is_part &= not any(word.lower in POSSESSIVE_MARKS for word in rest)
+        is_part = is_cut and genders == (PLURAL,) and _is_only_a_part(phrase, text)
         yield Name([replace(first, text="these" if is_part else first.lower), *rest], genders)
     else:
         yield from _bare(words, phrase[0], genders, text, is_cut)
+
+
+def _is_only_a_part(phrase: list[Word], text: Text) -> bool:
+    """Whether the words that were cut off leave only some of them, as in "the users who left"."""
+    joint = text.words[phrase[-1].index + 1].lower
+    is_plain = phrase[-1].text.islower() and not any(word.lower in ("both", *POSSESSIVE_MARKS) for word in phrase)
+    return is_plain and (joint not in PREPOSITIONS or (joint != "of" and phrase[0].lower == "the"))
 
 
 def _bare(words: list[Word], first: Word, genders: tuple[str, ...], text: Text, is_cut: bool) -> Iterator[Name]:
@@ -232,6 +248,8 @@ def _is_lower_case(first: Word, words: list[Word], genders: tuple[str, ...], tex
     if is_seen_lower != is_seen_capital:
         return is_seen_lower
     lower, capital = lexicon().get(first.lower), lexicon().get(first.text)
+    if lower == "NNS" and capital == "NNPS" and len(words) == 1:  # "Males", or "Giants"
+        return False if first.lower.endswith(("crats", "ists")) else None
     if lower is None or lower.startswith("NNP") or capital == "NNPS":
         return None if capital is None and first.lower.endswith("s") and PLURAL in genders else False
     if capital is None or not capital.startswith("NNP") or (lower == "NNS" and PLURAL in genders):

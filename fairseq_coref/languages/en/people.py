@@ -35,7 +35,8 @@ CALLINGS = word_set(
     """actor actress analyst architect artist author billionaire champion columnist comedian composer critic defender
     economist editor engineer entrepreneur forward goalkeeper historian host investor journalist lawyer midfielder
     novelist organizer owner physicist poet producer quarterback rapper reporter researcher resident scientist singer
-    spokesman spokeswoman spokesperson star striker teacher veteran witness writer gov. sen. rep."""
+    spokesman spokeswoman spokesperson star striker teacher veteran witness writer
+    appellant defendant petitioner plaintiff respondent gov. sen. rep."""
 )
 FIRMS = word_set("airline automaker carmaker chipmaker drugmaker giant insurer lender maker retailer startup")
 PARTIES = word_set(  # a contract calls them so, as if by name

@@ -36,6 +36,9 @@ def _goes_on(phrase: list[Word], start: int, place: int) -> bool:
     """Whether the word at `place` still belongs to the noun phrase that opens at `start`."""
     before, word, after = phrase[place - 1], phrase[place], phrase[place + 1 : place + 2]
     kind, follows_noun = tag(word), is_noun(before) or (tag(before) == "CD" and place > start + 1)
+    is_numeral = before.is_capitalised and not any(tag(each).startswith(("VB", "MD", "RB")) for each in after)
+    if not before.space and (before.text + word.text == "()" or (word.text == "(" and after and after[0].text == ")")):
+        return True  # "the print() function"
     if word.text == "-":  # a hyphen or a dash; in a text of spaced words, nothing tells
         return not (before.space and word.space) or all(each.space for each in phrase[:-1])
     is_glued = not before.space and word.text in "‐/.+#&" and (not word.space or word.text in "+#.")
@@ -44,7 +47,7 @@ def _goes_on(phrase: list[Word], start: int, place: int) -> bool:
         or word.text in "™®"
         or before.text in "-‐/&"
         or word.lower in POSSESSIVE_MARKS
-        or (word.is_capitalised and word.text != "I")
+        or (word.is_capitalised and (word.text != "I" or is_numeral))
     ):
         return True
     if word.text in "$€£%":  # "the $5 million grant", "a 10% discount"
@@ -52,7 +55,8 @@ def _goes_on(phrase: list[Word], start: int, place: int) -> bool:
     if word.lower in (",", "and"):  # "a big, old dog"
         return tag(before).startswith("JJ") and bool(after) and tag(after[0]) in ("JJ", "VBN")
     if word.lower in _WITHIN_NAMES:
-        return (before.is_capitalised or before.lower in NAME_PARTICLES) and is_title(phrase[start : place + 2])
+        goes_on = bool(after) and (after[0].is_capitalised or after[0].lower in _WITHIN_NAMES)
+        return goes_on and (before.is_capitalised or before.lower in NAME_PARTICLES)
     if kind.startswith(("JJ", "VBG", "VBN", "VBD")):
         return not follows_noun or (kind[0] == "J" and bool(after) and may_be_noun(after[0]))
     if kind.startswith("RB"):
@@ -81,7 +85,7 @@ def is_head(word: Word, before: list[Word] | None = None) -> bool:
         return False
     if word.is_capitalised and word.is_sentence_start and lexicon().get(word.text, "NNP").startswith("NN"):
         return True
-    if word.lower in POSSESSIVE_MARKS or word.text in "+#" or tag(word) == "CD":
+    if word.lower in POSSESSIVE_MARKS or word.text in "+#I" or tag(word) == "CD":
         return before is None or any(not each.text.islower() and is_noun(each) for each in before[-2:])
     has_determiner = bool(before) and (before or [])[0].lower in DEFINITE | ARTICLES
     is_verb_too = tag(word) in ("VB", "VBP", "VBZ", "VBG") and word.lower not in AUXILIARIES and not word.tag

@@ -2,7 +2,7 @@
 
 from fairseq_coref.languages.base import POSSESSIVE_MARKS, Spell, Word, word_set
 from fairseq_coref.languages.en.following import noun_phrase, sentence_after
-from fairseq_coref.languages.en.her import TIMES, her_is_possessive, takes_two
+from fairseq_coref.languages.en.her import TIMES, her_is_possessive
 from fairseq_coref.languages.en.lexicon import (
     AUXILIARIES,
     PREPOSITIONS,
@@ -21,6 +21,9 @@ _PARTS = word_set("all both each some many most none any either neither few seve
 _WITH_EMPTY_IT = word_set("make makes made making face damn blew blown")
 _HONOURS = word_set("majesty highness holiness excellency honor honour grace lordship ladyship eminence")
 _STATES = word_set("called supposed based located")
+_MOSTLY_PERFECT = word_set("broken built changed chosen done finished found lost met reached seen taken won written")
+_MEASURES = TIMES | word_set("bit lot little few way mile")
+_AFTER_PASSIVES = word_set("as at by for from in on to under with")
 _DONE_TO_THINGS = word_set(
     """built cached created deleted designed disabled enabled encrypted installed intended licensed made maintained
     owned published recommended required sent sold stored supported used written"""
@@ -137,11 +140,16 @@ def _in_full(pronoun: Word, after: list[Word]) -> str | None:
 
 
 def _is_or_has(pronoun: Word, participle: str, following: list[Word]) -> str | None:
-    """A passive has no object, unless its verb takes two: "he's paid a salary" may be either."""
+    """What follows seldom tells: "it's passed the error" and "it's sold over a million" may be either."""
     first, second, *_ = [*(word.lower for word in following[:2]), "", ""]
-    is_time = first in ("every", "each", "this", "that", "all", "a", "some") and second.removesuffix("s") in TIMES
-    if following and tag(following[0]) in ("DT", "PRP", "PRP$") and not is_time:
-        return "is" if participle == "called" and pronoun.lower == "it" else None if takes_two(participle) else "has"
-    ends_there = not following or is_time or tag(following[0]).startswith(("IN", "TO", "."))
-    is_state = participle in _STATES or (pronoun.lower == "it" and participle in _DONE_TO_THINGS and ends_there)
-    return "is" if is_state or (participle == "known" and first in ("for", "as")) else None
+    is_measure = first in ("every", "each", "all") or second.removesuffix("s") in _MEASURES
+    if participle in _STATES or (participle == "known" and first in ("for", "as")):
+        return "is" if participle != "called" or pronoun.lower == "it" or not _opens_an_object(following) else None
+    if _opens_an_object(following) and not is_measure:
+        return "has" if participle in _MOSTLY_PERFECT else None
+    ends_there = first in ("", "every", "each", ".", ",") or first in _AFTER_PASSIVES
+    return "is" if pronoun.lower == "it" and participle in _DONE_TO_THINGS and ends_there else None
+
+
+def _opens_an_object(words: list[Word]) -> bool:
+    return bool(words) and tag(words[0]) in ("DT", "PRP", "PRP$") and words[0].lower not in SUBJECTS - {"it", "you"}

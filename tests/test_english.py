@@ -3,7 +3,7 @@
 import pytest
 import spacy
 
-from fairseq_coref import Resolver
+from fairseq_coref import Resolver, make_document
 from fairseq_coref.augment.passage import Passage
 from fairseq_coref.augment.resolution import Resolving, resolve_windows
 from fairseq_coref.coref.storage.checkpoint import Checkpoint
@@ -86,3 +86,21 @@ def test_a_name_is_one_entity_across_windows(resolver):
     clusters = resolver(text, window_words=400).clusters
     assert ["Mr. Bennet", "he", "Mr. Bennet"] in clusters
     assert ["Mrs. Bennet", "she"] in clusters
+
+
+@pytest.mark.parametrize(
+    "lead, name",
+    [
+        ("The snow leopard (Panthera uncia) is a species of large cat.[1]", "The snow leopard"),
+        ("Nintendo[b] is a Japanese video game company based in Kyoto.", "Nintendo"),
+    ],
+)
+def test_a_bracket_after_a_name_casts_no_doubt_on_it(resolver, lead, name):
+    assert resolver(f"{lead} It is known everywhere.").replace_pronouns() == f"{lead} {name} is known everywhere."
+
+
+def test_different_code_is_different_entities(resolver):
+    source = "The `Client` talks to the `Server`. When the `Server` restarts, it drops all data."
+    assert (
+        resolver(make_document(source, layout="markdown")).replace_pronouns().endswith("the `Server` drops all data.")
+    )

@@ -6,7 +6,7 @@ What is done for each document is done in NumPy, whose calls cost a short text f
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ from fairseq_coref.documents.zeros import add_zeros
 from fairseq_coref.errors import InputError
 
 _EVIDENCE_LINKS = 8  # of a mention; the others hold next to none of its probability
+_ASIDE_MARKS = frozenset("([,")
 
 Found = tuple[list[Entity], dict[Mention, int]]  # with each mention's row in `Chains`
 
@@ -136,22 +137,41 @@ def find_entities(chains: Chains, places: Indices, least_singleton_score: float)
     return entities, {mention: spans[mention] for entity in entities for mention in entity.mentions}
 
 
-def gather_evidence(chains: Chains, places: Indices, spans: dict[Mention, int], link_bias: float) -> Evidence:
-    """`places` are those of `chains` as words of the document, and `spans` gives each mention's row."""
+def gather_evidence(
+    chains: Chains, places: Indices, spans: dict[Mention, int], link_bias: float, words: Sequence[str]
+) -> Evidence:
+    """`places` are those of `chains` among the document's `words`, and `spans` gives each mention's row."""
     root, antecedents, scores = chains.root.numpy(), chains.antecedents.numpy(), chains.link_scores.numpy()
     is_word = (places[:, 0] == places[:, 1]) & (places[:, 0] >= 0)
     by_word = dict(zip(places[is_word, 0].tolist(), np.logaddexp.reduce(scores[is_word], 1).tolist(), strict=True))
     if not spans:
         return Evidence({}, {}, by_word)
     rows, mention_of = np.array(list(spans.values())), {row: mention for mention, row in spans.items()}
-    in_chain = chains.probabilities(rows, link_bias)[:, 1:] * (root[antecedents[rows]] == root[rows, None])
+    meant = _meant_spans(places, rows, words)[antecedents[rows]]
+    is_in_chain = (root[meant] == root[rows, None]) & (meant < rows[:, None])
+    in_chain = chains.probabilities(rows, link_bias)[:, 1:] * is_in_chain
     best = np.arange(len(rows))[:, None], (-in_chain).argsort(1)[:, :_EVIDENCE_LINKS]
-    choices = zip(spans, antecedents[rows][best].tolist(), in_chain[best].tolist(), strict=True)
-    links = {
-        mention: {mention_of[row]: p for row, p in zip(others, shares, strict=True) if p and row in mention_of}
-        for mention, others, shares in choices
-    }
+    links: dict[Mention, dict[Mention, float]] = {}
+    for mention, others, shares in zip(spans, meant[best].tolist(), in_chain[best].tolist(), strict=True):
+        own = links[mention] = {}
+        for row, share in zip(others, shares, strict=True):
+            if share and (other := mention_of.get(row)):
+                own[other] = own.get(other, 0.0) + share
     return Evidence(links, dict(zip(spans, chains.mention_score.numpy()[rows].tolist(), strict=True)), by_word)
+
+
+def _meant_spans(places: Indices, mention_rows: Indices, words: Sequence[str]) -> Indices:
+    """Each span's own row, or that of a mention which is the same up to a bracket or a comma.
+
+    The network cannot tell whether "Lyon" or "Lyon (Liyon)" is the mention, and splits a link between the two.
+    """
+    asides = np.array([*(index for index, word in enumerate(words) if word in _ASIDE_MARKS), len(words)])
+    last_before = asides[asides.searchsorted(places[:, 0], side="right")] - 1
+    stems = (places[:, 0] * len(words) + np.minimum(places[:, 1], last_before)).tolist()
+    row_of = {stems[row]: row for row in mention_rows.tolist()}
+    meant = np.array([row_of.get(stem, row) for row, stem in enumerate(stems)])
+    meant[mention_rows] = mention_rows
+    return meant
 
 
 def gather_candidates(

@@ -105,7 +105,7 @@ class Predictor:
         else:
             predicted = decoding.attach(document, entities)
         link_bias = options.link_bias_for(self.network.cfg)
-        evidence = decoding.gather_evidence(chains, places, spans, link_bias)
+        evidence = decoding.gather_evidence(chains, places, spans, link_bias, document.words)
         if candidates:
             found, candidate_spans = decoding.gather_candidates(chains, places, candidates, link_bias)
             candidates, spans = candidates | found, candidate_spans | spans

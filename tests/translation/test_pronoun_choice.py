@@ -62,7 +62,8 @@ class Resolver:
 
 def chosen(sources, targets, code="de", resolver=None, clusters=None):
     chooser = PronounChooser(Engine(), language(code).pronoun_choice, resolver or Resolver())
-    return list(chooser.choose([Passage(sources, clusters)], {(0, n): text for n, text in enumerate(targets)}).values())
+    translations = {(0, n): text for n, text in enumerate(targets)}
+    return list(chooser.choose([Passage(sources, clusters)], translations, {}).values())
 
 
 @pytest.mark.parametrize(
@@ -149,10 +150,24 @@ def test_no_sentence_is_resolved_twice_and_only_pronouns_change(kinds):
         assert new == ("Sie ist rot." if kind == "It is red" and is_near else old)
 
 
+def test_a_pronoun_agrees_with_the_users_own_translation():
+    chooser = PronounChooser(Engine(), language("de").pronoun_choice, Resolver())
+    passages, plain = [Passage(["A table fell.", "It is red."])], {(0, 1): "Es ist rot."}
+    assert chooser.choose(passages, plain, {}) == {(0, 1): "Sie ist rot."}
+    assert chooser.choose(passages, plain, {(0, 0): "Ein Tisch fiel."}) == {(0, 1): "Er ist rot."}
+
+
+def test_a_candidate_agrees_with_its_own_noun():
+    chooser = PronounChooser(Engine(), language("de").pronoun_choice, Resolver())
+    candidates = [f"{noun} fiel, als {pronoun} brach." for noun in ("Ein Tisch", "Etwas") for pronoun in ("er", "sie")]
+    (bonuses,) = chooser.bonuses([Passage(["A table fell as it broke."])], [candidates], {})
+    assert [each > 0 for each in bonuses] == [True, False, False, True]
+
+
 def test_candidates_get_the_same_bonus():
     chooser = PronounChooser(Engine(), language("de").pronoun_choice, Resolver())
     passages = [Passage(["A lamp fell.", "It is red."]), Passage(["It rains."])]
-    (she, he, it), none = chooser.bonuses(passages, [["Sie ist rot.", "Er ist rot.", "Es ist rot."]] * 2)
+    (she, he, it), none = chooser.bonuses(passages, [["Sie ist rot.", "Er ist rot.", "Es ist rot."]] * 2, {})
     assert she > it == 0 > he and none == [0, 0, 0]
 
 

@@ -206,10 +206,11 @@ class Translator:
     ) -> list[str]:
         """Translate each passage's last sentence. The arguments are as in `score_last` and `translate`."""
         checked = list(map(self._jobs.passage, passages))
-        groups = self._jobs.last(checked, target_contexts)
+        contexts = None if target_contexts is None else list(target_contexts)
+        groups = self._jobs.last(checked, contexts)
         texts = (text for jobs in groups for text in self._texts(jobs, None, report))
         by_place = {(number, len(checked[number].sentences) - 1): text for number, text in enumerate(texts)}
-        return list(self._chosen(checked, by_place).values())
+        return list(self._chosen(checked, by_place, contexts).values())
 
     def score_last(
         self,
@@ -225,10 +226,13 @@ class Translator:
         Where pronouns are chosen, the scores hold their bonus.
         """
         checked, choices = list(map(self._jobs.passage, passages)), list(candidates)
-        groups = self._jobs.last(checked, target_contexts, choices)
+        contexts = None if target_contexts is None else list(target_contexts)
+        groups = self._jobs.last(checked, contexts, choices)
         score = self._engine.backend.log_probabilities
         sums = [totals for jobs in groups for totals in score([job.example for job in jobs])]
-        bonuses = self._chooser.bonuses(checked, choices) if self._chooser else [[0.0] * len(each) for each in sums]
+        bonuses = [[0.0] * len(each) for each in sums]
+        if self._chooser:
+            bonuses = self._chooser.bonuses(checked, choices, _by_place(checked, contexts))
         return [[-total - bonus for total, bonus in zip(*row, strict=True)] for row in zip(sums, bonuses, strict=True)]
 
     def _texts(self, jobs: Sequence[Job], progress: Progress | None, report: Report) -> list[str]:
@@ -238,8 +242,18 @@ class Translator:
                 report(*job.place, fault)
         return [translation.text for translation in translations]
 
-    def _chosen(self, passages: Sequence[Passage], texts: Mapping[Place, str]) -> Mapping[Place, str]:
-        return self._chooser.choose(passages, texts) if self._chooser else texts
+    def _chosen(
+        self, passages: Sequence[Passage], texts: Mapping[Place, str], contexts: Sequence[Sequence[str]] | None = None
+    ) -> Mapping[Place, str]:
+        return self._chooser.choose(passages, texts, _by_place(passages, contexts)) if self._chooser else texts
+
+
+def _by_place(passages: Sequence[Passage], target_contexts: Sequence[Sequence[str]] | None) -> dict[Place, str]:
+    return {
+        (number, len(passages[number].sentences) - 1 - distance): text
+        for number, context in enumerate(target_contexts or ())
+        for distance, text in enumerate(reversed(context or ()), start=1)
+    }
 
 
 class _Counter:

@@ -10,13 +10,22 @@ from fairseq_coref.augment import Passage
 from fairseq_coref.languages.choice import PronounChoice
 from fairseq_coref.languages.en.nouns import PLURAL
 from fairseq_coref.translation.engine import Engine
-from fairseq_coref.translation.pronouns.antecedents import Place, Resolver, given_nouns, pronouns_in, resolved_nouns
+from fairseq_coref.translation.pronouns.antecedents import (
+    Noun,
+    Nouns,
+    Place,
+    Resolver,
+    given_nouns,
+    pronouns_in,
+    resolved_nouns,
+)
 from fairseq_coref.translation.pronouns.bonus import Belief, align, bonus
 from fairseq_coref.translation.pronouns.genders import Question, genders_of
 
 _LIKE_LENGTHS = 0.75, 1.35  # a second translation outside this ratio to the first has broken off, or loops
 
 Beliefs = Mapping[int, Belief]  # of one sentence, by a pronoun's first character
+_Target = tuple[Place, str]  # a sentence, and one translation of it
 
 
 class _Option(NamedTuple):
@@ -37,9 +46,15 @@ class PronounChooser:
     def may_change(self, source: str) -> bool:
         return bool(pronouns_in(source, self.choice.english_pronouns))
 
-    def choose(self, passages: Sequence[Passage], translations: Mapping[Place, str]) -> dict[Place, str]:
-        """The same translations with better pronouns. Each round settles one more in every sentence, from the left."""
-        beliefs = self._beliefs(passages, {place: [text] for place, text in translations.items()}, translations)
+    def choose(
+        self, passages: Sequence[Passage], translations: Mapping[Place, str], given: Mapping[Place, str]
+    ) -> dict[Place, str]:
+        """The same translations with better pronouns. `given` are the user's translations of other sentences.
+
+        Each round settles one more pronoun in every sentence, from the left.
+        """
+        found = self._beliefs(passages, list(translations.items()), {**given, **translations}, self.engine)
+        beliefs = {place: own for (place, _), own in found.items()}
         sources = {place: passages[place[0]].sentences[place[1]] for place in beliefs}
         texts, settled_chars = dict(translations), dict.fromkeys(beliefs, 0)
         while open_ := {
@@ -58,58 +73,66 @@ class PronounChooser:
             settled_chars = {place: option.form_end_char for place, option in best.items()}
         return texts
 
-    def bonuses(self, passages: Sequence[Passage], candidates: Sequence[Sequence[str]]) -> list[list[float]]:
+    def bonuses(
+        self, passages: Sequence[Passage], candidates: Sequence[Sequence[str]], given: Mapping[Place, str]
+    ) -> list[list[float]]:
         """What to add to the log-probability of each candidate for a passage's last sentence."""
         targets = {(n, len(passage.sentences) - 1): candidates[n] for n, passage in enumerate(passages)}
-        beliefs = self._beliefs(passages, targets, None)
+        pairs = [(place, target) for place, own in targets.items() for target in own]
+        beliefs = self._beliefs(passages, pairs, given, self.engine.greedy())
 
         def total(place: Place, target: str) -> float:
-            aligned = align(passages[place[0]].sentences[-1], target, self.choice) if place in beliefs else []
+            own = beliefs.get((place, target), {})
+            aligned = align(passages[place[0]].sentences[-1], target, self.choice) if own else []
             return sum(
-                bonus(pronoun, beliefs[place][pronoun.start()], paradigm.forms[form.word], self.choice)
+                bonus(pronoun, own[pronoun.start()], paradigm.forms[form.word], self.choice)
                 for pronoun, form, paradigm in aligned
             )
 
         return [[total(place, target) for target in own] for place, own in targets.items()]
 
     def _beliefs(
-        self, passages: Sequence[Passage], targets: Mapping[Place, Sequence[str]], known: Mapping[Place, str] | None
-    ) -> dict[Place, Beliefs]:
-        """For the pronouns that have a form in one of their sentence's `targets`.
+        self, passages: Sequence[Passage], targets: Sequence[_Target], known: Mapping[Place, str], engine: Engine
+    ) -> dict[_Target, Beliefs]:
+        """For the pronouns that have a form in a target.
 
-        `known` are the translations so far. With none, greedy ones of the nouns' sentences will do.
+        A noun is sought in that target if it stands in its sentence, else in a `known` translation, else in `engine`'s.
         """
         pronouns = {
-            (place, each.pronoun.start()): each.pronoun[0].lower() in PLURAL
-            for place, own in targets.items()
+            ((place, target), each.pronoun.start()): each.pronoun[0].lower() in PLURAL
+            for place, target in targets
             if passages[place[0]].clusters is None or passages[place[0]].clusters
-            for target in own
             for each in align(passages[place[0]].sentences[place[1]], target, self.choice)
         }
-        unresolved = {place for place, _ in pronouns if passages[place[0]].clusters is None}
+        found = self._nouns(passages, {place for (place, _), _ in pronouns})
+        nouns: list[tuple[_Target, int, Noun, str, str | None]] = []  # with the noun's sentence and its translation
+        for (place, target), start_char in pronouns:
+            for noun in found.get((place, start_char), ()):
+                if self.engine.fits(sentence := passages[place[0]].sentences[noun.sentence]):
+                    text = target if noun.sentence == place[1] else known.get((place[0], noun.sentence))
+                    nouns.append(((place, target), start_char, noun, sentence, text))
+
+        lacking = list(dict.fromkeys(sentence for *_, sentence, text in nouns if not text))
+        made = dict(zip(lacking, (each.text for each in engine.translate_alone(lacking)), strict=True))
+        questions = [
+            Question.of(noun.text, pronouns[target, start_char], text or made[sentence], self.choice)
+            for target, start_char, noun, sentence, text in nouns
+        ]
+        genders = genders_of(questions, self.choice, self.engine)
+
+        beliefs: dict[_Target, dict[int, Counter[str]]] = {}
+        for key, start_char in pronouns:
+            beliefs.setdefault(key, {})[start_char] = Counter()
+        for (key, start_char, noun, *_), question in zip(nouns, questions, strict=True):
+            beliefs[key][start_char].update({each: noun.probability * p for each, p in genders[question].items()})
+        return dict(beliefs)
+
+    def _nouns(self, passages: Sequence[Passage], places: set[Place]) -> Nouns:
+        unresolved = {place for place in places if passages[place[0]].clusters is None}
         found = resolved_nouns(passages, unresolved, self.choice.english_pronouns, self.resolver) if unresolved else {}
         for number, passage in enumerate(passages):
             found |= given_nouns(passage, number)
-        nouns = [
-            (key, noun, sentence)
-            for key in pronouns
-            for noun in found.get(key, ())
-            if self.engine.fits(sentence := passages[key[0][0]].sentences[noun.sentence])
-        ]
-
-        translated = {passages[number].sentences[place]: text for (number, place), text in (known or {}).items()}
-        lacking = list(dict.fromkeys(sentence for *_, sentence in nouns if sentence not in translated))
-        engine = self.engine.greedy() if known is None else self.engine
-        translated |= zip(lacking, (each.text for each in engine.translate_alone(lacking)), strict=True)
-        questions = [Question(noun.text, pronouns[key], translated[sentence]) for key, noun, sentence in nouns]
-        genders = genders_of(questions, self.choice, self.engine)
-
-        beliefs: dict[Place, dict[int, Counter[str]]] = {}
-        for place, start_char in pronouns:
-            beliefs.setdefault(place, {})[start_char] = Counter()
-        for ((place, start_char), noun, _), question in zip(nouns, questions, strict=True):
-            beliefs[place][start_char].update({each: noun.probability * p for each, p in genders[question].items()})
-        return dict(beliefs)
+        return found
 
     def _next_options(self, source: str, target: str, beliefs: Beliefs, settled_chars: int) -> list[_Option]:
         """At the first open pronoun for which the bonus favours other forms: its present form, then those."""

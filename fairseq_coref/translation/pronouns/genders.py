@@ -15,7 +15,12 @@ _MOST_WORDS = 16  # of one sentence, that are tried as such
 class Question(NamedTuple):
     noun: str
     is_plural: bool
-    translation: str  # of the sentence in which the noun stands
+    words: tuple[str, ...]  # that may be its translation
+
+    @classmethod
+    def of(cls, noun: str, is_plural: bool, translation: str, choice: PronounChoice) -> "Question":
+        """`translation` is that of the sentence in which the noun stands."""
+        return cls(noun, is_plural, tuple(dict.fromkeys(choice.noun.findall(translation)))[:_MOST_WORDS])
 
 
 def genders_of(
@@ -29,7 +34,7 @@ def genders_of(
     """
     asked = list(dict.fromkeys(questions))
     probes = [(each.is_plural and choice.plural_probe) or choice.singular_probe for each in asked]
-    words = [["", *list(dict.fromkeys(choice.noun.findall(each.translation)))[:_MOST_WORDS]] for each in asked]
+    words = [["", *each.words] for each in asked]
     scores = engine.score_starts(
         [probe.sentence.format(each.noun) for each, probe in zip(asked, probes, strict=True)],
         [

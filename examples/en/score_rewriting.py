@@ -20,7 +20,7 @@ from fairseq_coref.api.rewriting import DEFAULT_MIN_SCORE, Edit
 from fairseq_coref.documents import Mention
 from fairseq_coref.documents.text import covering_words
 
-THRESHOLDS = sorted({0, 0.3, 0.5, 0.6, 0.65, 0.7, 0.75, 0.8, 0.9, DEFAULT_MIN_SCORE})
+THRESHOLDS = sorted({0, 0.5, 0.7, *(step / 100 for step in range(80, 91)), DEFAULT_MIN_SCORE})
 # The aims. The default is the strictest threshold that meets both in five of six resamples of the development set.
 LEAST_RIGHT, LEAST_REPLACED = 0.9, 0.5
 

@@ -14,7 +14,7 @@ from fairseq_coref.languages.choice import PronounChoice
 from fairseq_coref.languages.naming import Naming
 
 POSSESSIVE_MARKS = ("'s", "’s", "'", "’")
-NAME_PARTICLES = frozenset("of von van de der la da di du al bin and und - . &".split())  # names travel
+NAME_PARTICLES = frozenset("of von van de del den der la las los da di du al bin and und - . &".split())  # names travel
 _WORD = re.compile(r"[^\W\d_]{2,}")
 
 Words = frozenset[str]  # in lower case

@@ -1,6 +1,7 @@
 """Rewriting a text with names in place of pronouns. All else stays, character for character."""
 
 import logging
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 DEFAULT_MIN_SCORE = 0.83  # chosen on development data by examples/en/score_rewriting.py
 MAX_NESTING = 3  # as in "Tom's sister's friend's dog"; without a limit the text could grow exponentially
+_IN_CODE = re.compile(r"\w[._]\w|\(\)")
 _WORDS_BEFORE, _WORDS_AFTER = 4, 10  # around a pronoun, those that a language's rules may read and change
 
 
@@ -170,7 +172,8 @@ class _Rewriter:
 
 def _mend_capital_and_stop(old: list[Word], words: list[Word], place: int) -> None:
     word = words[place]
-    if old[place].is_capitalised and word.text.partition(" ")[0].partition("'")[0].islower():  # "iPhone" stays
+    first = word.text.partition(" ")[0].partition("'")[0]
+    if old[place].is_capitalised and first.islower() and not _IN_CODE.search(first):  # "iPhone" and "os.path" stay
         word.text = word.text[0].upper() + word.text[1:]
     if not word.space and [each.text for each in words[place + 1 : place + 2]] == ["."]:  # after "Acme Inc."
         word.text = word.text.removesuffix(".")

@@ -25,16 +25,23 @@ _OBJECT_AND_ROLE = verb_forms(
     "call name make made elect appoint consider crown declare vote proclaim pronounce deem label brand dub nickname"
 )
 _TAKING_A_VERB = verb_forms("see saw seen hear heard watch feel felt let make made help have has had bid")
-_TAKING_A_PLACE = verb_forms("take took taken drive drove driven walk get got follow carry welcome escort")
+_TAKING_A_PLACE = verb_forms(
+    "take took taken drive drove driven walk get got follow carry welcome escort fly flew flown rush"
+)
 _NEVER_OWNED = word_set("a an the this that these those my your his her its our their")
 _PERIODS = word_set("second minute hour day night week month year decade time")
 _DAYS = word_set("monday tuesday wednesday thursday friday saturday sunday")
+_MONTHS = word_set("jan feb mar apr may jun jul aug sep oct nov dec")
 _TIMES_OF_DAY = word_set("morning afternoon evening night")
 TIMES = _PERIODS | _DAYS | _TIMES_OF_DAY | word_set("weekend quarter summer winter")
-_DONE_FOR_HER = verb_forms("leave left win won gain cause save read write wrote written")
+_DONE_FOR_HER = verb_forms(
+    """leave left win won gain cause save read write wrote written take took taken keep kept hold held kiss hug wave bid
+    bade"""
+)
 _GIFTS = word_set(
     """acclaim fame praise respect recognition fans pain trouble distress money time stories poems letters message
-    messages note notes voicemail voicemails instructions"""
+    messages note notes voicemail voicemails instructions hours days weeks months years ages company hostage prisoner
+    goodbye goodnight farewell"""
 )
 _MAY_BE_ADVERBS = word_set("last next one upstairs downstairs")
 _COUNTS = word_set("several many multiple numerous countless")
@@ -117,6 +124,10 @@ def _tells_when(words: list[Word]) -> bool:
     """As "Monday morning", "several times", "two weeks later" and "full time" do."""
     if "".join(word.lower for word in words[:3]).replace("-", "").startswith(("fulltime", "parttime")):
         return not any(map(is_noun, words[2 + (len(words) > 1 and words[1].text == "-") :][:1]))
+    if [word.lower for word in words[:3]] == ["face", "to", "face"]:
+        return True
+    if words[0].is_capitalised and words[0].lower[:3] in _MONTHS and len(words) > 1 and tag(words[1]) == "CD":
+        return not any(map(is_noun, words[2:3]))
     if words[0].lower in _DAYS:
         return not any(is_noun(word) and word.lower not in _TIMES_OF_DAY for word in words[1:2])
     size = noun_phrase(words)[0]

@@ -25,6 +25,7 @@ from fairseq_coref.languages.en.phrases import (
     is_head,
     is_restricted,
     is_title,
+    may_end_at,
 )
 
 MAX_WORDS = 8  # of a name that has a preposition or is a list
@@ -43,19 +44,31 @@ _AMOUNTS = word_set(
     """lot lots bit number numbers couple kind kinds sort sorts type types bunch majority minority rest percent plenty
     amount dozens hundreds thousands millions billions tons variety range handful portion proportion"""
 )
-_PEOPLES = frozenset({"Afghan", "French", "Polish"})  # the lexicon has these without a capital too
+_PARTY_ENDINGS = ("crats", "ists")
+_ABSTRACT_ENDINGS = ("ion", "ment", "ity", "ness", "ing", "ism", "nce", "gy")
+_MEASURES = word_set("cup tablespoon teaspoon tbsp tsp ounce oz gram g ml pint")
+_PEOPLES = frozenset(
+    "Afghan French Polish Republican Democratic Western Orthodox".split()
+)  # the lexicon has these without a capital too
 _BEFORE_VERBS = SUBJECTS | AUXILIARIES | word_set("n't not who which")
 
 
 def names(mention: list[Word], text: Text) -> Iterator[Name]:
     """The fullest first. The last has no preposition if that can be, since a possessive must follow the head."""
-    phrase = _without_estimate(_without_nickname(_without_marks(mention, text)))
+    phrase = _without_amount(_without_inner_bracket(_without_nickname(_without_marks(mention, text))))
     if not phrase or _is_clause(phrase, text) or _is_an_alternative(phrase, text):
         return
     ends = ends_of_parts(phrase)
     joints = [phrase[end].lower for end in ends if end < len(phrase)]
     if "or" in joints or "nor" in joints or (joints == ["and"] and len(ends) == 1):
         return
+    if phrase[0].lower == "the" and is_title(phrase) and ("," in joints or len(phrase) > MAX_WORDS):
+        is_person = phrase[ends[0] - 1].lower in people.OFFICES
+        if not is_person and ends[-1] == len(
+            phrase
+        ):  # no part of "the Bureau of Alcohol, Tobacco and Firearms" will do
+            yield from _named(phrase, (NEUTER, PLURAL) if "and" in joints else (NEUTER,), text, is_cut=False)
+            return
     is_list = joints[:1] in (["and"], ["&"], [","]) and not {"and", "&"}.isdisjoint(joints[: len(ends) - 1])
     is_roles = is_list and not any(word.lower in DEFINITE | ARTICLES for word in phrase)  # "singer and actor Bo Lee"
     if (is_roles or not is_list) and (inner := name_within(phrase[ends[-2] + 1 :] if is_roles else phrase)):
@@ -72,14 +85,20 @@ def _of_list(phrase: list[Word], ends: list[int], text: Text) -> Iterator[Name]:
             whole, (PLURAL, NEUTER) if is_title(whole) else (PLURAL,), text, is_restricted(phrase, len(whole))
         )
     may_end_with_name = whole[-1].is_capitalised and phrase[ends[0] + 1].lower not in ARTICLES | DEFINITE
-    if has_comma and PLURAL not in genders and not may_end_with_name:  # "Ana, a judge and mother"
+    if (
+        has_comma and PLURAL not in genders and not may_end_with_name and may_end_at(phrase, ends[0])
+    ):  # "Ana, a judge and mother"
         yield from _named(first, genders, text, is_cut=False)
 
 
 def _of_head(phrase: list[Word], ends: list[int], text: Text) -> Iterator[Name]:
     """With its prepositional phrases, and then without."""
     head, joint = phrase[: ends[0]], phrase[ends[0]].lower if ends[0] < len(phrase) else ""
-    if (joint == "of" and head[-1].lower in _AMOUNTS) or not is_head(head[-1], head[:-1]):
+    if (
+        (joint == "of" and head[-1].lower in _AMOUNTS)
+        or not is_head(head[-1], head[:-1])
+        or not may_end_at(phrase, ends[0])
+    ):
         return
     whole = phrase[: next((end for end in ends[:-1] if phrase[end].text == ","), ends[-1])]
     genders, is_bare_name = genders_of(head), is_title(head) and head[0].lower not in DEFINITE
@@ -115,8 +134,19 @@ def _without_nickname(phrase: list[Word]) -> list[Word]:
     return phrase[: marks[0]] + phrase[marks[1] + 1 :] if is_inside else phrase
 
 
-def _without_estimate(phrase: list[Word]) -> list[Word]:
-    """With "some" for the start of "nearly 50 homes" or "dozens of homes"."""
+def _without_inner_bracket(phrase: list[Word]) -> list[Word]:
+    """As in "a 9-inch (23 cm) pan"."""
+    texts = [word.text for word in phrase]
+    first, last = (texts.index(mark) if mark in texts else 0 for mark in "()")
+    is_inside = 0 < first < last - 1 and phrase[first - 1].space and last + 1 < len(phrase)
+    goes_on = is_inside and tag(phrase[last + 1]).startswith(("NN", "CD", "JJ"))
+    return phrase[:first] + phrase[last + 1 :] if goes_on else phrase
+
+
+def _without_amount(phrase: list[Word]) -> list[Word]:
+    """With "some" for the start of "nearly 50 homes" or "dozens of homes", and "the" for that of "2 cups sugar"."""
+    if len(phrase) > 2 and tag(phrase[0]) == "CD" and phrase[1].lower.removesuffix("s") in _MEASURES:
+        return [replace(phrase[0], text="the", tag="DT"), *phrase[2 + (phrase[2].lower == "of") :]]
     opening = "".join(("0" if tag(word) == "CD" else word.lower) + " " for word in phrase[:8])
     found = _ESTIMATE.match(opening)
     rest = phrase[found[0].count(" ") :] if found else []
@@ -176,7 +206,9 @@ def _named(phrase: list[Word], genders: tuple[str, ...], text: Text, is_cut: boo
         return
     if any(word.text in _FILLERS or (word.text[0].isalpha() and word.text.endswith("-")) for word in words):
         return  # broken speech
-    if first.is_capitalised and rest and is_title(phrase) and not opens_sentence:
+    is_quoted = first.index > 0 and text.words[first.index - 1].text in '"“' and not text.words[first.index - 1].space
+    is_quoted &= any(word.text in '"”' for word in text.words[phrase[-1].index + 1 : phrase[-1].index + 2])
+    if first.is_capitalised and rest and is_title(phrase) and (is_quoted or not opens_sentence):
         yield Name(words, genders)
     elif first.lower == "another" and rest and PLURAL not in genders:
         yield Name([replace(first, text="this"), *rest], genders)
@@ -215,18 +247,27 @@ def _bare(words: list[Word], first: Word, genders: tuple[str, ...], text: Text, 
     persons = tuple(each for each in genders if each in (MASCULINE, FEMININE))
     if first.is_sentence_start and first.text.istitle() and is_title(words) and persons:
         yield Name(words, persons)  # a person is not called by a bare noun: "Rose" and "Will" are names
+    is_plural_noun = (
+        len(words) == 1 and lexicon().get(first.lower) == "NNS" and not first.lower.endswith(_PARTY_ENDINGS)
+    )
+    if is_cut and first.is_sentence_start and is_plural_noun:  # "Women who smoke"
+        yield Name([Word("these"), replace(words[0], text=first.lower)], (PLURAL,))
+        return
+    if tag(first) == "CD" and PLURAL in genders and len(words) > 1 and not any(word.text in "%$" for word in words):
+        yield Name([Word("the"), replace(words[0], text=first.text.lower()), *words[1:]], (PLURAL,))
+        genders = tuple(each for each in genders if each != PLURAL)
     is_known = True
     if first.is_sentence_start and first.text.istitle():
         is_lower = _is_lower_case(first, words, genders, text)
         is_known = is_lower is not None
         if is_lower:
             words = [replace(words[0], text=first.text.lower()), *words[1:]]
-    if tag(first) == "CD" and genders == (PLURAL,) and not any(word.text in "%$" for word in words):
-        words = [Word("the"), *words]
-    elif is_cut and len(words) == 1 and lexicon().get(words[0].text) == "NNPS":  # "Americans who vote"
+    if is_cut and len(words) == 1 and lexicon().get(words[0].text) == "NNPS":  # "Americans who vote"
         words, genders = [Word("these"), *words], (PLURAL,)
     elif is_cut and words[-1].text.islower():
-        words = [Word("these" if genders == (PLURAL,) else "this"), *words]
+        if PLURAL in genders:
+            yield Name([Word("these"), *words], (PLURAL,), is_known)
+        words, genders = [Word("this"), *words], tuple(each for each in genders if each != PLURAL)
     elif genders == GENDERS and all(word.text.islower() and word.lower not in POSSESSIVE_MARKS for word in words):
         genders = (NEUTER,)  # "former mayor" lacks its article
     yield Name(words, genders, is_known)
@@ -249,9 +290,12 @@ def _is_lower_case(first: Word, words: list[Word], genders: tuple[str, ...], tex
         return is_seen_lower
     lower, capital = lexicon().get(first.lower), lexicon().get(first.text)
     if lower == "NNS" and capital == "NNPS" and len(words) == 1:  # "Males", or "Giants"
-        return False if first.lower.endswith(("crats", "ists")) else None
+        return False if first.lower.endswith(_PARTY_ENDINGS) else None
     if lower is None or lower.startswith("NNP") or capital == "NNPS":
         return None if capital is None and first.lower.endswith("s") and PLURAL in genders else False
+    may_be_a_brand = len(words) == 1 and lower == "NN" and not first.lower.endswith(_ABSTRACT_ENDINGS)
+    if may_be_a_brand or lower in ("VB", "VBP"):  # "Alphabet said", "React components"
+        return None
     if capital is None or not capital.startswith("NNP") or (lower == "NNS" and PLURAL in genders):
         return True
     return True if lower == "JJ" and len(words) > 1 and words[1].text.islower() else None

@@ -36,7 +36,7 @@ CALLINGS = word_set(
     economist editor engineer entrepreneur forward goalkeeper historian host investor journalist lawyer midfielder
     novelist organizer owner physicist poet producer quarterback rapper reporter researcher resident scientist singer
     spokesman spokeswoman spokesperson star striker teacher veteran witness writer
-    appellant defendant petitioner plaintiff respondent gov. sen. rep."""
+    activist student teenager appellant defendant petitioner plaintiff respondent gov. sen. rep."""
 )
 FIRMS = word_set("airline automaker carmaker chipmaker drugmaker giant insurer lender maker retailer startup")
 PARTIES = word_set(  # a contract calls them so, as if by name

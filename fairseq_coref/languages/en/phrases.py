@@ -15,8 +15,10 @@ _NO_HEAD = word_set(
 _EITHER_NUMBER = word_set("series species means sheep fish deer aircraft offspring data media headquarters politics")
 _AS_NAMES = word_set("mom mum mommy mama dad daddy papa grandma grandpa")
 _PLURALS = word_set("police cattle clergy folk personnel youth")
-_WITHIN_NAMES = NAME_PARTICLES - {"of", "and", "&", "."} | {"the"}
-_IN_TITLES = NAME_PARTICLES | ARTICLES | word_set("for in on to upon 's '")
+_WITHIN_NAMES = NAME_PARTICLES - {"of", "and", "&", "."} | {"the", "v", "v.", "vs", "vs."}
+_BEFORE_GENERAL = word_set("attorney secretary surgeon inspector solicitor consul governor director")
+_AFTER_NAMES = word_set("inc ltd llc jr sr")
+_IN_TITLES = NAME_PARTICLES | ARTICLES | word_set("for in on to upon 's ' v v. vs vs.")
 
 
 def ends_of_parts(phrase: list[Word]) -> list[int]:
@@ -41,11 +43,13 @@ def _goes_on(phrase: list[Word], start: int, place: int) -> bool:
         return True  # "the print() function"
     if word.text == "-":  # a hyphen or a dash; in a text of spaced words, nothing tells
         return not (before.space and word.space) or all(each.space for each in phrase[:-1])
-    is_glued = not before.space and word.text in "‐/.+#&" and (not word.space or word.text in "+#.")
+    is_glued = not before.space and word.text in "‐–/.+#&" and (not word.space or word.text in "+#.")
     if (
         is_glued
         or word.text in "™®"
         or before.text in "-‐/&"
+        or (before.text == "–" and not before.space)
+        or (word.text == "general" and before.lower in _BEFORE_GENERAL)
         or word.lower in POSSESSIVE_MARKS
         or (word.is_capitalised and (word.text != "I" or is_numeral))
     ):
@@ -54,16 +58,46 @@ def _goes_on(phrase: list[Word], start: int, place: int) -> bool:
         return tag(before) == "CD" if word.text == "%" else not follows_noun
     if word.lower in (",", "and"):  # "a big, old dog"
         return tag(before).startswith("JJ") and bool(after) and tag(after[0]) in ("JJ", "VBN")
+    if word.text == ":":  # "Mission: Impossible"
+        return is_title(phrase[start:])
     if word.lower in _WITHIN_NAMES:
         goes_on = bool(after) and (after[0].is_capitalised or after[0].lower in _WITHIN_NAMES)
         return goes_on and (before.is_capitalised or before.lower in NAME_PARTICLES)
     if kind.startswith(("JJ", "VBG", "VBN", "VBD")):
-        return not follows_noun or (kind[0] == "J" and bool(after) and may_be_noun(after[0]))
+        if not follows_noun or not after:
+            return not follows_noun
+        return may_be_noun(after[0]) if kind[0] == "J" else _may_be_compound(before, phrase[place + 1 : place + 3])
     if kind.startswith("RB"):
         return not follows_noun and bool(after)
     if kind in ("VB", "VBP", "VBZ", "FW"):
         return word.lower not in AUXILIARIES and (not follows_noun or may_be_noun(word))
     return kind.startswith(("NN", "CD"))
+
+
+def _may_be_compound(noun: Word, after_participle: list[Word]) -> bool:
+    """As "a machine learning model" is, and "the man wearing glasses" is not."""
+    following = [word for word in after_participle if tag(word) != "JJ" or word.lower in ("last", "next")][:1]
+    is_thing = noun.lower not in people.NOUNS and tag(noun) != "NNS"
+    return is_thing and any(word.text.islower() and is_noun(word) and word.lower not in _NO_HEAD for word in following)
+
+
+def may_end_at(phrase: list[Word], end: int) -> bool:
+    """False if the head may be still to come, as in "a Dayton, Ohio, man", or a name goes on, as in "Rule 12(b)"."""
+    if end + 1 >= len(phrase) or phrase[end].text not in ",(":
+        return True
+    last, following = phrase[end - 1], phrase[end + 1]
+    if phrase[end].text == "(":
+        return bool(last.space)
+    if phrase[0].lower not in DEFINITE | ARTICLES:
+        return True
+    if following.lower in DEFINITE | ARTICLES or tag(following).startswith(("W", "VB", "RB", "IN")):
+        return True
+    is_plain_noun = (
+        is_noun(last) and "-" not in phrase[end - 2].text and (last.text.islower() or last.lower in people.OFFICES)
+    )
+    is_name_or_age = following.is_capitalised or following.text.isdigit()
+    is_role = is_noun(following) and any(word.lower == "of" for word in phrase[end + 2 : end + 4])  # ", mother of two"
+    return (is_plain_noun and is_name_or_age) or is_role or following.lower.rstrip(".") in _AFTER_NAMES
 
 
 def _start_of_next(phrase: list[Word], end: int) -> int | None:
@@ -89,6 +123,8 @@ def is_head(word: Word, before: list[Word] | None = None) -> bool:
         return before is None or any(not each.text.islower() and is_noun(each) for each in before[-2:])
     has_determiner = bool(before) and (before or [])[0].lower in DEFINITE | ARTICLES
     is_verb_too = tag(word) in ("VB", "VBP", "VBZ", "VBG") and word.lower not in AUXILIARIES and not word.tag
+    if word.text == "general":
+        return bool(before)
     return is_noun(word) or (has_determiner and is_verb_too) or (word.is_capitalised and word.lower in ("will", "may"))
 
 

@@ -1,6 +1,7 @@
 """Putting a name in the place of an English pronoun: possessives, contractions, and where no name can stand."""
 
 from fairseq_coref.languages.base import POSSESSIVE_MARKS, Spell, Word, word_set
+from fairseq_coref.languages.en import people
 from fairseq_coref.languages.en.following import noun_phrase, sentence_after
 from fairseq_coref.languages.en.her import TIMES, her_is_possessive
 from fairseq_coref.languages.en.lexicon import (
@@ -8,6 +9,7 @@ from fairseq_coref.languages.en.lexicon import (
     PREPOSITIONS,
     SUBJECTS,
     common_tag,
+    is_noun,
     lexicon,
     may_be_noun,
     may_be_verb,
@@ -39,6 +41,8 @@ def put(words: list[Word], place: int, phrase: list[Word], spell: Spell) -> None
         return
     if is_possessive and not _takes_a_mark(phrase):
         return
+    if pronoun.lower == "them" and place and words[place - 1].lower in ("of", "among") and _opens_a_noun_phrase(after):
+        return  # "many of them children"
     if pronoun.lower == "them" and place > 1 and words[place - 1].lower == "of" and _is_part(words[place - 2]):
         if words[place - 3].lower == "the" or any(word.lower == "and" for word in phrase):
             return
@@ -111,9 +115,17 @@ def _takes_a_mark(phrase: list[Word]) -> bool:
     joints = [place for place, word in enumerate(phrase) if word.text in PREPOSITIONS and word.space]
     if not joints or phrase[-1].text.endswith("."):
         return not joints
-    is_proper = phrase[joints[0] - 1].is_capitalised or [phrase[place].text for place in joints] == ["of"]
+    noun = phrase[joints[0] - 1]
+    is_office = noun.lower in people.OFFICES or noun.lower in people.NOUNS or noun.lower == "head"
+    is_proper = noun.is_capitalised or (is_office and [phrase[place].text for place in joints] == ["of"])
     head = common_tag(phrase[0].lower) if joints[0] == 1 else tag(phrase[joints[0] - 1])  # "Employees in Ohio"
     return is_proper and phrase[-1].is_capitalised and head != "NNS"
+
+
+def _opens_a_noun_phrase(words: list[Word]) -> bool:
+    return bool(words) and (
+        tag(words[0]) in ("DT", "NNS", "NNP", "JJ") or (is_noun(words[0]) and not may_be_verb(words[0]))
+    )
 
 
 def _is_part(word: Word) -> bool:

@@ -29,8 +29,8 @@ def linked(marked, *links, antecedent=1.0):
 
 
 def test_the_score_is_the_chance_that_the_links_lead_to_the_name():
-    result = linked("[Tom]1 came. [He]1 sat. [He]1 ate.", {0: 0.9}, {1: 0.5, 0: 0.1}, antecedent=0.9)
-    assert [each.score for each in result.rewrite(0).edits] == pytest.approx([0.81, 0.9 * (0.45 + 0.1)])
+    result = linked("[Tom]1 came. [He]1 sat. [He]1 ate.", {0: 0.95}, {1: 0.5, 0: 0.1}, antecedent=0.9)
+    assert [each.score for each in result.rewrite(0).edits] == pytest.approx([0.855, 0.9 * (0.475 + 0.1)])
     assert result.replace_pronouns() == "Tom came. Tom sat. He ate."
     assert result.replace_pronouns(min_score=0.9) == result.text
     assert linked("[Rome]1 fell. [It]1 rose.", {0: 0.9}).rewrite().edits[0].score == pytest.approx(0.81)

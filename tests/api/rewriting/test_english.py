@@ -126,7 +126,7 @@ def check(first, marked, replaced):
         ("[Another man]1 came.", "[He]1 sat.", "This man sat."),
         ("Chop [1 large onion]1.", "Fry [it]1.", "Fry the large onion."),
         ("[The Zephyr™ fan]1 is quiet.", "[It]1 turns.", "The Zephyr™ fan turns."),
-        ("[Employees in Ohio]1 left.", "[Their]1 boss sat.", None),
+        ("[Employees in Ohio]1 left.", "[Their]1 boss sat.", "These employees' boss sat."),
     ],
 )
 def test_a_name_is_cut_from_its_mention(first, marked, replaced):
@@ -156,6 +156,63 @@ def test_a_name_is_cut_from_its_mention(first, marked, replaced):
     ],
 )
 def test_capitals_and_stops(first, marked, replaced):
+    check(first, marked, replaced)
+
+
+@pytest.mark.parametrize(
+    "mention, pronoun, name",
+    [
+        ("a machine learning model", "It", "The machine learning model"),
+        ("the New York based company", "It", "The New York based company"),
+        ("the man wearing glasses", "He", "The man"),
+        ("a study published last week", "It", "The study"),
+        ("the attorney general", "He", "The attorney general"),
+        ("a Dayton, Ohio, man", "He", None),
+        ("a three-year, $45 million deal", "It", None),
+        ("a light, fluffy cake", "It", None),
+        ("the health, safety and environment committee", "It", None),
+        ("the man, 54", "He", "The man"),
+        ("the doctor, mother of two", "She", "The doctor"),
+        ("the World Health Organization (WHO) report", "It", "The World Health Organization report"),
+        ("a 9-inch (23 cm) pan", "It", "The 9-inch pan"),
+        ("the blood–brain barrier", "It", "The blood–brain barrier"),
+        ("the Food, Drug, and Cosmetic Act", "It", "The Food, Drug, and Cosmetic Act"),
+        (
+            "the Royal Society for the Prevention of Cruelty to Animals",
+            "It",
+            "The Royal Society for the Prevention of Cruelty to Animals",
+        ),
+        ("Smith v. Jones", "It", "Smith v. Jones"),
+        ("Mission: Impossible", "It", None),
+        ("Rule 12(b)(6)", "It", None),
+        ("Pieter van den Hoogenband", "He", "Pieter van den Hoogenband"),
+        ("two Germans", "They", "The two Germans"),
+        ("2 tablespoons butter", "It", "The butter"),
+        ("os.path.join", "It", "os.path.join"),
+    ],
+)
+def test_a_name_is_never_cut_before_its_head(mention, pronoun, name):
+    check(f"We know [{mention}]1 well.", f"[{pronoun}]1 changed.", name and f"{name} changed.")
+
+
+@pytest.mark.parametrize(
+    "first, marked, replaced",
+    [
+        ("[Republican senators]1 met.", "We saw [them]1.", "We saw Republican senators."),
+        ("[Alphabet]1 grew.", "We like [its]1 profit.", None),
+        ("[React components]1 are small.", "We nest [them]1.", None),
+        ("[Women who smoke]1 cough.", "[They]1 quit.", "These women quit."),
+        ("[Workers who strike]1 lose pay.", "[They]1 know.", "These workers know."),
+        ("[Three Americans]1 came.", "We saw [them]1.", "We saw the three Americans."),
+        ('"[The Great Gatsby]1" is short.', "We read [it]1.", "We read The Great Gatsby."),
+        ("[Migrants]1 came.", "We saw many of [them]1 children.", None),
+        ("[The sale of Twitter]1 closed.", "[Its]1 price rose.", "The sale's price rose."),
+        ("[Anna]1 came.", "It took [her]1 months to heal.", None),
+        ("[Anna]1 came.", "Tom kissed [her]1 goodbye.", None),
+        ("[Anna]1 came.", "Police arrested [her]1 Jan. 5 in Ohio.", None),
+    ],
+)
+def test_what_only_looks_alike_is_told_apart(first, marked, replaced):
     check(first, marked, replaced)
 
 

@@ -62,6 +62,10 @@ class PronounChoice:
         """Whether one of the `rivals` may have been translated by a form."""
         return form.word in self.rivals[english]
 
+    def surely_accounts_for(self, english: str, form: Form, text: str) -> bool:
+        """The same for a form that is that rival's wherever the two stand."""
+        return False
+
     def gender_before(self, noun: str, gender: str) -> str:
         """That of a noun after a probe's start of this gender."""
         return gender

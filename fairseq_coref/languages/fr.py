@@ -54,6 +54,7 @@ _STRESSED = {"il": "lui", "ils": "eux"}
 _PARTICIPLE = (  # it agrees with the "l'" before it
     r"\bl['’](?:ai|as|a|avons|avez|ont|avai[st]|avions|aviez|avaient) (?:(?:pas|jamais|déjà|bien|toujours|aussi) )*"
     r"(?!été|pu\b|aussi|ici\b|ainsi|depuis|ensuite|mais\b)\w+(?:é|(?<![aeoq])u|(?<![aou])i|(?<![ao])is|[ra]it|uit|ert)e?\b"
+    r"(?: et \w+ée?\b)?"
     r"(?! \w+(?:er|ir|dre|ire|ttre)\b)"
 )
 
@@ -85,9 +86,8 @@ class FrenchChoice(PronounChoice):
             else:
                 yield form._replace(word="il") if form.word == "lui" else form
 
-    def accounts_for(self, english: str, form: Form, text: str) -> bool:
-        is_stressed = text[form.start_char : form.end_char] == "lui"
-        return english == "him" if is_stressed else super().accounts_for(english, form, text)
+    def surely_accounts_for(self, english: str, form: Form, text: str) -> bool:
+        return english == "him" and text[form.start_char : form.end_char] == "lui"
 
     def words_ahead(self, text: str, form: Form) -> int:
         """The verb, which keeps "Elle" from growing into "Elles". After "est-il" the next word may have to agree."""
@@ -96,7 +96,9 @@ class FrenchChoice(PronounChoice):
     def start_with(self, text: str, form: Form, word: str) -> str:
         """ "Que" loses its vowel before "il" and "elle", and "si" before "il" alone. After "avec", "il" is "lui"."""
         if word.startswith("l'"):
-            return text[: form.end_char].removesuffix("e") + "e" * word.endswith("e")
+            ending = "e" * word.endswith("e")
+            agreeing = re.sub(r"(?<=[éuist])e?(?= et |$)", ending, text[form.start_char : form.end_char])
+            return text[: form.start_char] + agreeing
         if re.compile(_AFTER_PREPOSITION, re.IGNORECASE).match(text, form.start_char):
             start = text[: form.start_char] + _STRESSED.get(word, word)
             return re.sub(r"(?i)\b(d)(?:e |['’])(?=\w+$)", r"\1e " if word == "il" else r"\1'", start)

@@ -134,7 +134,7 @@ def _is_invented(translation: str, text: str, source: str, target: str) -> bool:
     """As when t5-small makes "The staff were very friendly and helpful." of "We stayed in the kitchen."."""
     words, known = (set(_WORD.findall(each.lower())) for each in (translation, text))
     own, others = (language(each).common_words for each in (source, target))
-    if len(words & own) < 2 or not others or words & others or 2 * len(words & known) >= len(words):
+    if len(words & own) < 2 or not others or words & others or words == known:
         return False
     return all(is_word(word, source) for word in words) and not all(is_word(word, target) for word in words - own)
 

@@ -122,7 +122,7 @@ def test_a_source_that_is_named_src_is_taken_for_english():
 
 
 def test_a_sentence_counts_as_finished_only_once_its_pronouns_are_chosen(monkeypatch):
-    def choose(_, passages, texts):
+    def choose(_, passages, texts, given):
         before_the_choice.append(sum(told))
         return texts
 

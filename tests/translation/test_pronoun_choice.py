@@ -87,6 +87,8 @@ def chosen(sources, targets, code="de", resolver=None, clusters=None):
         ("fr", "I will speak of it.", "Je vais parler de lui.", "Je vais parler d'elle. rouge…"),
         ("fr", "I see it with him.", "Je vois ça avec lui.", "Je vois ça avec lui."),
         ("fr", "I did not sell it today.", "Je ne l'ai pas vendu ce matin.", "Je ne l'ai pas vendue ce rouge…"),
+        ("fr", "I went with him in it.", "Je suis allé avec lui.", "Je suis allé avec lui."),
+        ("fr", "We tested and fixed it.", "Nous l'avons testé et réparé.", "Nous l'avons testée et réparée. rouge…"),
         ("fr", "I saw it fall.", "Je l'ai vu tomber.", "Je l'ai vu tomber."),
         ("fr", "It is red, so I go.", "C'est rouge, donc je pars.", "Elle est rouge, donc je pars."),
     ],

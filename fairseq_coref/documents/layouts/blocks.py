@@ -16,7 +16,7 @@ _SMALL_LETTER = regex.compile(r"\s*+\p{Ll}")
 _BETWEEN_LINKS = regex.compile(r"[\s|/·•»›–—-]*")
 
 _BETWEEN_LABELS = regex.compile(r"(?:[^\S\n]*+\n\s*+)?")
-_NEW_LABEL = regex.compile(r"(?:\s|<[^<>]*+>){0,40}+\p{Lu}\p{L}")
+_NEW_LABEL = regex.compile(r"(?:\n\s*+|<[^<>]*+>){0,40}+\p{Lu}\p{L}")
 
 
 class Kind(Enum):
@@ -70,6 +70,9 @@ class Blocks:
         self.pieces: list[Piece] = []
         self._open: list[tuple[str, Piece]] = []
         self._closed: tuple[str, int] | None = None  # the name and the end of the last tag, if that closes
+        self._last_opener: Piece | None = None  # of the element that closed last
+        self._first_text: Piece | None = None  # of the block
+        self._last_text: Piece | None = None
 
     def text(self, start: int, end: int) -> None:
         for token in self.syntax.tokens.finditer(self.view, start, end):
@@ -85,7 +88,9 @@ class Blocks:
         if last and kind is last.kind is Kind.ATOM and last.end_char == start and not last.partner:
             last.end_char = end
         elif start < end:
-            self.pieces.append(Piece(kind, start, end, text))
+            self.pieces.append(piece := Piece(kind, start, end, text))
+            if kind is Kind.TEXT:
+                self._first_text, self._last_text = self._first_text or piece, piece
 
     def open(self, name: str, start: int, end: int, alone: Kind = Kind.POINT) -> None:
         """It is of the kind `alone` unless it is closed."""
@@ -104,7 +109,7 @@ class Blocks:
         self._closed = name, end
         for depth in reversed(range(len(self._open))):
             if self._open[depth][0] == name:
-                opener = self._open[depth][1]
+                opener = self._last_opener = self._open[depth][1]
                 opener.kind, opener.partner, piece.kind, piece.partner = Kind.OPEN, piece, Kind.CLOSE, opener
                 del self._open[depth:]
                 break
@@ -113,6 +118,12 @@ class Blocks:
         """A menu is no sentence, and nor are the labels in "<span>Name</span><span>Price</span>"."""
         if closed == name == "a":
             return bool(_BETWEEN_LINKS.fullmatch(self.view, gap_start, start))
+        opener, first, last = self._last_opener, self._first_text, self._last_text
+        if (
+            not (opener and first and last and opener.start_char < first.start_char)
+            or self.view[last.end_char - 1] == " "
+        ):
+            return False  # the closed element is part of a longer text
         gap = _BETWEEN_LABELS.fullmatch(self.view, gap_start, start)
         return bool(gap and (not gap[0] or closed == name == "span") and _NEW_LABEL.match(self.view, end))
 
@@ -129,5 +140,5 @@ class Blocks:
     def end(self) -> None:
         if any(piece.kind in (Kind.TEXT, Kind.CODED) for piece in self.pieces):
             self.done.append(Block(self.pieces, self.syntax))
-        self.pieces = []
+        self.pieces, self._first_text = [], None
         self.forget_tags()

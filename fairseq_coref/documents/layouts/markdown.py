@@ -26,9 +26,12 @@ _EXTENSION = regex.compile(
     rf"|(?P<ATOM>{PLACEHOLDER}|\$\$[^$]++\$\$|\$(?!\s)[^$\n`]++(?<!\s)\$(?!\d)|\[\[[^\[\]\n]++\]\]|(?<!\w):[a-z_]+:(?!\w))"
 )
 _CONTAINER = regex.compile(
-    r"""\[\^[^\s\[\]]+\]:[ \t]*|(?:!!!|\?\?\?\+?) [\w -]*+(?:"(?P<title>.*)"\s*)?$|=== ".*"\s*$"""
+    r"\[\^[^\s\[\]]+\]:[ \t]*|(?:(?:!!!|\?\?\?\+?) ?[\w -]*+|=== )\"(?P<title>.*)\"\s*$|!!! ?\w.*|\?\?\?\+? [\w-]++\s*$"
 )
-_BOLD_LINE_END = regex.compile(r"(?<=(?:^|\n)[ >]*+\*\*[^*\n]++\*\*)[^\S\n]*+\n\s*+\p{Lu}")
+_DEFINITION = regex.compile(r"\[[^\[\]\n]++\]:\s*+<?(?:[a-z]++:|\#|\S*?[/.]\w)")  # with an address, not with a word
+_BOLD_LINE_END = regex.compile(
+    r"(?<=(?:^|\n)(?:[ >]|[-+*] |\d[.)] |\d){0,40}(?:\*\*[^*\n]+\*\*|__[^_\n]+__))[^\S\n]*+\n\s*+\p{Lu}"
+)
 _CODED = rf"{ENTITY}|\\[!-/:-@\[-`{{-~]"
 _UNSAFE = (
     r"[`\[\]]|(?<!\s)\*|\*(?!\s)|(?<![^\W_])_|_(?![^\W_])|~(?=~)|(?<=~)~|<(?=\S)|&(?=\#?\w+;)|\\(?![^\W_]| )|!(?=\[)"
@@ -99,13 +102,20 @@ def _container(state: StateBlock, first: int, stop: int, silent: bool) -> bool:
     return True
 
 
+def _reference(state: StateBlock, first: int, stop: int, silent: bool) -> bool:
+    """As writers mean it, a link's definition may stand right below text. `silent` asks whether one does."""
+    if silent and not _DEFINITION.match(state.src, state.bMarks[first] + state.tShift[first], state.eMarks[first]):
+        return False
+    return reference(state, first, stop, silent)
+
+
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH + 2}).enable(["table", "strikethrough"])
     parser.disable(["inline", "text_join", "fragments_join"])
     parser.validateLink = lambda url: True  # type: ignore[method-assign]
     parser.block.ruler.before("reference", "container", _container, {"alt": ["paragraph", "reference"]})
-    parser.block.ruler.at("reference", reference, {"alt": ["paragraph"]})  # as writers mean it, right below text too
+    parser.block.ruler.at("reference", _reference, {"alt": ["paragraph"]})
     ruler = parser.inline.ruler
     ruler.after("text", "extension", _extension)
     for name, rule in zip(ruler.get_active_rules(), list(ruler.getRules("")), strict=True):

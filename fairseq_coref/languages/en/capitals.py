@@ -5,23 +5,37 @@ import re
 from fairseq_coref.languages.en.lexicon import lexicon
 
 _WORD = re.compile(r"(?<!\w)[A-Z]+(?:['’][A-Z]+)?(?!\w)")
+_CODE = re.compile(r"[=_*\\]|(?<!\w)/\w|;$")
+_TITLE = re.compile(r"\b(?:MRS?|MS|DR|MISS)\.? $")
 
 
 def in_usual_case(sentence: str) -> str:
-    """Unchanged unless most of its words are common ones, as those of "HTTP GET" are not."""
+    """Unchanged if it looks like code, or unless most of its words are common ones, as those of "HTTP GET" are not."""
     words = _WORD.findall(sentence)
-    common = [word for word in words if _is_common(word)]
-    if len(common) < 2 or 2 * len(common) <= len(words):
+    common = sum(map(_is_common, words)) + sentence.endswith((".", "!", "?"))
+    if common < 2 or 2 * common <= len(words) or not any(map(_is_common, words)) or _CODE.search(sentence):
         return sentence
     first_char = next(place for place, char in enumerate(sentence) if char.isalnum())
 
     def recased(found: re.Match[str]) -> str:
-        word = found[0]
+        word, before, after = (
+            found[0],
+            sentence[max(0, found.start() - 8) : found.start()],
+            sentence[found.end() :][:30],
+        )
+        if word in ("US", "IT") and (before.endswith("THE ") or (word == "IT" and _opens_with_a_noun(after))):
+            return word
         if not _is_common(word):
             return word if word in lexicon() and word.capitalize() not in lexicon() else word.capitalize()
-        return word.capitalize() if found.start() == first_char or _stem(word) == "i" else word.lower()
+        is_called = before.endswith(", ") and after in (".", "!", "?") and lexicon().get(word.capitalize()) == "NNP"
+        has_capital = found.start() == first_char or _stem(word) == "i" or is_called or _TITLE.search(before)
+        return word.capitalize() if has_capital else word.lower()
 
     return _WORD.sub(recased, sentence)
+
+
+def _opens_with_a_noun(text: str) -> bool:
+    return text.startswith(" ") and lexicon().get(text.lower().strip(" .").partition(" ")[0]) == "NN"
 
 
 def _stem(word: str) -> str:

@@ -36,6 +36,8 @@ def align(source: str, target: str, choice: PronounChoice) -> list[Aligned]:
 
     def worth(word: re.Match[str], form: Form) -> float:
         nearness = 1 - abs(word.start() / len(source) - form.start_char / len(target))
+        if choice.surely_accounts_for(word[0].lower(), form, target):
+            return nearness + 1
         if word[0].lower() in choice.rivals:
             return nearness + _RIVAL_CLAIM if choice.accounts_for(word[0].lower(), form, target) else 0
         return nearness if paradigm_of(word, form) else 0

@@ -11,7 +11,7 @@ here="$ROOT/examples/en-fast" data=$1 out=$3
 need_english_corpora "$data" "$out/corpora"
 [[ -d "$out/texts" ]] || python "$here/make_texts.py" "$data" "$out/corpora" "$2" "$out/texts"
 "$here/train.sh" "$out/texts" "$out/training" >&2
-python "$here/finish.py" "$out/training/checkpoint_last.pt" "$out/texts/calibration.conllu" "$out/en-fast"
+python "$here/finish.py" "$out/training/narrow/checkpoint_last.pt" "$out/texts/calibration.conllu" "$out/en-fast"
 
 fairseq-coref evaluate "$out/en-fast" "$data/ontogum/test.conllu.gz" --match exact
 python "$here/../en/score_pronouns.py" "$out/en-fast" "$data/ontogum/test.conllu.gz"

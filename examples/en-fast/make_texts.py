@@ -92,7 +92,7 @@ def read_corpus(path: Path) -> Iterator[Document]:
 
 
 def main(data: Path, corpora: Path, nltk: Path, out: Path) -> None:
-    for name in ("ontogum.conllu", "dev.conllu", "calibration.conllu", "winobias.jsonl"):
+    for name in ("ontogum.conllu", "dev.conllu", "calibration.conllu", "winobias.jsonl", "passages.jsonl"):
         shutil.copy(corpora / name, out)
     held_out = runs(
         [

@@ -33,7 +33,7 @@ def test_the_score_is_the_chance_that_the_links_lead_to_the_name():
     assert [each.score for each in result.rewrite(0).edits] == pytest.approx([0.855, 0.9 * (0.475 + 0.1)])
     assert result.replace_pronouns() == "Tom came. Tom sat. He ate."
     assert result.replace_pronouns(min_score=0.9) == result.text
-    assert linked("[Rome]1 fell. [It]1 rose.", {0: 0.9}).rewrite().edits[0].score == pytest.approx(0.81)
+    assert linked("[Rome]1 fell. [It]1 rose.", {0: 0.9}).rewrite(0).edits[0].score == pytest.approx(0.81)
 
 
 def test_a_sure_description_serves_where_the_name_is_in_doubt():

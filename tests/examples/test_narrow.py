@@ -8,7 +8,8 @@ from tests.training import train
 OUTPUTS = "encoder.transformer.encoder.layer.0.output.dense.weight"
 
 
-def test_half_of_the_units_are_switched_off_and_training_leaves_them_so(stories, tiny_encoder, tmp_path):
+def test_half_of_the_units_are_switched_off_and_training_leaves_them_so(stories, tiny_encoder, tmp_path, monkeypatch):
+    monkeypatch.setenv("FAIRSEQ_COREF_ENCODER", str(tiny_encoder))
     train(stories, tiny_encoder, tmp_path / "whole", "--max-update 1 --disable-validation")
     paths = tmp_path / "whole" / "checkpoint_last.pt", next(stories.glob("train.*")), tmp_path / "halved"
     subprocess.run([sys.executable, ROOT / "examples" / "en-fast" / "narrow.py", *paths], check=True)

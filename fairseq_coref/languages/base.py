@@ -107,6 +107,7 @@ class Language:
     pronoun_genders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # for each of `replaceable`
     opener_genders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by a name's article or title
     of_speakers: Words = frozenset()  # the pronouns and possessives that depend on who speaks
+    conjunctions: Words = frozenset()  # those that may open a sentence
     quantifiers: Words = frozenset()  # a phrase that opens with one names nothing
     acronyms: frozenset[str] = frozenset()  # those that are spelled like a pronoun
     fused: Mapping[tuple[str, str], str | None] = field(default_factory=dict)  # preposition and article; None: unknown

@@ -81,7 +81,11 @@ class Chooser:
                 )
 
     def _has_a_headlines_capital(self, word: Word) -> bool:
-        return word.is_in_headline and word.is_capitalised and word.lower in self._reading.text.lower_case
+        """Or those of a shout, where the text has the word without them too."""
+        text = self._reading.text
+        if word.text[1:].isalpha() and word.text.isupper() and word.text not in self._language.acronyms:
+            return word.lower in text.lower_case or word.text.capitalize() in text.capitalised
+        return word.is_in_headline and word.is_capitalised and word.lower in text.lower_case
 
     def _genders(self, pronoun: Word) -> tuple[str, ...]:
         return self._language.pronoun_genders.get(pronoun.lower, (*GENDERS, PLURAL))
@@ -125,7 +129,9 @@ class Chooser:
         if not words or pronoun.is_sentence_start or not 0 < pronoun.index - words[-1].index <= 2:
             return False
         between = self._reading.words[words[-1].index + 1 : pronoun.index]
-        return words[0].is_sentence_start and all(word.text == "," for word in between)
+        opener = self._reading.words[max(0, words[0].index - 1)]  # such as "but"
+        opens = words[0].is_sentence_start or (opener.is_sentence_start and opener.lower in self._language.conjunctions)
+        return opens and all(word.text == "," for word in between)
 
     def _ranked(
         self, mention: Mention, pronoun: Word, reached: list[tuple[Offer, float]], mains: list[Offer]

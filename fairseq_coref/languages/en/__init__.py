@@ -50,6 +50,7 @@ ENGLISH = English(
     replaceable=frozenset(_GENDERS),
     pronoun_genders=_GENDERS,
     of_speakers=word_set("i me my mine we us our ours you your yours"),
+    conjunctions=word_set("and but so"),
     acronyms=frozenset({"US", "IT", "WHO"}),
     other_personal=word_set(
         """i me my mine myself we us our ours ourselves you your yours yourself yourselves himself herself itself

@@ -114,6 +114,8 @@ def _without_noun(verb: str, after: list[Word], size: int) -> bool | None:
         if verb in _TAKING_A_VERB:
             return None if may_be_noun(first) and not verb.startswith(("let", "ma", "help")) else False
         return True if may_be_noun(first) else None
+    if kind == "RB" and first.lower.endswith("ly") and noun_phrase(after[1:])[1]:  # "her only friend"
+        return True if first.lower == "only" and verb in ("is", "was") else None
     if size and not kind.startswith("RB"):
         is_outcome = verb.startswith(("make", "made", "making", "keep", "kept", "leav", "left", "find", "found"))
         return False if is_outcome and kind in ("JJ", "JJR", "VBN") and not may_be_noun(first) else None

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
-from fairseq_coref.languages.agreement import FEMININE, GENDERS, MASCULINE, NEUTER, PLURAL
+from fairseq_coref.languages.agreement import FEMININE, MASCULINE, NEUTER, PLURAL
 from fairseq_coref.languages.base import POSSESSIVE_MARKS, Name, Text, Word, word_set
 from fairseq_coref.languages.en import people
 from fairseq_coref.languages.en.inner_names import name_within
@@ -19,6 +20,7 @@ from fairseq_coref.languages.en.lexicon import (
 )
 from fairseq_coref.languages.en.phrases import (
     ARTICLES,
+    AS_NAMES,
     DEFINITE,
     ends_of_parts,
     genders_of,
@@ -38,7 +40,7 @@ _ESTIMATE = re.compile(  # 0 stands for a number
 )
 _QUANTIFIERS = word_set(
     """no none not any every each either neither all most few fewer little less more much such another enough only even
-    just half one what whatever which whichever whoever whose how why whether if when where"""
+    too so just half one what whatever which whichever whoever whose how why whether if when where"""
 )
 _AMOUNTS = word_set(
     """lot lots bit number numbers couple kind kinds sort sorts type types bunch majority minority rest percent plenty
@@ -95,7 +97,7 @@ def _of_head(phrase: list[Word], ends: list[int], text: Text) -> Iterator[Name]:
     """With its prepositional phrases, and then without."""
     head, joint = phrase[: ends[0]], phrase[ends[0]].lower if ends[0] < len(phrase) else ""
     if (
-        (joint == "of" and head[-1].lower in _AMOUNTS)
+        (joint in ("of", "upon") and head[-1].lower in _AMOUNTS)
         or not is_head(head[-1], head[:-1])
         or not may_end_at(phrase, ends[0])
     ):
@@ -117,7 +119,8 @@ def _of_head(phrase: list[Word], ends: list[int], text: Text) -> Iterator[Name]:
 def _without_marks(mention: list[Word], text: Text) -> list[Word]:
     """Without the punctuation around it, and without a possessive mark that is no part of the name."""
     start = next((place for place, word in enumerate(mention) if any(map(str.isalnum, word.text))), len(mention))
-    if start and (mention[start - 1].text in "$#@€£" or any(word.text in _CLOSERS for word in mention[start:-2])):
+    goes_on = any(one.text in _CLOSERS and other.text[0].isalnum() for one, other in pairwise(mention[start:]))
+    if start and (mention[start - 1].text in "$#@€£" or goes_on):
         return []
     phrase = mention[start + ([word.lower for word in mention[start:-1][:1]] == ["dear"]) :]
     while phrase and not any(map(str.isalnum, phrase[-1].text)) and phrase[-1].text not in "+#%":
@@ -235,12 +238,17 @@ def _named(phrase: list[Word], genders: tuple[str, ...], text: Text, is_cut: boo
 def _is_only_a_part(phrase: list[Word], text: Text) -> bool:
     """Whether the words that were cut off leave only some of them, as in "the users who left"."""
     joint = text.words[phrase[-1].index + 1].lower
-    is_plain = phrase[-1].text.islower() and not any(word.lower in ("both", *POSSESSIVE_MARKS) for word in phrase)
+    is_plain = phrase[-1].text.islower() and not any(
+        word.lower in ("both", "and", *POSSESSIVE_MARKS) for word in phrase
+    )
     return is_plain and (joint not in PREPOSITIONS or (joint != "of" and phrase[0].lower == "the"))
 
 
 def _bare(words: list[Word], first: Word, genders: tuple[str, ...], text: Text, is_cut: bool) -> Iterator[Name]:
     """A phrase without a determiner. `first` is its first word as the text has it."""
+    if len(words) == 1 and first.lower in people.ADDRESSES and first.lower not in AS_NAMES:
+        return
+    has_owner = any(word.lower in POSSESSIVE_MARKS for word in words[:-1])
     if words[-1].is_capitalised and words[-1].text not in text.unowning and text.is_owner(words[-1]):
         is_surely_whole = words[-1].text.isupper() or lexicon().get(words[-1].lower) is not None
         genders = genders if is_surely_whole else tuple(each for each in genders if each != NEUTER)  # "Wendy's menu"
@@ -264,12 +272,12 @@ def _bare(words: list[Word], first: Word, genders: tuple[str, ...], text: Text, 
             words = [replace(words[0], text=first.text.lower()), *words[1:]]
     if is_cut and len(words) == 1 and lexicon().get(words[0].text) == "NNPS":  # "Americans who vote"
         words, genders = [Word("these"), *words], (PLURAL,)
-    elif is_cut and words[-1].text.islower():
+    elif is_cut and words[-1].text.islower() and not has_owner:
         if PLURAL in genders:
             yield Name([Word("these"), *words], (PLURAL,), is_known)
         words, genders = [Word("this"), *words], tuple(each for each in genders if each != PLURAL)
-    elif genders == GENDERS and all(word.text.islower() and word.lower not in POSSESSIVE_MARKS for word in words):
-        genders = (NEUTER,)  # "former mayor" lacks its article
+    elif len(words) > 1 and not has_owner and all(word.text.islower() for word in words):
+        genders = tuple(each for each in genders if each not in persons)  # "former mayor" lacks its article
     yield Name(words, genders, is_known)
 
 

@@ -44,8 +44,9 @@ PARTIES = word_set(  # a contract calls them so, as if by name
     guarantor landlord lender lessee lessor licensee licensor owner plaintiff provider purchaser recipient seller
     supplier tenant user vendor"""
 )
+ADDRESSES = word_set("sir miss madam ma'am mister doctor captain officer boy girl man lad lady son kid dear")
 _MORE_TITLES = by_word({"master monsieur herr": (MASCULINE,), "mademoiselle frau": (FEMININE,)})
-_ADDRESSES = by_word({"sir": (MASCULINE,), "mamma madam ma'am ladyship": (FEMININE,)})
+_GENDERED_ADDRESSES = by_word({"sir": (MASCULINE,), "mamma madam ma'am ladyship": (FEMININE,)})
 _THINGS = by_word({"city town village capital county state island river company firm university": (NEUTER,)})
 _PRONOUNS = by_word(
     {"he him his himself": (MASCULINE,), "she her hers herself": (FEMININE,), "it its itself": (NEUTER,)}
@@ -56,7 +57,7 @@ NAMING = Naming(
     vague_titles=word_set("ms uncle aunt father brother sister monsieur herr"),
     generations=word_set("jr sr junior senior ii iii iv"),
     pronouns={word: gender for word, (gender,) in _PRONOUNS.items()},
-    nouns={word: gender for word, (gender,) in (NOUNS | _ADDRESSES | _THINGS).items()},
+    nouns={word: gender for word, (gender,) in (NOUNS | _GENDERED_ADDRESSES | _THINGS).items()},
     before_places=word_set("at in into near"),
     article="the",
 )

@@ -13,7 +13,7 @@ _NO_HEAD = word_set(
     other others else latter former thing things stuff self today tonight tomorrow yesterday"""
 )
 _EITHER_NUMBER = word_set("series species means sheep fish deer aircraft offspring data media headquarters politics")
-_AS_NAMES = word_set("mom mum mommy mama dad daddy papa grandma grandpa")
+AS_NAMES = word_set("mother father mom mum mommy mama dad daddy papa grandma grandpa")
 _PLURALS = word_set("police cattle clergy folk personnel youth")
 _WITHIN_NAMES = NAME_PARTICLES - {"of", "and", "&", "."} | {"the", "v", "v.", "vs", "vs."}
 _BEFORE_GENERAL = word_set("attorney secretary surgeon inspector solicitor consul governor director")
@@ -65,7 +65,7 @@ def _goes_on(phrase: list[Word], start: int, place: int) -> bool:
         return goes_on and (before.is_capitalised or before.lower in NAME_PARTICLES)
     if kind.startswith(("JJ", "VBG", "VBN", "VBD")):
         if not follows_noun or not after:
-            return not follows_noun
+            return not follows_noun or kind == "JJ"  # "the fire chief"
         return may_be_noun(after[0]) if kind[0] == "J" else _may_be_compound(before, phrase[place + 1 : place + 3])
     if kind.startswith("RB"):
         return not follows_noun and bool(after)
@@ -89,7 +89,7 @@ def may_end_at(phrase: list[Word], end: int) -> bool:
     if phrase[end].text == "(":
         return bool(last.space)
     if phrase[0].lower not in DEFINITE | ARTICLES:
-        return True
+        return not tag(last) == tag(following) == "NNS"  # "apples, pears, plums"
     if following.lower in DEFINITE | ARTICLES or tag(following).startswith(("W", "VB", "RB", "IN")):
         return True
     is_plain_noun = (
@@ -123,8 +123,8 @@ def is_head(word: Word, before: list[Word] | None = None) -> bool:
         return before is None or any(not each.text.islower() and is_noun(each) for each in before[-2:])
     has_determiner = bool(before) and (before or [])[0].lower in DEFINITE | ARTICLES
     is_verb_too = tag(word) in ("VB", "VBP", "VBZ", "VBG") and word.lower not in AUXILIARIES and not word.tag
-    if word.text == "general":
-        return bool(before)
+    if before and tag(word) == "JJ" and is_noun(before[-1]):
+        return may_be_noun(word)
     return is_noun(word) or (has_determiner and is_verb_too) or (word.is_capitalised and word.lower in ("will", "may"))
 
 
@@ -143,7 +143,7 @@ def genders_of(head: list[Word]) -> tuple[str, ...]:
     if not is_proper:
         if tag(last) in ("NNS", "VBZ") or last.lower in _PLURALS:
             return (PLURAL,)
-        if len(head) == 1 and last.text.islower() and last.lower not in _AS_NAMES:  # "water" is a phrase, "mayor" none
+        if len(head) == 1 and last.text.islower() and last.lower not in AS_NAMES:  # "water" is a phrase, "mayor" none
             return () if last.lower in people.NOUNS else (NEUTER,)
         return people.NOUNS.get(last.lower, GENDERS)
     titles = [people.TITLES.get(word.lower.rstrip(".")) for word in head[:-1] if word.is_capitalised]

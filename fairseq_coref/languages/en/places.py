@@ -1,5 +1,7 @@
 """Putting a name in the place of an English pronoun: possessives, contractions, and where no name can stand."""
 
+from itertools import pairwise
+
 from fairseq_coref.languages.base import POSSESSIVE_MARKS, Spell, Word, word_set
 from fairseq_coref.languages.en import people
 from fairseq_coref.languages.en.following import noun_phrase, sentence_after
@@ -112,6 +114,8 @@ def _is_being_named(words: list[Word], place: int, phrase: list[Word]) -> bool:
 
 def _takes_a_mark(phrase: list[Word]) -> bool:
     """Not "the effects of the drug's size", but "the Bank of England's rate"."""
+    if any(is_noun(noun) and tag(verb) == "VBG" and verb.space for noun, verb in pairwise(phrase[:-1])):
+        return False  # "the truck carrying fuel"
     joints = [place for place, word in enumerate(phrase) if word.text in PREPOSITIONS and word.space]
     if not joints or phrase[-1].text.endswith("."):
         return not joints

@@ -158,7 +158,8 @@ def test_a_text_comes_back_in_its_own_form(model, tmp_path):
     assert (tmp_path / "new.txt").read_bytes() == f"\ufeff{REWRITTEN}\r\n".encode()
     assert command("rewrite", model, "-", "--min-score", 0, stdin=TEXT).stdout == REWRITTEN
     (record,) = records(command("rewrite", model, "story.txt", "--min-score", 0, "--edits").stdout)
-    assert (record["id"], record["text"], len(record["edits"])) == ("story", f"{REWRITTEN}\r\n", 2)
+    assert (record["id"], record["file"], record["text"]) == ("story", "story.txt", f"{REWRITTEN}\r\n")
+    assert len(record["edits"]) == 2
 
 
 def test_a_folder_of_texts_gives_a_folder_and_keeps_their_code(model, tmp_path):
@@ -176,6 +177,27 @@ def test_a_folder_of_texts_gives_a_folder_and_keeps_their_code(model, tmp_path):
     assert "out: exists" in command("rewrite", model, "in", "-o", "out", check=False).error
 
 
+def test_an_empty_part_among_others_has_no_records(model, tmp_path):
+    save(tmp_path / "parts/a.jsonl", [json.dumps({"text": TEXT})])
+    save(tmp_path / "parts/b.jsonl", [])
+    result = command("rewrite", model, "parts", "--min-score", 0)
+    assert [each["text"] for each in records(result.stdout)] == [REWRITTEN]
+    assert "no records are in parts/b.jsonl" in result.stderr
+
+
+def test_piped_records_after_a_stray_line_are_not_one_text(model):
+    stdin = "SET\n" + 2 * (json.dumps({"text": TEXT}) + "\n")
+    result = command("rewrite", model, "-", "--min-score", 0, "--on-error", "skip", stdin=stdin)
+    assert [each["text"] for each in records(result.stdout)] == [REWRITTEN] * 2 and "<stdin>:1" in result.stderr
+
+
+def test_a_records_own_layout_keeps_its_code(model, tmp_path):
+    code = f"\n\n```\n{TEXT}\n```"
+    source = save(tmp_path / "a.jsonl", [json.dumps({"text": TEXT + code, "layout": "markdown"})])
+    run_job(Rewrite(model, min_score=0), source, "out.jsonl")
+    assert [each["text"] for each in records((tmp_path / "out.jsonl").read_text())] == [REWRITTEN + code]
+
+
 def test_a_closing_slash_asks_for_a_folder(model, tmp_path):
     run_job(Rewrite(model, min_score=0), save(tmp_path / "a.txt", [TEXT]), "out/")
     assert (tmp_path / "out/a.txt").read_text() == f"{REWRITTEN}\n"
@@ -190,6 +212,10 @@ def test_a_closing_slash_asks_for_a_folder(model, tmp_path):
         ("translate a/x.txt --on-error skip", "are for JSON lines"),
         ("rewrite a/x.txt --output-field new", "--output-field is for JSON lines"),
         ("rewrite a/x.txt --id-field key", "--id-field is for JSON lines"),
+        ("rewrite a/x.jsonl -o out/", "one file of JSON lines"),
+        ("rewrite a/x.txt --edits -o out.md", "one file of JSON lines"),
+        ("rewrite a/x.jsonl --output-field edits", "is where the edits go"),
+        ("translate a/x.jsonl --id-field key --output-field key", "the ids would be lost"),
         ("rewrite key.conll", "is a corpus"),
         ("resolve a/x.txt --scores -o out.conll", "only JSON lines"),
         ("resolve a -o out.jsonl", "is in x.jsonl and x.txt, and would count twice"),

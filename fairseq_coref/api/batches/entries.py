@@ -1,5 +1,6 @@
 """What a job reads, one document at a time: records, whole texts, and the documents of corpora."""
 
+import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
@@ -8,15 +9,19 @@ from typing import NamedTuple
 
 from fairseq_coref.documents import Document, ReadOptions
 from fairseq_coref.documents.folders import warn_of_other_files
-from fairseq_coref.documents.formats.detection import format_from_name
+from fairseq_coref.documents.formats.detection import format_from_name, is_named_as_text
 from fairseq_coref.documents.formats.jsonl.records import Record, read_records
 from fairseq_coref.documents.lines import MAX_LINE_CHARS, display_name, read_blocks, refuse_damage, split_lines
 from fairseq_coref.documents.names import names_of_files
 from fairseq_coref.documents.reading import input_format, is_folder, read_content
 from fairseq_coref.errors import FormatError
 
+log = logging.getLogger(__name__)
+
 BOM = "\ufeff"
 _STARTS_A_RECORD = re.compile(r"(?m)^\{")
+_WHOLE_RECORD = re.compile(r'\{\s*".*\}\s*')
+_EMPTY_FILE_BYTES = 300  # gzip's header holds a name
 
 
 class Input(NamedTuple):
@@ -48,8 +53,19 @@ def find_inputs(paths: Iterable[str], files_in: Callable[[Path], list[Path]], op
             found += [(str(file), path) for file in files]
         else:
             found.append((path, None))
+    empty = {path for path, _ in found if _has_no_records(path)}
+    if empty and len(empty) < len(found):  # exports and shards leave such parts
+        log.warning("no records are in %s", ", ".join(sorted(empty)))
+        found = [each for each in found if each[0] not in empty]
     stems = names_of_files(display_name(path) for path, _ in found)
     return [Input(path, display_name(path), stems[display_name(path)], folder) for path, folder in found]
+
+
+def _has_no_records(path: str) -> bool:
+    is_small = (
+        format_from_name(path) == "jsonl" and Path(path).is_file() and Path(path).stat().st_size < _EMPTY_FILE_BYTES
+    )
+    return is_small and not any(map(str.strip, read_blocks(path, keep_damage=True)))
 
 
 def read_entries(file: Input, options: ReadOptions) -> Iterator[Entry]:
@@ -73,12 +89,17 @@ def read_entries(file: Input, options: ReadOptions) -> Iterator[Entry]:
 
 def _format_of(start: str, name: str, options: ReadOptions) -> str:
     try:
-        return input_format(start, name, options)
+        format = input_format(start, name, options)
     except FormatError:
         if format_from_name(name) == "jsonl" and _STARTS_A_RECORD.search(start):  # only its first line is faulty
             return "jsonl"
         refuse_damage(start, name)
         raise
+    if format == "text" and not options.format and not is_named_as_text(name):
+        rest = [line for line in start.splitlines()[1:100] if line.strip()]
+        if 2 * sum(map(bool, map(_WHOLE_RECORD.fullmatch, rest))) > len(rest):  # as one text, names would cross records
+            return "jsonl"
+    return format
 
 
 def _whole_text(blocks: Iterable[str], name: str) -> str | FormatError:

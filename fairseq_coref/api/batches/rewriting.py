@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from fairseq_coref.api.resolver import Resolver
     from fairseq_coref.api.results import Result
 
+_NO_JSON_LINES = (".csv", ".tsv", ".xlsx", ".parquet", ".md", ".html", ".zip", ".zst", ".bz2", ".xz")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Rewrite(ResolverTask):
@@ -39,6 +41,9 @@ class Rewrite(ResolverTask):
     def __post_init__(self) -> None:
         if self.min_score is not None and not 0 <= self.min_score <= 1:
             raise InputError(f"--min-score must be from 0 to 1, not {self.min_score}")
+        if self.output_field == "edits":
+            raise InputError("--output-field edits is where the edits go; name another field for the text")
+        self.refuse_replacing_ids(self.output_field)
         super().__post_init__()
 
     def files_in(self, folder: Path) -> list[Path]:
@@ -63,6 +68,8 @@ class Rewrite(ResolverTask):
         are_records = self.text_field or all(format_from_name(file.name) == "jsonl" for file in inputs)
         is_alone = len(inputs) == 1 and not inputs[0].folder and not output.endswith(("/", os.sep))
         if format or are_records or self.edits or (output == "-" and not is_alone):
+            if output.endswith(("/", os.sep)) or output.lower().endswith(_NO_JSON_LINES):
+                raise InputError(f"{output}: the output is one file of JSON lines; end its name in .jsonl or .jsonl.gz")
             return replace(self, texts_as="records")
         if self.output_field or self.id_field:
             flag = "--output-field" if self.output_field else "--id-field"
@@ -85,10 +92,10 @@ class Rewrite(ResolverTask):
             raise InputError(f"{entry.file.name}: is a corpus; to rewrite it as text, pass --input-format text")
         if isinstance(content, Record) and self.writes_folder():
             raise InputError(f"{entry.file.name}: is JSON lines, so the output must be a .jsonl file")
-        self.text_document(entry, only_check=True)
+        self._document(entry, only_check=True)
 
     def work(self, resolver: Resolver, entries: Sequence[Entry]) -> Iterator[Outcome]:
-        return self.outcomes(entries, self.text_document, resolver, self._written)
+        return self.outcomes(entries, self._document, resolver, self._written)
 
     def finish(self, written: Path, final: Path, entries: Iterable[Entry], notes: Counter[str]) -> Path:
         if not self.writes_folder():
@@ -99,6 +106,10 @@ class Rewrite(ResolverTask):
                 (final / place).write_bytes(text.encode())
         return final
 
+    def _document(self, entry: Entry, only_check: bool = False) -> Document:
+        layout = entry.content.fields.get("layout") if isinstance(entry.content, Record) else None
+        return self.text_document(entry, only_check, layout if layout in ("markdown", "html") else None)
+
     def _written(self, entry: Entry, result: Result) -> Done:
         # The model reads a transcript as plain text, but the markup of its file must stay whole.
         layout = self.layout or (markup_of(entry.file.name) if isinstance(entry.content, str) else None)
@@ -108,7 +119,8 @@ class Rewrite(ResolverTask):
             changes = {self.output_field or self.text_field or "text": rewriting.text}
             return Done(content.with_fields(changes | {content.free_name(key): edits[key] for key in edits}) + "\n")
         if self.texts_as == "records":
-            return Done(spell({"id": entry.name, self.output_field or "text": rewriting.text, **edits}) + "\n")
+            fields = {"id": entry.name, "file": entry.file.name, self.output_field or "text": rewriting.text}
+            return Done(spell(fields | edits) + "\n")
         text = BOM * str(content).startswith(BOM) + rewriting.text
         return Done(text if self.texts_as == "text" else spell([_place_of(entry.file), text]) + "\n")
 

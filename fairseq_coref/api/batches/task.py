@@ -108,13 +108,17 @@ class Task:
         self.id_of(record)
         return record.text(self.text_field or "text")
 
+    def refuse_replacing_ids(self, output_field: str | None) -> None:
+        if output_field and output_field == self.id_field:
+            raise InputError(f"--output-field {output_field} is also --id-field, so the ids would be lost")
+
     def id_of(self, record: Record) -> str | None:
         return record.id(self.id_field) if self.id_field else None
 
-    def text_document(self, entry: Entry, only_check: bool = False) -> Document:
+    def text_document(self, entry: Entry, only_check: bool = False, layout: str | None = None) -> Document:
         """Of a whole text, or of a record's. Only fields that tell about that text are read beside it.
 
-        `only_check` finds the same faults sooner, by taking the text for a single word.
+        `only_check` finds the same faults sooner, by taking the text for a single word. `layout` is a record's own.
         """
         if isinstance(content := entry.content, str):
             text, file = content.removeprefix(BOM), InputFile(entry.file.name, "text", self.reading, entry.name)
@@ -123,5 +127,6 @@ class Task:
         wanted = [*NAME_FIELDS, "language", "genre", self.reading.clusters_field]
         fields = {key: value for key, value in content.fields.items() if key in wanted}
         record = Record(content.path, content.line, fields | {"text": self.text_of(content)}, spell(fields))
-        file = InputFile(content.path, "jsonl", replace(self.reading, format="jsonl"), entry.name)
+        options = replace(self.reading, format="jsonl", layout=self.reading.layout or layout)
+        file = InputFile(content.path, "jsonl", options, entry.name)
         return read_record(record, file, self.id_of(content), only_check)[0]

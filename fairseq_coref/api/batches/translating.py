@@ -31,6 +31,9 @@ class Translate(Task):
 
     doing = "translating"
 
+    def __post_init__(self) -> None:
+        self.refuse_replacing_ids(self.output_field)
+
     def load(self) -> Worker:
         from fairseq_coref.api.translator import Translator
 

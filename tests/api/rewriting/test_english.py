@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from fairseq_coref import Document, Result, read
@@ -415,3 +417,13 @@ def test_nesting_cannot_blow_the_text_up():
     result = annotated(f"I met [Romans]1. {links}")
     assert "Romans' cat and Romans' dog's cat" in result.replace_pronouns()
     assert len(result.replace_pronouns()) < 20 * len(result.text)
+
+
+def test_no_mention_breaks_the_rules():
+    words = """the a The A my 1 2 cups of and , ( ) " - – : 's I v. van Ana Lee CEO Women dog dogs chief learning young
+    who too % $ ™ No. Mr. general another""".split()
+    rng = random.Random(0)
+    for _ in range(1500):
+        mention = "".join(word + rng.choice(["", " ", " "]) for word in rng.choices(words, k=rng.randint(1, 7))).strip()
+        pronoun = rng.choice(["It", "She", "They", "Its", "Her"])
+        assert annotated(f"[{mention}]1 came. [{pronoun}]1 fell.", "en").replace_pronouns().endswith(" fell.")

@@ -18,17 +18,15 @@ def in_usual_case(sentence: str) -> str:
     first_char = next(place for place, char in enumerate(sentence) if char.isalnum())
 
     def recased(found: re.Match[str]) -> str:
-        word, before, after = (
-            found[0],
-            sentence[max(0, found.start() - 8) : found.start()],
-            sentence[found.end() :][:30],
-        )
-        if word in ("US", "IT") and (before.endswith("THE ") or (word == "IT" and _opens_with_a_noun(after))):
+        word, (start, end) = found[0], found.span()
+        before, after = sentence[max(0, start - 8) : start], sentence[end : end + 30]
+        is_department = word == "IT" and start == first_char and _opens_with_a_noun(after)
+        if is_department or (word in ("US", "IT") and before.endswith("THE ")):
             return word
         if not _is_common(word):
             return word if word in lexicon() and word.capitalize() not in lexicon() else word.capitalize()
         is_called = before.endswith(", ") and after in (".", "!", "?") and lexicon().get(word.capitalize()) == "NNP"
-        has_capital = found.start() == first_char or _stem(word) == "i" or is_called or _TITLE.search(before)
+        has_capital = start == first_char or _stem(word) == "i" or is_called or _TITLE.search(before)
         return word.capitalize() if has_capital else word.lower()
 
     return _WORD.sub(recased, sentence)

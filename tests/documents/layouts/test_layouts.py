@@ -177,6 +177,7 @@ def test_tags_around_it_go_around_the_chosen_pronoun(target, source, right):
         ("markdown", "> **Note**\n> This is slow.", ["Note", "This is slow."]),
         ("markdown", "We met **Ana**\nLee there.", ["We met Ana Lee there."]),
         ("text", "I DON'T HAVE THE USB KEY, ANA.", ["I don't have the Usb key, Ana."]),
+        ("text", "IT DEPARTMENT\n\nMAKE IT WORK.", ["IT department", "Make it work."]),
         ("text", "HTTP GET", ["HTTP GET"]),
     ],
 )

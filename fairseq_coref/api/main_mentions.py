@@ -31,8 +31,9 @@ def main_mentions(
         counts = {mention: 1.0 if votes is None else votes.get(mention, 0.0) for mention in entity.mentions}
         form = _first_of_the_best({text: sum(map(counts.__getitem__, form.all)) for text, form in forms.items()})
         alike = forms[form].plain or forms[form].all
-        pronouns = [each for each in overt if _is_third_person(document, each, language)] if votes else []
-        if len(alike) > 1 and pronouns and alike[0] not in pronouns:
+        has_choice = votes and len(alike) > 1
+        pronouns = [each for each in overt if _is_third_person(document, each, language)] if has_choice else []
+        if pronouns and alike[0] not in pronouns:
             mains.append(_amid(pronouns, alike))
         else:
             mains.append(_first_of_the_best({each: counts[each] for each in alike}))

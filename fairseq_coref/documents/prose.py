@@ -66,7 +66,8 @@ class Prose:
         """Each word's span in the source, or None unless the words spell out the prose."""
         if not all(words) or (spans := align_words(self.readable, words)) is None:
             return None
-        ends = list(accumulate(len(self._spelled(place, place + 1, _as_word)) for place in range(len(self.text))))
+        chars = enumerate(self.text)
+        ends = list(accumulate(len(self._spelled(at, at + 1, _as_word)) if char == ATOM else 1 for at, char in chars))
         places = [(bisect_right(ends, start), bisect_left(ends, end) + 1) for start, end in spans]
         is_apart = all(one[1] <= other[0] for one, other in pairwise(places))
         return [self.chars(*span) for span in places] if is_apart else None

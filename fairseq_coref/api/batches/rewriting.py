@@ -14,6 +14,7 @@ from fairseq_coref.api.batches.entries import BOM, Entry, Input
 from fairseq_coref.api.batches.resolving import ResolverTask
 from fairseq_coref.api.batches.task import Done, Outcome, Task
 from fairseq_coref.documents import Document, ReadOptions
+from fairseq_coref.documents.builder import MARKUP
 from fairseq_coref.documents.folders import files_under
 from fairseq_coref.documents.formats.detection import format_from_name, is_named_as_text
 from fairseq_coref.documents.formats.jsonl.records import Record, spell
@@ -108,7 +109,7 @@ class Rewrite(ResolverTask):
 
     def _document(self, entry: Entry, only_check: bool = False) -> Document:
         layout = entry.content.fields.get("layout") if isinstance(entry.content, Record) else None
-        return self.text_document(entry, only_check, layout if layout in ("markdown", "html") else None)
+        return self.text_document(entry, only_check, layout if layout in MARKUP else None)
 
     def _written(self, entry: Entry, result: Result) -> Done:
         # The model reads a transcript as plain text, but the markup of its file must stay whole.

@@ -122,14 +122,12 @@ class SentenceReader:
         compound = f"{head}-{tail}"
         if (
             compound in self._compounds
-            or self._is_word(compound)
+            or is_word(compound, self._language)
             or (after[1][0].isupper() and not before[1].isupper())
         ):
             return text
-        return text[:-1] if self._is_word(head + tail) or not all(map(self._is_word, (head, tail))) else text
-
-    def _is_word(self, word: str) -> bool:
-        return is_word(word, self._language)
+        is_whole = is_word(head + tail, self._language)
+        return text[:-1] if is_whole or not all(is_word(half, self._language) for half in (head, tail)) else text
 
     def _spans(self, text: str) -> list[tuple[int, int]]:
         if not (self._splits and _INNER_STOP.search(text)):

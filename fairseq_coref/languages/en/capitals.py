@@ -12,8 +12,8 @@ _TITLE = re.compile(r"\b(?:MRS?|MS|DR|MISS)\.? $")
 def in_usual_case(sentence: str) -> str:
     """Unchanged if it looks like code, or unless most of its words are common ones, as those of "HTTP GET" are not."""
     words = _WORD.findall(sentence)
-    common = sum(map(_is_common, words)) + sentence.endswith((".", "!", "?"))
-    if common < 2 or 2 * common <= len(words) or not any(map(_is_common, words)) or _CODE.search(sentence):
+    signs = sum(map(_is_common, words)) + sentence.endswith((".", "!", "?"))
+    if signs < 2 or 2 * signs <= len(words) or _CODE.search(sentence):
         return sentence
     first_char = next(place for place, char in enumerate(sentence) if char.isalnum())
 

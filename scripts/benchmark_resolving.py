@@ -116,7 +116,7 @@ def run_worker(python: str, worker: str, job: Job) -> Figures:
 @cache
 def _has_bf16() -> bool:
     """Asked in another process, since a worker's peak memory starts from ours."""
-    question = "from fairseq_coref.coref.precision import cpu_has_bf16; raise SystemExit(not cpu_has_bf16())"
+    question = "from fairseq_coref.coref.cpu.kernels import cpu_has_bf16; raise SystemExit(not cpu_has_bf16())"
     return subprocess.run([sys.executable, "-c", question]).returncode == 0
 
 

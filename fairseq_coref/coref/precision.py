@@ -10,7 +10,7 @@ from fairseq_coref.coref.adapters import merge_adapters
 from fairseq_coref.coref.batch import collate
 from fairseq_coref.coref.cpu.bert import Bert
 from fairseq_coref.coref.cpu.int8 import Int8Matrix, input_spreads
-from fairseq_coref.coref.cpu.kernels import HAS_ONEDNN, Linear, use_fast_layers
+from fairseq_coref.coref.cpu.kernels import HAS_ONEDNN, Linear, cpu_has_bf16, use_fast_layers
 from fairseq_coref.coref.encoder import segment_groups
 from fairseq_coref.coref.examples import Featurizer
 from fairseq_coref.coref.network import SpanRanker
@@ -65,14 +65,6 @@ def default_precision(device: torch.device, network: SpanRanker) -> str:
         return "bf16" if torch.cuda.get_device_capability(device)[0] >= 8 else "fp32"
     is_measured = isinstance(network.encoder.transformer, Bert) and isinstance(network.proposer, SpanProposer)
     return "int8" if HAS_ONEDNN and is_measured and network.encoder.dim >= _INT8_DIM else "fp32"
-
-
-def cpu_has_bf16() -> bool:
-    if not torch.backends.mkldnn.is_available():
-        return False
-    if HAS_ONEDNN:  # on older x86 processors oneDNN would only emulate it
-        return torch.cpu._is_avx512_bf16_supported()
-    return torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 @torch.no_grad()

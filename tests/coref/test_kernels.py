@@ -9,8 +9,18 @@ from fairseq_coref.coref.cpu import kernels
 
 @pytest.fixture(params=[True, False], ids=["intel", "amd"])
 def _on_either_vendor(request, monkeypatch):
-    monkeypatch.setattr(kernels, "_IS_INTEL", request.param)
-    monkeypatch.setattr(kernels, "_HAS_AVX512", True)
+    monkeypatch.setattr(kernels, "_MKL_IS_SLOW", kernels.HAS_ONEDNN and not request.param)
+
+
+def test_attention_in_bf16_is_close_and_depends_on_no_other_segment(monkeypatch):
+    monkeypatch.setattr(kernels, "_MKL_IS_SLOW", True)
+    monkeypatch.setattr(kernels, "cpu_has_bf16", lambda: True)
+    torch.manual_seed(0)
+    parts = torch.randn(3, 200, 3, 2, 24).permute(2, 0, 3, 1, 4)
+    exact, rounded = nn.functional.scaled_dot_product_attention(*parts), kernels.attention(parts, may_round=True)
+    assert 1e-4 < (rounded - exact).norm() / exact.norm() < 0.01
+    assert torch.equal(rounded[1:2], kernels.attention(parts[:, 1:2], may_round=True))
+    assert torch.equal(kernels.attention(parts, may_round=False), exact)
 
 
 @pytest.mark.usefixtures("_on_either_vendor")

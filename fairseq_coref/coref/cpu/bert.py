@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from fairseq_coref.coref.cpu.kernels import Linear
+from fairseq_coref.coref.cpu.kernels import Linear, attention
 
 _TYPES = ("bert", "roberta", "xlm-roberta", "camembert")
 _PROJECTIONS = ("query", "key", "value")
@@ -90,8 +89,9 @@ class _Layer(nn.Module):
     def forward(self, states: Tensor, shapes: list[tuple[int, int]]) -> Tensor:
         """`shapes` are the runs of segments of one length, as (segments, subwords)."""
         runs = self.attention.self(states).split([segments * subwords for segments, subwords in shapes])
+        is_rounded = self.attention.self.int8 is not None
         attended = [
-            functional.scaled_dot_product_attention(*run.view(*shape, 3, self._heads, -1).permute(2, 0, 3, 1, 4))
+            attention(run.view(*shape, 3, self._heads, -1).permute(2, 0, 3, 1, 4), may_round=is_rounded)
             .transpose(1, 2)
             .reshape(len(run), -1)
             for run, shape in zip(runs, shapes, strict=True)

@@ -9,8 +9,9 @@ from torch.nn import functional
 
 HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
 _IS_INTEL = hasattr(torch.cpu, "get_capabilities") and "Intel" in torch.cpu.get_capabilities().get("cpu_name", "")
-_HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+_MKL_IS_SLOW = HAS_ONEDNN and torch.backends.cpu.get_cpu_capability() == "AVX512" and not _IS_INTEL
 _ONEDNN_PRODUCTS = 2**23  # in a smaller product, oneDNN's set-up costs more than it saves
+_BF16_SUBWORDS = 192  # nor does bf16 pay for the attention of a shorter segment
 
 
 def linear(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -28,6 +29,25 @@ def add_linear(sums: Tensor, values: Tensor, weight: Tensor) -> None:
         sums += linear(values, weight)
     else:
         sums.view(-1, len(weight)).addmm_(values.flatten(0, -2), weight.T)
+
+
+def attention(parts: Tensor, may_round: bool) -> Tensor:
+    """From queries, keys and values as (3, segments, heads, subwords, dim) to (segments, heads, subwords, dim).
+
+    Where MKL is slow, bf16 takes half the time, and changes an encoder's vectors a tenth as much as int8 does.
+    """
+    if not (may_round and _MKL_IS_SLOW and parts.size(3) >= _BF16_SUBWORDS and cpu_has_bf16()):
+        return functional.scaled_dot_product_attention(*parts)
+    segments, scale = parts.bfloat16().unbind(1), parts.size(4) ** -0.5  # one by one, their scores stay in the cache
+    return torch.stack([(queries * scale @ keys.mT).softmax(-1) @ values for queries, keys, values in segments]).float()
+
+
+def cpu_has_bf16() -> bool:
+    if not torch.backends.mkldnn.is_available():
+        return False
+    if HAS_ONEDNN:  # on older x86 processors oneDNN would only emulate it
+        return torch.cpu._is_avx512_bf16_supported()
+    return torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 class Linear(nn.Linear):
@@ -83,9 +103,7 @@ def _onednn_linear(values: Tensor, weight: Tensor, bias: Tensor | None = None) -
 
 def _wants_onednn(values: Tensor, weight: Tensor) -> bool:
     return (
-        HAS_ONEDNN
-        and _HAS_AVX512
-        and not _IS_INTEL
+        _MKL_IS_SLOW
         and values.is_cpu
         and values.dim() > 1
         and values.dtype == weight.dtype == torch.float32

@@ -1,13 +1,14 @@
 """Output that is written whole or not at all."""
 
 import errno
+import gzip
 import io
 import os
 import shutil
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
@@ -65,8 +66,15 @@ def write_text(path: str | os.PathLike[str] | None, parts: Iterable[str]) -> Non
     if path is None or path == "-":
         sys.stdout.buffer.writelines(encoded)
     else:
-        with atomic_path(path) as scratch, scratch.open("wb") as file:
-            file.writelines(encoded)
+        with atomic_path(path) as scratch:
+            save_as_named(encoded, scratch, os.fspath(path))
+
+
+def save_as_named(parts: Iterable[bytes], path: Path, name: str) -> None:
+    """Gzipped if the `name` that the file will get says so. Equal content gives equal bytes."""
+    is_packed = name.lower().endswith(".gz")
+    with path.open("wb") as file, gzip.GzipFile("", "wb", 6, file, mtime=0) if is_packed else nullcontext(file) as out:
+        out.writelines(parts)
 
 
 @contextmanager

@@ -32,7 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    format = args.format or ("table" if args.output == "-" else _BY_SUFFIX.get(Path(args.output).suffix.lower()))
+    suffix = Path(args.output.lower().removesuffix(".gz")).suffix
+    format = args.format or ("table" if args.output == "-" else _BY_SUFFIX.get(suffix))
     if format is None:
         raise InputError(f"{args.output}: the name tells no format; end it in .csv, .json or .txt, or pass --format")
     protect_inputs([args.output], args.inputs, args, model_files(args.model, args.encoder, args.layer_cache))

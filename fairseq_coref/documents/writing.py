@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import gzip
 import logging
 import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -18,7 +17,7 @@ from fairseq_coref.documents.formats.detection import FORMATS, FolderFormat, For
 from fairseq_coref.documents.formats.standoff.file_names import with_stems
 from fairseq_coref.documents.reduction import LOST_COLUMN
 from fairseq_coref.errors import AnyPath, InputError
-from fairseq_coref.output import atomic_folder, atomic_path, whole_stdout
+from fairseq_coref.output import atomic_folder, atomic_path, save_as_named, whole_stdout
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +97,7 @@ class Output:
                 if name not in format.settings or not Path(self.path, name).exists():
                     (scratch / name).write_bytes(text.encode())
         else:
-            _save(self.texts(documents, losses, beside), scratch, compress=self.path.lower().endswith(".gz"))
+            save_as_named(map(str.encode, self.texts(documents, losses, beside)), scratch, self.path)
         return beside
 
     def texts(self, documents: Iterable[Document], losses: Counter[str], beside: dict[str, bytes]) -> Iterator[str]:
@@ -142,11 +141,6 @@ def print_texts(texts: Iterator[str]) -> None:
                 sys.stdout.buffer.write(text.encode())
             else:
                 sys.stdout.write(text)
-
-
-def _save(texts: Iterator[str], path: Path, compress: bool) -> None:
-    with path.open("wb") as file, gzip.GzipFile("", "wb", 6, file, mtime=0) if compress else nullcontext(file) as out:
-        out.writelines(text.encode() for text in texts)
 
 
 def report_losses(losses: Counter[str], name: str) -> None:

@@ -214,6 +214,7 @@ def test_a_closing_slash_asks_for_a_folder(model, tmp_path):
         ("rewrite a/x.txt --id-field key", "--id-field is for JSON lines"),
         ("rewrite a/x.jsonl -o out/", "one file of JSON lines"),
         ("rewrite a/x.txt --edits -o out.md", "one file of JSON lines"),
+        ("rewrite a/x.txt --edits --output-field file", "is where a text's file goes"),
         ("rewrite a/x.jsonl --output-field edits", "is where the edits go"),
         ("translate a/x.jsonl --id-field key --output-field key", "the ids would be lost"),
         ("rewrite key.conll", "is a corpus"),

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import json
 
 import pytest
@@ -45,6 +46,8 @@ def test_one_document_is_the_same_as_json_as_csv_and_from_python(entities, train
     with (tmp_path / "who.csv").open(encoding="utf-8-sig", newline="") as file:
         saved = [(row["document"], row["name"], int(row["mentions"])) for row in csv.DictReader(file)]
     assert saved == [(row["document"], row["name"], row["mentions"]) for row in rows]
+    entities(*flags, "-o", "who.csv.gz")
+    assert gzip.decompress((tmp_path / "who.csv.gz").read_bytes()) == (tmp_path / "who.csv").read_bytes()
 
 
 def test_a_transcript_lists_its_speakers(entities):

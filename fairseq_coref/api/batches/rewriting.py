@@ -93,6 +93,8 @@ class Rewrite(ResolverTask):
             raise InputError(f"{entry.file.name}: is a corpus; to rewrite it as text, pass --input-format text")
         if isinstance(content, Record) and self.writes_folder():
             raise InputError(f"{entry.file.name}: is JSON lines, so the output must be a .jsonl file")
+        if isinstance(content, str) and (field := self.output_field) in ("id", "file"):
+            raise InputError(f"--output-field {field} is where a text's {field} goes; name another field for the text")
         self._document(entry, only_check=True)
 
     def work(self, resolver: Resolver, entries: Sequence[Entry]) -> Iterator[Outcome]:

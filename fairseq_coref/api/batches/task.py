@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import gzip
-import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -20,6 +18,7 @@ from fairseq_coref.documents.formats.jsonl.reader import read_record
 from fairseq_coref.documents.formats.jsonl.records import Record, spell
 from fairseq_coref.documents.formats.text import read_text
 from fairseq_coref.errors import AnyPath, FormatError, InputError
+from fairseq_coref.output import save_as_named
 
 
 class Done(NamedTuple):
@@ -80,12 +79,8 @@ class Task:
         """The output, from all that the worker has written. It is made at `final`, which has the output's name."""
         if not final.name.lower().endswith(".gz"):
             return written
-        with (
-            written.open("rb") as plain,
-            final.open("wb") as file,
-            gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed,
-        ):
-            shutil.copyfileobj(plain, packed)
+        with written.open("rb") as lines:
+            save_as_named(lines, final, final.name)
         return final
 
     def attempt(self, step: Callable[[Entry], Any], entry: Entry) -> Any:

@@ -6,12 +6,14 @@ import logging
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import regex
 
 from fairseq_coref.api.translator import Translator
 from fairseq_coref.augment import Passage, TextMention, make_windows
 from fairseq_coref.augment.subwords.learning import learn_tokenizer
 from fairseq_coref.augment.subwords.masking import Masker
 from fairseq_coref.augment.subwords.spelling import Speller
+from fairseq_coref.documents.layouts.patterns import IDENTIFIER
 from fairseq_coref.errors import InputError
 from fairseq_coref.translation.mending import Draft, Mender
 from tests import pretrained_kit as hub
@@ -25,6 +27,7 @@ REAL = {
     "Mr. Dvořák met Ms. Muñoz in São Paulo.": "Herr Dvořák traf sich mit Frau Muñoz in São Paulo.",
     "The sign says 北京 in red.": "Das Zeichen sagt 北京 in Rot.",
     "The well\u2011known man doesn´t pay.": "Der bekannte Mann bezahlt nicht.",
+    "Edit settings/user.yaml and use --dry-run.": "Bearbeiten Sie settings/user.yaml und verwenden Sie --dry-run.",
     "Good job 👍": "Gute Arbeit 👍",
     "❤️": "❤️",
     "Open the door.": "Öffne die Tür.",
@@ -63,6 +66,21 @@ def mend(text, model, subwords=None):
 
     mend = Mender(masker, Speller(subwords, "de"), ("en", "de"), translate)
     return mend([text], translate([masker(text)], False))[0]
+
+
+@pytest.mark.parametrize(
+    "word",
+    "a/user.yaml /usr/bin ./a/b.c notes.txt github.com/acme/tool MAX_COUNT os.get_user() run() @ana --dry-run".split(),
+)
+def test_paths_and_names_in_code_are_not_translated(word):
+    assert mend(f"use {word} now.", lambda text, _: text.upper()).text == f"USE {word} NOW."
+
+
+@pytest.mark.parametrize(
+    "words", ["this and/or that", "at 5 km/h", "he left.then we came", "I went --and so", "e.g. a"]
+)
+def test_prose_is_not_taken_for_code(words):
+    assert not regex.search(IDENTIFIER, words)
 
 
 def test_the_real_t5_keeps_everything(caplog):

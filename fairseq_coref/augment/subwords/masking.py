@@ -12,7 +12,7 @@ from typing import NamedTuple
 import regex
 
 from fairseq_coref.augment.subwords.models import UNKNOWN_MARK, Subwords, Tokenizer
-from fairseq_coref.documents.layouts.patterns import PLACEHOLDER, TAG, UNSPACED
+from fairseq_coref.documents.layouts.patterns import IDENTIFIER, PLACEHOLDER, TAG, UNSPACED
 from fairseq_coref.languages.word_lists import is_word
 
 _NUMBER = r"\p{N}+(?:[.,]\p{N}+)*+(?!\p{L})"
@@ -20,7 +20,7 @@ _NUMBER = r"\p{N}+(?:[.,]\p{N}+)*+(?!\p{L})"
 _UNIT = regex.compile(
     rf"""(?P<joint>(?<=\p{{L}})[’‘ʼ´`\xad](?=\p{{L}}) | (?<=\w)[‐‑](?=\w))
     | {TAG} | (?-x:{PLACEHOLDER}) | \{{+[^{{}}\s]*+\}}+ | `[^`]++` | (?:https?://|[A-Z]:\\|~/)\S*[\w/]
-    | [\p{{Sc}}\p{{Sm}}]\ ?{_NUMBER} | {_NUMBER}
+    | (?-x:{IDENTIFIER}) | [\p{{Sc}}\p{{Sm}}]\ ?{_NUMBER} | {_NUMBER}
     | (?:(?![{UNSPACED}ʼ])(?=[\p{{L}}\p{{N}}])\X)+ | (?!\s)\X""",
     regex.VERBOSE,
 )
@@ -29,6 +29,7 @@ _JOINTS = {**dict.fromkeys("’‘ʼ´`", "'"), **dict.fromkeys("‐‑", "-"), 
 # Normalisation makes 102 of 10², and a space of these two marks.
 _FLATTENED = regex.compile(rf"[\p{{dt=Super}}\p{{dt=Sub}}\p{{dt=Fraction}}\p{{dt=Circle}}\p{{dt=Font}}{UNKNOWN_MARK}▁]")
 _PLACEHOLDER = regex.compile(PLACEHOLDER)
+_IDENTIFIER = regex.compile(IDENTIFIER)
 _SYMBOL = regex.compile(r"\p{S}")
 _EMOJI = regex.compile(r"\p{Emoji_Presentation}")
 _CODE_NUMBERS = range(23, 100)
@@ -118,7 +119,7 @@ class Masker:
 
     def __call__(self, text: str, again: bool = False) -> Masked:
         """`again` chooses other stand-ins, for a sentence whose first ones were lost."""
-        lacking = self.lacking(text)
+        lacking = self.lacking(text) | {each.start() for each in _IDENTIFIER.finditer(text)}
         if not lacking:
             return Masked(text, 0, len(text))
         swaps = list(self._units(text, lacking, again))

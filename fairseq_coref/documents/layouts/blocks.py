@@ -116,14 +116,13 @@ class Blocks:
 
     def _is_next_item(self, closed: str, gap_start: int, name: str, start: int, end: int) -> bool:
         """A menu is no sentence, and nor are the labels in "<span>Name</span><span>Price</span>"."""
-        if closed == name == "a":
-            return bool(_BETWEEN_LINKS.fullmatch(self.view, gap_start, start))
         opener, first, last = self._last_opener, self._first_text, self._last_text
-        if (
-            not (opener and first and last and opener.start_char < first.start_char)
-            or self.view[last.end_char - 1] == " "
-        ):
-            return False  # the closed element is part of a longer text
+        is_all = opener and first and opener.start_char < first.start_char  # the closed element holds the block's text
+        if closed == name == "a":
+            is_in_prose = not is_all and _SMALL_LETTER.match(self.view, end)
+            return not is_in_prose and bool(_BETWEEN_LINKS.fullmatch(self.view, gap_start, start))
+        if not (is_all and last) or self.view[last.end_char - 1] == " ":
+            return False
         gap = _BETWEEN_LABELS.fullmatch(self.view, gap_start, start)
         return bool(gap and (not gap[0] or closed == name == "span") and _NEW_LABEL.match(self.view, end))
 

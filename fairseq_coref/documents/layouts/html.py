@@ -10,19 +10,19 @@ import regex
 
 from fairseq_coref.documents.layouts.blocks import MAX_NESTING, Blocks, Kind, Syntax
 from fairseq_coref.documents.layouts.layout import Layout
-from fairseq_coref.documents.layouts.patterns import ENTITY
+from fairseq_coref.documents.layouts.patterns import ENTITY, FRONT_MATTER
 
 KEPT = {*"code kbd math pre rp rt samp script style svg textarea tt var xmp".split()}
-INLINE = {*"a abbr b bdi bdo big cite del dfn em font i ins label mark q s small span strong sub sup time u".split()}
+INLINE = {*"a abbr b bdi bdo big cite del dfn em font i ins mark q s small span strong sub sup time u".split()}
 _BLOCKS = set(
     """address article aside blockquote body button caption center dd details dialog div dl dt fieldset figcaption
-    figure footer form h1 h2 h3 h4 h5 h6 head header hgroup hr html iframe legend li link main menu meta nav noscript
-    ol optgroup option p pre section select summary table tbody td template textarea tfoot th thead title tr
+    figure footer form h1 h2 h3 h4 h5 h6 head header hgroup hr html iframe label legend li link main menu meta nav
+    noscript ol optgroup option p pre section select summary table tbody td template textarea tfoot th thead title tr
     ul""".split()
 )
 _VOID = {*"area base br col embed hr img input link meta param source track wbr".split()}
 _ENDED_BY = {  # an element whose end tag may be left out: the start tags that end it
-    "p": _BLOCKS - {"button", "iframe", "link", "meta", "noscript", "select", "template", "textarea"},
+    "p": _BLOCKS - {"button", "iframe", "label", "link", "meta", "noscript", "select", "template", "textarea"},
     "li": {"li"},
     "head": {"body"},
     "option": {"option", "optgroup"},
@@ -32,7 +32,10 @@ _ENDED_BY = {  # an element whose end tag may be left out: the start tags that e
     "tr": {"tr", "tbody", "tfoot"},
 }
 _OTHER_CHARSET = regex.compile(r"""(?i)<meta\b[^<>]*charset\s*=\s*+["']?+(?!utf-?8)""")
-_TEMPLATE = r"<%(?:[^<]|<(?!%))*?%>|<\?php(?:[^<]|<(?!\?))*?\?>"
+_TEMPLATE = r"<%(?:[^<]|<(?!%))*?%>|<\?(?:php|=)(?:[^<]|<(?!\?))*?\?>"
+_PRINTS = ("<%=", "<?=")  # such code stands for a word
+_IN_BRACES = r"\{[{%][^{}\n]{0,500}?[}%]\}"  # a comparison in it ends no tag
+_ICON = regex.compile(r"material-(?:icons|symbols)")  # their font draws a word as a picture
 
 
 def _reference(char: str) -> str:
@@ -93,6 +96,7 @@ class Elements:
     def read(self, start: int, end: int, unknown: Kind = Kind.POINT) -> None:
         """`unknown` is what a tag becomes that is not HTML's and is never closed."""
         text = regex.sub(_TEMPLATE, lambda code: "<!" + "x" * (len(code[0]) - 3) + ">", self._blocks.view[start:end])
+        text = regex.sub(_IN_BRACES, lambda code: regex.sub("[<>]", "x", code[0]), text)
         parser = _Parser(text)
         try:
             parser.feed(text + "<!>")  # the last tag flushes the text; `close` would be slow on faulty pages
@@ -142,7 +146,9 @@ class Elements:
                 each.kind = Kind.POINT if each.kind is Kind.ATOM else each.kind
             self._open = [_Element(each.name, each.kept_as and Kind.POINT) for each in self._open]
             kept_as = None
-        elif name in KEPT or wish == "no" or "notranslate" in (attributes.get("class") or "").split():
+        elif _ICON.search(classes := attributes.get("class") or ""):
+            kept_as = kept_as or Kind.POINT
+        elif name in KEPT or wish == "no" or "notranslate" in classes.split():
             is_word = name not in _BLOCKS and name not in ("script", "style", "svg", "rt", "rp")
             kept_as = kept_as or (Kind.ATOM if is_word else Kind.POINT)
         if event.kind == "start":
@@ -158,7 +164,8 @@ class Elements:
         elif event.kind == "start":
             blocks.open(name, start, end, alone=Kind.POINT if name in INLINE else unknown)
         else:
-            blocks.add(Kind.PICTURE if name in ("img", "input") else Kind.POINT, start, end)
+            kind = Kind.ATOM if blocks.view.startswith(_PRINTS, start) else Kind.POINT
+            blocks.add(Kind.PICTURE if name in ("img", "input") else kind, start, end)
 
     def _end(self, name: str, start: int, end: int) -> None:
         depth = next((depth for depth in reversed(range(len(self._open))) if self._open[depth].name == name), None)
@@ -180,4 +187,5 @@ class Html(Layout):
     def read(self, blocks: Blocks) -> None:
         if _OTHER_CHARSET.search(self.view):  # references read the same in any encoding
             blocks.syntax = Syntax.of(ENTITY, r"[&<>\x80-\U0010ffff]", _reference)
-        Elements(blocks, self.error).read(0, len(self.view))
+        front = regex.match(FRONT_MATTER, self.view)
+        Elements(blocks, self.error).read(front.end() if front else 0, len(self.view))

@@ -1,6 +1,6 @@
 """A source with its prose found. All else comes back character for character."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import ClassVar
@@ -8,7 +8,7 @@ from typing import ClassVar
 import regex
 
 from fairseq_coref import languages
-from fairseq_coref.documents.layouts.blocks import Blocks, Kind, Syntax
+from fairseq_coref.documents.layouts.blocks import Blocks, Kind, Piece, Syntax
 from fairseq_coref.documents.layouts.patterns import STAND_IN, UNSPACED
 from fairseq_coref.documents.layouts.placing import phrases, placed, pronoun_hints
 from fairseq_coref.documents.layouts.sentences import Sentence, SentenceReader
@@ -87,14 +87,22 @@ class Layout:
             if asked := [each for each in wanted if each not in hints and _LETTER.search(each)]:
                 hints.update(zip(asked, translate(asked), strict=True))
         parts, done, choice = list[str](), 0, languages.language(target).pronoun_choice
+        labels = [piece for block in self.blocks for piece in block.pieces if piece.kind is Kind.CLOSE and piece.text]
         for sentence, text in changed:
-            gap = self.source[done : sentence.start_char]
+            gap = self._between(done, sentence.start_char, labels)
             if parts and not gap and not _NEEDS_NO_SPACE.match(text):
                 gap = " "
             own = ChainMap(pronoun_hints(sentence, text, choice, self.source) if choice else {}, hints)
             parts += [gap, placed(sentence, text, own, self.source, self.filler)]
             done = sentence.end_char
-        return self.finished("".join([*parts, self.source[done:]]))
+        return self.finished("".join([*parts, self._between(done, len(self.source), labels)]))
+
+    def _between(self, start: int, end: int, labels: list[Piece]) -> str:
+        """The source after a changed sentence. A link that closes there has lost the text that was its label."""
+        for piece in labels[(at := bisect_left(labels, start, key=lambda each: each.start_char)) : at + 1]:
+            if piece.partner and piece.partner.start_char < start and piece.end_char <= end:
+                return self.source[start : piece.start_char] + piece.text + self.source[piece.end_char : end]
+        return self.source[start:end]
 
     def finished(self, text: str) -> str:
         return text

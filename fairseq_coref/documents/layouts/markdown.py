@@ -12,18 +12,24 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from fairseq_coref.documents.layouts.blocks import Blocks, Kind, Syntax
-from fairseq_coref.documents.layouts.html import HTML_SYNTAX, Elements
+from fairseq_coref.documents.layouts.html import HTML_SYNTAX, KEPT, Elements
 from fairseq_coref.documents.layouts.layout import Layout
-from fairseq_coref.documents.layouts.patterns import ENTITY, PLACEHOLDER
+from fairseq_coref.documents.layouts.patterns import ENTITY, FRONT_MATTER, PLACEHOLDER
 
 MAX_DEPTH = 100  # a list and its item are a level each
-_FRONT_MATTER = regex.compile(
-    r"(?s) ?(?:---[ \t]*\n(?! ?\n).*?\n ?(?:---|\.\.\.)|\+\+\+[ \t]*\n.*?\n ?\+\+\+)[ \t]*(?=\n|\Z)"
+_SITE_CODE = regex.compile(  # whole lines that the generators of sites read: MDX, Jekyll, Hugo and MkDocs
+    r"(?m)^(?:import [^\n]*?['\"];?|export (?:const|default) [^\n]*+|--8<-- [^\n]*+|\*\[[^\]\n]++\]: [^\n]*+|\[TOC\]"
+    r"|::: \w++\.[\w.]++(?:\n {2}[^\n]*+)*+"
+    r"|\{(?:%|\{<) highlight (?:[^{]|\{(?!(?:%|\{<) highlight ))*?\{(?:% end|\{< /)highlight (?:%|>\})\}) ?$"
 )
+_TEMPLATE_IN_TARGET = regex.compile(rf"(?<=\]\([^()\n]{{0,200}}){PLACEHOLDER}")
+_CROSS_REFERENCE = regex.compile(r"\]\[(\w++(?:\.\w++)++)\]")  # to a name in code, which the site defines
+_KEPT_TAG = regex.compile(rf"<({'|'.join(sorted(KEPT))})>")
 _EXTENSION = regex.compile(
-    r"(?P<apart>(?<=^|\n *)(?:\[[ xX]\](?= )|\[![A-Za-z]+\]|:::[^\n]*)|\{\#[\w-]+\}$)"
-    r"|(?P<POINT>\[\^[^\s\[\]]+\])"
-    rf"|(?P<ATOM>{PLACEHOLDER}|\$\$[^$]++\$\$|\$(?!\s)[^$\n`]++(?<!\s)\$(?!\d)|\[\[[^\[\]\n]++\]\]|(?<!\w):[a-z_]+:(?!\w))"
+    r"(?P<apart>(?<=^|\n *)(?:\[[ xX]\](?= )|\[![A-Za-z]+\]|:::+(?:\w++ (?=\p{Lu})|[^\n]*))|\{ ?\#[\w-]+ ?\}$)"
+    r"|(?P<POINT>\[\^[^\s\[\]]+\]|\{(?::| ?\.\w| ?\w++=)[^{}\n]*+\})"
+    rf"|(?P<ATOM>{PLACEHOLDER}|\$\$[^$]++\$\$|\$(?!\s)[^$\n`]++(?<!\s)\$(?!\d)"
+    r"|\[\[[^\[\]\n]++\]\]|(?<!\w):[a-z_][a-z_-]*+:(?!\w))"
 )
 _CONTAINER = regex.compile(
     r"\[\^[^\s\[\]]+\]:[ \t]*|(?:(?:!!!|\?\?\?\+?) ?[\w -]*+|=== )\"(?P<title>.*)\"\s*$|!!! ?\w.*|\?\?\?\+? [\w-]++\s*$"
@@ -32,6 +38,7 @@ _DEFINITION = regex.compile(r"\[[^\[\]\n]++\]:\s*+<?(?:[a-z]++:|\#|\S*?[/.]\w)")
 _BOLD_LINE_END = regex.compile(
     r"(?<=(?:^|\n)(?:[ >]|[-+*] |\d[.)] |\d){0,40}(?:\*\*[^*\n]+\*\*|__[^_\n]+__))[^\S\n]*+\n\s*+\p{Lu}"
 )
+_BOLD_LABEL = regex.compile(r"(?<=\n *)\*\*\p{Lu}[^*\n]{0,40}(?::\*\*|\*\*:)")
 _CODED = rf"{ENTITY}|\\[!-/:-@\[-`{{-~]"
 _UNSAFE = (
     r"[`\[\]]|(?<!\s)\*|\*(?!\s)|(?<![^\W_])_|_(?![^\W_])|~(?=~)|(?<=~)~|<(?=\S)|&(?=\#?\w+;)|\\(?![^\W_]| )|!(?=\[)"
@@ -128,11 +135,14 @@ class Markdown(Layout):
     suffixes = (".md", ".markdown")
 
     def read(self, blocks: Blocks) -> None:
-        lines, front = list(self.lines()), _FRONT_MATTER.match(self.view)
+        lines, front = list(self.lines()), regex.match(FRONT_MATTER, self.view)
         hidden = front.end() if front else 0
         references: dict[str, Any] = {}
         text = "\n".join(self.view[start:end] if start >= hidden else "" for start, end in lines)
+        text = _SITE_CODE.sub(lambda code: "\n" * code[0].count("\n"), text)
         tokens = _parser().parse(text.replace("\0", " "), references)
+        for name in _CROSS_REFERENCE.findall(text):
+            references.setdefault("references", {}).setdefault(name.upper(), {"href": name, "title": ""})
         view = list(self.view)
         runs = list(self._runs(tokens, lines, view))
         blocks.view, elements = "".join(view), Elements(blocks, self.error)
@@ -173,7 +183,8 @@ class Markdown(Layout):
             yield "cell" if is_cell else token.type, first or 0, done
 
     def _read_inline(self, blocks: Blocks, elements: Elements, offset: int, stop: int, references: Any) -> None:
-        tokens = _parser().inline.parse(blocks.view[offset:stop], _parser(), references, [])
+        text = _TEMPLATE_IN_TARGET.sub(lambda code: "x" * len(code[0]), blocks.view[offset:stop])
+        tokens, closed = _parser().inline.parse(text, _parser(), references, []), regex.findall(r"</(\w+)", text)
         done = offset
         for token in sorted((each for each in tokens if "span" in each.meta), key=lambda each: each.meta["span"]):
             if token.type in ("text", "text_special", "softbreak"):
@@ -184,7 +195,9 @@ class Markdown(Layout):
                 start -= 1
             elements.text(done, start)
             done = end
-            if token.type == "html_inline":
+            if token.type == "html_inline" and (tag := _KEPT_TAG.match(token.content)) and tag[1] not in closed:
+                blocks.add(Kind.ATOM, start, end)  # the writer speaks of the tag
+            elif token.type == "html_inline":
                 elements.read(start, end, unknown=Kind.ATOM)
             elif elements.keeps(start, end):
                 continue
@@ -193,6 +206,8 @@ class Markdown(Layout):
             elif token.type == "apart":
                 blocks.end()
             elif token.nesting > 0:
+                if _BOLD_LABEL.match(blocks.view, start, stop):
+                    blocks.end()
                 blocks.open(token.tag, start, end)
             elif token.nesting < 0 and token.markup != "autolink":
                 blocks.close(token.tag, start, end, token.meta.get("text", ""))

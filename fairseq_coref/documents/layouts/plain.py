@@ -10,12 +10,19 @@ from fairseq_coref.documents.layouts.layout import Layout
 from fairseq_coref.documents.layouts.patterns import TAG, UNSPACED
 
 _BULLET = regex.compile(r"[^\S\n]*+(?:[-*+•>]|\#{1,6})[^\S\n]++")
-_ITEM = regex.compile(rf"{_BULLET.pattern}|[^\S\n]*+\d{{1,2}}[.)][^\S\n]++(?=\p{{Lu}})")
+_ITEM = regex.compile(
+    rf"{_BULLET.pattern}|[^\S\n]*+(?:\d{{1,2}}\.(?=[^\S\n]++\p{{Lu}})|(?:\d{{1,2}}|[a-z])\))[^\S\n]++"
+)
 _MARKER = regex.compile(rf"{_BULLET.pattern}|[^\S\n]*+\d{{1,3}}[.)][^\S\n]++")  # where no line is a wrapped one
 _QUOTE_MARKS = regex.compile(r"(?:[^\S\n]*+>)*+(?:(?<=>)[^\S\n]*+)?")  # of a reply to a mail
 _HEADER = regex.compile(r"(?:From|To|Cc|Bcc|Date|Sent|Subject): ")
+_STANDS_ALONE = regex.compile(
+    r"\s*+([-=~_*])\1{2,}+\s*+$|.*?[^\s.!?:] {3,}+\S|\s*+\$ \w"
+)  # a rule, a table's row, a command
+_INDENTED = regex.compile(r" {4}|\t")
 _CAPITAL = regex.compile(r"[^\S\n]*+\p{Lu}")
 _ROOM_FOR_A_WORD = 25  # characters; a line that is so much shorter than the longest was not wrapped
+_CODE_CHARS = 40  # indented lines of prose are longer
 _LINE_BREAK = regex.compile(r"(?m)^(?P<line>.*\S)[^\S\n]*+\n(?=[^\S\n]*+(?P<next>\S))")
 _WRAP_WIDTHS = range(30, 121)
 _CODE = rf"`[^`\n]++`|<(?P<kept>{'|'.join(sorted(KEPT))})>[^<]*+</(?P=kept)>"
@@ -77,7 +84,7 @@ class Text(_Plain):
             marks = _QUOTE_MARKS.match(self.view, start, end)[0] * (not self.verbatim)
             item = not self.verbatim and _ITEM.match(self.view, start + len(marks), end)
             is_apart = marks.count(">") != quoted.count(">") or not self.view[start + len(marks) : end].strip()
-            is_unwrapped = last - before + _ROOM_FOR_A_WORD < width and _CAPITAL.match(self.view, start + len(marks))
+            is_unwrapped = _is_unwrapped(self.view[before:last], self.view[start + len(marks) : end], width)
             if item or is_apart or _HEADER.match(self.view, start) or is_unwrapped or runs[-1][0] == runs[-1][1]:
                 first = item.end() if item else start + len(marks)
                 runs.append((first, end) if self.view[first:end].strip() else (end, end))
@@ -100,10 +107,19 @@ class Prose(Text):
         return _WRAP.sub(lambda wrap: "" if _UNSPACED.match(wrap[1] + wrap[2]) else " ", text)
 
 
+def _is_unwrapped(line: str, following: str, width: int) -> bool:
+    """Whether its writer ended the line. `width` is that of the longest."""
+    is_code = _INDENTED.match(line) and _INDENTED.match(following) and len(line) < _CODE_CHARS
+    if is_code or _STANDS_ALONE.match(line) or _STANDS_ALONE.match(following):
+        return True
+    return len(line) + _ROOM_FOR_A_WORD < width and bool(_CAPITAL.match(following))
+
+
 def is_wrapped(source: str) -> bool:
     """Whether most line breaks within its paragraphs cut a sentence. In text without capitals, nothing tells."""
     breaks = list(_LINE_BREAK.finditer(source))
+    widest = max((len(each["line"]) for each in breaks), default=0)
+    breaks = [each for each in breaks if not _is_unwrapped(each["line"], each["next"], widest)]  # such as a signature's
     cuts = [each for each in breaks if each["next"].islower() and regex.match(r"[\w,-]", each["line"][-1])]
     has_capitals = any(each["line"].lstrip()[0].isupper() for each in cuts)
-    widest = max((len(each["line"]) for each in breaks), default=0)
     return has_capitals and widest in _WRAP_WIDTHS and 2 * len(cuts) >= len(breaks)

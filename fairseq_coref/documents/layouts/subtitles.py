@@ -21,6 +21,9 @@ _LIKE_TIMES = regex.compile(r"\s*\d+:\d+:\d.*>")
 _TAG = r"<(?P<slash>/?)(?P<name>[a-zA-Z]+|(?=\d+:))[^<>\n]*+>|\{\\[^{}\n]*+\}"
 _SPEAKER = r"(?:[-–—](?![-\d])|(?:>|&gt;){2,}|[♪♫#]|\p{Lu}[\p{Lu}\d .']{1,24}:(?!\S)|<v[ .][^<>\n]*+>)"
 _LEAD = regex.compile(rf"(?:(?:\s|(?!<v[ .]){_TAG})*+{_SPEAKER})++")
+_NAME = regex.compile(r"\p{Lu}[\p{L}.'’-]*+(?: \p{L}[\p{L}.'’-]*+){0,3}+:(?!\S)")  # in a meeting's transcript
+_NAMES_A_CUE = regex.compile(r"(?<=\n[^\S\n]++\n ?)\d++\s*+$")  # after a line that only looks empty
+_BREAKS_OFF = ("--", "—")
 _MARKUP = regex.compile(rf"{_TAG}|(?P<apart>[♪♫\[\]]|(?<=[.!?] )[-–—](?= ?\p{{Lu}}))")
 _NO_TEXT = regex.compile(rf"(?:[^\S\n]|{_TAG})*+")
 _SPACE = regex.compile(rf"(?:{_TAG})(*SKIP)(*FAIL)|(?<=\S\S) (?=[^\s–—-])")
@@ -41,24 +44,32 @@ class _Subtitles(Layout):
         self.cues = cues = [cue for cue in self._cues() if cue.lines]
         texts = {line: regex.sub(_TAG, "", self.view[slice(*line)]).strip() for cue in cues for line in cue.lines}
         is_punctuated = 4 * sum(bool(_ENDS.search(text)) for text in texts.values()) >= len(cues)
-        last, done, run_chars, ended = "", 0, 0, 0.0
+        has_names = 2 * sum(bool(_NAME.match(self.view, *cue.lines[0])) for cue in cues) > max(len(cues), 2)
+        last, speaker, done, run_chars, ended = "", "", 0, 0, 0.0
         for cue in cues:
             if len(cue.lines) > MAX_CUE_LINES:
                 raise self.error(cue.lines[0][0], f"a cue has over {MAX_CUE_LINES} lines; are times missing?")
             blocks.forget_tags()
             for start, end in cue.lines:
                 text, is_first, lead = texts[start, end], start == cue.lines[0][0], _LEAD.match(self.view, start, end)
+                lead = lead or (_NAME.match(self.view, start, end) if has_names and is_first else None)
                 is_apart = last.endswith(")") or (text.startswith("(") and text.endswith(")"))
+                if lead:  # a dash marks a new speaker, but a name may stand before each cue of one
+                    is_same = is_first and lead[0] == speaker and (speaker[-1] == ":" or speaker.startswith("<v"))
+                    is_apart = is_apart or not is_same
+                    start, speaker = lead.end(), lead[0]
+                    text = regex.sub(_TAG, "", self.view[start:end]).strip()
+                is_apart = is_apart or (last.endswith(_BREAKS_OFF) and text[:1].isupper())
                 if is_first:
                     goes_on = is_punctuated or text[:1].islower() or last.endswith(",")
                     is_late = cue.start_seconds - ended > MAX_PAUSE_SECONDS or run_chars > MAX_RUN_CHARS
                     is_apart = is_apart or is_late or not goes_on
-                if lead or is_apart:
+                if is_apart:
                     blocks.end()
                     run_chars = 0
                 else:
                     blocks.add(Kind.CUT if is_first else Kind.WRAP, done, start)
-                self._read_line(blocks, lead.end() if lead else start, end)
+                self._read_line(blocks, start, end)
                 last, done, run_chars = text, end, 0 if _ENDS.search(text) else run_chars + len(text)
             ended = cue.end_seconds
             self._fix_outer_tags(blocks, cue)
@@ -152,6 +163,8 @@ class WebVtt(_Subtitles):
             if "-->" in text or not text:
                 if name is not None and not text:
                     self._cue(*name)  # raises
+                if cue and text and cue.lines and _NAMES_A_CUE.match(self.view, *cue.lines[-1]):
+                    cue.lines.pop()
                 yield from filter(None, [cue])
                 cue, is_kept, name = self._cue(start, end) if text else None, False, None
             elif not text.strip() or is_kept:

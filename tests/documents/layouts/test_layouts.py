@@ -11,6 +11,10 @@ def srt(*cues, step=1):
     )
 
 
+def vtt(*cues):
+    return "WEBVTT\n\n" + "\n".join(f"00:0{n}.000 --> 00:0{n}.900\n{cue}\n" for n, cue in enumerate(cues, 1))
+
+
 @pytest.mark.parametrize(
     "layout, source, expected",
     [
@@ -53,6 +57,42 @@ def srt(*cues, step=1):
             "WEBVTT\nKind: captions\n\nSTYLE\n::cue { top: 0 }\n\n00:01.000 --> 00:02.000\n<v A>Go <00:01.500>on",
             ["Go on"],
         ),
+        ("vtt", vtt("<v Ana>I think we</v>", "<v Ana>should.</v>", "<v Bo>no</v>"), ["I think we should.", "no"]),
+        (
+            "vtt",
+            vtt("Ana Lee: I think we", "Ana Lee: should.", "Bo: yeah", "Ana Lee: Fine."),
+            ["I think we should.", "yeah", "Fine."],
+        ),
+        ("vtt", vtt("Hello.\n \n2\n00:01.900 --> 00:02.000\nBye."), ["Hello.", "Bye."]),
+        ("srt", srt("- I saw", "- him.", "But you--", "Shut up!"), ["I saw", "him.", "But you--", "Shut up!"]),
+        (
+            "text",
+            "Notes\n=====\nDo this:\na) one\nb) two\n\n    git add it\n    git commit",
+            ["Notes", "Do this:", "one", "two", "git add it", "git commit"],
+        ),
+        ("text", "name    size\napple   small", ["name size", "apple small"]),
+        ("html", '<button><span class="material-icons">delete</span> Remove</button>', ["Remove"]),
+        (
+            "html",
+            "---\nlayout: a\n---\nHi <?= $u->name ?>, <%= n %> for %%id%% or *|ID|*.",
+            ["Hi {X1}, {X2} for {X3} or {X4}."],
+        ),
+        ("html", '<a {% if n > 1 %}class="on"{% endif %}>Next</a>', ["Next"]),
+        ("html", "<label>Name</label> <input> <label>Town</label> <input>", ["Name", "Town"]),
+        ("html", "See <a>input</a>/<a>output</a> now.", ["See input/output now."]),
+        ("markdown", "---\n---\n\nUse a <pre> tag here.\n\n---\nRun it.", ["Use a {X1} tag here.", "Run it."]),
+        ("markdown", "See [it]({{ site.url }}/a.html) and [Model][pkg.Model].", ["See it and Model."]),
+        ("markdown", "**Author:** Ana\n**Date:** May", ["Author: Ana", "Date: May"]),
+        (
+            "markdown",
+            "import Tabs from '@theme/Tabs';\n\n[TOC]\n\n:::tip Be short\n\n# Top { #a }\n\n*[A]: An a",
+            ["Be short", "Top"],
+        ),
+        (
+            "markdown",
+            "{% highlight c %}\nint a;\n\nreturn a;\n{% endhighlight %}\n\n::: a.B\n    options: no\n\nGo.{: .note }",
+            ["Go."],
+        ),
     ],
 )
 def test_what_the_model_reads(layout, source, expected):
@@ -83,6 +123,19 @@ def test_what_the_model_reads(layout, source, expected):
             "See [help].\n\n[help]: a",
             {"See help.": "Hilfe lesen.", "help": "Hilfe"},
             "[Hilfe][help] lesen.\n\n[help]: a",
+        ),
+        (
+            "markdown",
+            "- [Go]\n- [Stay][]\n\n[go]: a\n[stay]: b",
+            {"Go": "Geh"},
+            "- [Geh][Go]\n- [Stay][]\n\n[go]: a\n[stay]: b",
+        ),
+        ("markdown", "[Go. Run.]\n\n[Go. Run.]: a", {"Go.": "Geh."}, "[Geh. Run.][Go. Run.]\n\n[Go. Run.]: a"),
+        (
+            "vtt",
+            vtt("<v A>I saw</v>", "<v A>the dog.</v>"),
+            {"I saw the dog.": "Ich sah den Hund."},
+            vtt("<v A>Ich sah</v>", "<v A>den Hund.</v>"),
         ),
         ("markdown", "- May 3", {"May 3": "3. Mai *a* a_b"}, r"- 3\. Mai \*a\* a_b"),
         ("lines", " 1. Go.\n120) wait\n", {"Go.": "Geh.", "wait": "warte"}, " 1. Geh.\n120) warte\n"),

@@ -32,6 +32,7 @@ def test_quoted_lines_keep_their_marks():
     "source, verdict",
     [
         (LONG, True),
+        (f"Hi Ana,\n\n{LONG}\n\nBest regards,\nBob Ray\nSales Manager\n", True),
         (LONG.lower(), False),
         ("We sent you the contract on Monday.\nPlease sign it,\nand send it back.\nThanks.\nBye.", False),
         ("Tea\ncoffee\nmilk", False),

@@ -107,7 +107,7 @@ class Language:
     pronoun_genders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # for each of `replaceable`
     opener_genders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by a name's article or title
     of_speakers: Words = frozenset()  # the pronouns and possessives that depend on who speaks
-    conjunctions: Words = frozenset()  # those that may open a sentence
+    openers: Words = frozenset()  # the conjunctions and fillers that may come before a subject
     quantifiers: Words = frozenset()  # a phrase that opens with one names nothing
     acronyms: frozenset[str] = frozenset()  # those that are spelled like a pronoun
     fused: Mapping[tuple[str, str], str | None] = field(default_factory=dict)  # preposition and article; None: unknown
@@ -176,6 +176,14 @@ class Language:
                 return
         yield Name(words, (*(genders or GENDERS), PLURAL) if is_list or not genders else genders)
 
+    def would_mean_others(self, name: Name, mention: list[Word], pronoun: Word) -> bool:
+        """Whether the name, said twice in one sentence, reads as two entities."""
+        return False
+
+    def ends_name(self, mark: Word, text: Text) -> bool:
+        """Whether a possessive mark is part of the name before it."""
+        return False
+
     def _with_its_article(self, phrase: list[Word], text: Text) -> list[Word]:
         """As "el alcalde" is of "del alcalde", whether or not the mention has the "del"."""
         first = phrase[0]
@@ -204,8 +212,9 @@ class Language:
             opens_clause = phrase[place].text in self.relatives  # not "the WHO"
             follows_name = place > 1 and phrase[place - 2].is_capitalised and not self.capitalises_nouns
             is_apposition = lower[place - 1] == "," and (follows_name or lower[place] in self.determiners)
-            is_apposition &= not is_list
-            if opens_clause or is_apposition or lower[place] == "(":
+            is_apposition &= not (is_list or (self.naming and lower[place].rstrip(".") in self.naming.generations))
+            is_subsection = lower[place - 1][-1:].isdigit() and len("".join(lower[place : place + 3])) <= 3  # "4(b)"
+            if opens_clause or is_apposition or (lower[place] == "(" and not is_subsection):
                 end = place
                 while end > 1 and lower[end - 1] in self.prepositions:
                     end -= 1

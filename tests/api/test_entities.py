@@ -26,6 +26,13 @@ def test_a_row_counts_names_and_pronouns():
     assert (fox.name, fox.other_names, fox.pronouns, fox.first.line) == ("A fox", {}, {"it": 1}, 1)
 
 
+@pytest.mark.parametrize("name", ["McDonald's", "Section 4(b)", "Bo Lee, Jr."])
+def test_a_name_is_not_cut_short(name):
+    text = make_document(f"{name} said that it won.", language="en")
+    last = len(text.words) - 1
+    assert [row.name for row in list_entities(annotated(text, [(0, last - 5), (last - 2, last - 2)]))] == [name]
+
+
 def test_a_speaker_names_their_i():
     text = make_document("Ana: I lost my hat.\nTom: I found it.", transcript=True)
     rows = list_entities(annotated(text, [(0, 0), (2, 2)], [(2, 3), (7, 7)]))

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 from fairseq_coref.api.inputs import with_text
@@ -17,7 +18,7 @@ from fairseq_coref.documents.places import Place, Places
 from fairseq_coref.documents.prose import Prose
 from fairseq_coref.errors import InputError
 from fairseq_coref.languages import Word
-from fairseq_coref.languages.base import NAME_PARTICLES
+from fairseq_coref.languages.base import NAME_PARTICLES, Text
 
 _READ_WORDS = 40  # of a mention; a longer one is cut short
 _ZERO = "∅"
@@ -62,12 +63,21 @@ class _Lister:
     def rows(self) -> Iterator[EntityRow]:
         for number, entity in enumerate(self._result.chains):
             cut = core_of(self._result.document, entity.mentions, self._language)
-            cores = {mention: cut(self._spoken(mention)) for mention in entity.mentions}
+            cores = {mention: self._core(mention, cut) for mention in entity.mentions}
             calls, pronouns = self._count(cores.values())
             name = self._name(entity, cores[entity.main])
             others = {text: count for text, count in calls.items() if text.casefold() != name.casefold()}
             first = self._places[entity.mentions[0].first_word]
             yield EntityRow(self._result.document.name, number, name, others, len(entity.mentions), pronouns, first)
+
+    def _core(self, mention: Mention, cut: Callable[[list[Word]], list[Word]]) -> list[Word]:
+        core = cut(words := self._spoken(mention))
+        has_mark = len(words) == len(core) + 1 and words[-1].lower == "'s"
+        return words if has_mark and self._language.ends_name(words[-1], self._all_words) else core
+
+    @cached_property
+    def _all_words(self) -> Text:
+        return Text([Word(word, index=index) for index, word in enumerate(self._result.document.words)], self._language)
 
     def _name(self, entity: Chain, core: list[Word]) -> str:
         """Its main mention. If that is no proper name and the entity is a speaker's "I", that speaker."""

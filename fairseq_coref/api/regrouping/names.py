@@ -48,6 +48,8 @@ class NameReader:
     def name_of(self, mention: Mention) -> Name | None:
         """That of a mention which is a name and no more, but for an article and what follows its head."""
         words = self._core(mention)
+        if words[-2:-1] == [","] and _plain(words[-1]) in self._naming.generations:
+            del words[-2]
         if words and words[0].lower() == self._naming.article:
             words = words[1:]
         return self._parse(words) if words and self._is_name(words) else None

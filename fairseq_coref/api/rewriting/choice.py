@@ -61,6 +61,8 @@ class Chooser:
             for mention, before, reached in self._reached(mentions, fitting, main):
                 word = pronouns.get(mention)
                 if word and self._genders(word) == genders and not (before and self._only_repeats(word, before)):
+                    if before and self._is_in_sentence_of(word, before):
+                        reached = [each for each in reached if not self._would_mean_others(each[0], word)]
                     options[word.index] = self._ranked(mention, word, reached, fitting[main])
         return options
 
@@ -124,14 +126,24 @@ class Chooser:
             chances[mention] = dict(nlargest(_RIVALS, newest_first.items(), key=lambda item: item[1]))
 
     def _only_repeats(self, pronoun: Word, before: Mention) -> bool:
-        """As in "My brother, he left"."""
+        """As in "Well, my brother, he left" and "it, it glows"."""
         words = self._reading.words_of(before)
         if not words or pronoun.is_sentence_start or not 0 < pronoun.index - words[-1].index <= 2:
             return False
         between = self._reading.words[words[-1].index + 1 : pronoun.index]
-        opener = self._reading.words[max(0, words[0].index - 1)]  # such as "but"
-        opens = words[0].is_sentence_start or (opener.is_sentence_start and opener.lower in self._language.conjunctions)
-        return opens and all(word.text == "," for word in between)
+        lead = self._reading.words[max(0, words[0].index - 2) : words[0].index]
+        has_opener = any(
+            word.lower in self._language.openers and (word.is_sentence_start or lead[-1].text == ",") for word in lead
+        )
+        is_stutter = [word.lower for word in words] == [pronoun.lower] and pronoun.lower != "her"
+        return (words[0].is_sentence_start or has_opener or is_stutter) and all(word.text == "," for word in between)
+
+    def _is_in_sentence_of(self, pronoun: Word, before: Mention) -> bool:
+        own, words = self._reading.words_of(before), self._reading.words
+        return bool(own) and not any(words[at].is_sentence_start for at in range(pronoun.index, own[0].index, -1))
+
+    def _would_mean_others(self, offer: Offer, pronoun: Word) -> bool:
+        return self._language.would_mean_others(offer.name, self._reading.words_of(offer.source), pronoun)
 
     def _ranked(
         self, mention: Mention, pronoun: Word, reached: list[tuple[Offer, float]], mains: list[Offer]

@@ -13,8 +13,10 @@ _READ_WORDS = 40  # of a mention; its name ends long before
 _LONGEST_PRONOUN = 3  # in words; scripts without spaces are cut into characters
 _PART_OF_A_WORD = re.compile(r"[^\W_][-‐/_@\\=.]\Z"), re.compile(r"[-‐/_@\\=][^\W_]|\.[a-z]|\(\)")
 _TURN = re.compile(r"\n\s*|:\s")  # speakers are labelled in too many ways to tell
+_DASHED_SPEECH = re.compile(r"(?m)^[^\S\n]*+[—―–].*")  # nothing tells where it ends, and the story goes on
 _FIXED_LINE = re.compile(  # a heading is the address of its links, and an indented line may be code
-    r"(?m)^(?: {0,3}#{1,6} |(?:\t| {2})(?=.*(?:\w\(|\s[-+=!]?=\s))|(?:\t| {2})\s*+(?:for|while|if) (?=.*:\r?$)).*"
+    r"(?m)^(?: {0,3}#{1,6} |(?=.*\n(?:={3,}+|-{3,}+) *\r?$)"
+    r"|(?:\t| {2})(?=.*(?:\w\(|\s[-+=!]?=\s))|(?:\t| {2})\s*+(?:for|while|if) (?=.*:\r?$)).*"
 )
 _PENN_TAG = re.compile(r"(?:NNP?S?|VB[DGNPZ]?|JJ[RS]?|RB[RS]?|PRP\$?|MD|CD|DT|IN|TO|CC)")
 
@@ -104,7 +106,8 @@ class Reading:
                 if len(words) > 1 and words[1].lower not in list_words:
                     words[0].modifies_next = True
                 elif len(words) == 1 and mention.first_word - 2 in ends:
-                    words[0].follows_own_subject = True
+                    subject = document.words[mention.first_word - 2].lower()
+                    words[0].follows_own_subject = subject not in self._language.of_speakers
         original = document.original
         tags = original.columns().get("XPOS") if original and original.has_text_of(document) else None
         for word, index in zip(self.words, self._indices, strict=True):
@@ -117,10 +120,14 @@ class Reading:
         """The places where another may begin to speak. A line that is wrapped within a sentence is none."""
         text = self.prose.text
         within = {start for (start, _), word in zip(self.places, self.words, strict=True) if not word.is_sentence_start}
-        gaps = _TURN.finditer(text)
-        return [
-            gap.start() for gap in gaps if gap[0][0] == ":" or not (gap.end() in within and text[gap.end()].isalpha())
+        turns = [
+            gap.start()
+            for gap in _TURN.finditer(text)
+            if gap[0][0] == ":" or not (gap.end() in within and text[gap.end()].isalpha())
         ]
+        for line in _DASHED_SPEECH.finditer(text):
+            turns += [line.start() + mark.start() for mark in re.finditer(r"[,.!?—―–]", line[0])]
+        return sorted(turns)
 
     def _voices(self, document: Document) -> list[tuple[object, int]]:
         """For each word, who says it: its speaker or else its line, and its quotation's number, or 0 outside any."""

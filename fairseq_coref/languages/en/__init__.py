@@ -11,6 +11,7 @@ from fairseq_coref.languages.en.lexicon import PREPOSITIONS
 from fairseq_coref.languages.en.names import names
 from fairseq_coref.languages.en.people import NAMING
 from fairseq_coref.languages.en.places import put
+from fairseq_coref.languages.en.trimming import ends_name
 
 _GENDERS = by_word(
     {"he him his": (MASCULINE,), "she her hers": (FEMININE,), "it its": (NEUTER,), "they them their theirs": (PLURAL,)}
@@ -40,6 +41,15 @@ class English(Language):
     def names(self, mention: list[Word], text: Text) -> Iterator[Name]:
         return names(mention, text)
 
+    def would_mean_others(self, name: Name, mention: list[Word], pronoun: Word) -> bool:
+        """As in "Users can delete users' accounts" and "Another man said this man left"."""
+        first = name.words[0]
+        is_generic = first.text.islower() and first.lower not in _DETERMINERS - {"both"}
+        return (is_generic and pronoun.lower == "their") or mention[0].lower == "another"
+
+    def ends_name(self, mark: Word, text: Text) -> bool:
+        return ends_name(mark, text)
+
     def replace(self, words: list[Word], place: int, phrase: list[Word], spell: Spell) -> None:
         put(words, place, phrase, spell)
 
@@ -50,7 +60,7 @@ ENGLISH = English(
     replaceable=frozenset(_GENDERS),
     pronoun_genders=_GENDERS,
     of_speakers=word_set("i me my mine we us our ours you your yours"),
-    conjunctions=word_set("and but so"),
+    openers=word_set("and but so well yeah yes no oh okay now um uh know mean"),
     acronyms=frozenset({"US", "IT", "WHO"}),
     other_personal=word_set(
         """i me my mine myself we us our ours ourselves you your yours yourself yourselves himself herself itself

@@ -40,7 +40,9 @@ def named_again(phrase: list[Word], genders: tuple[str, ...], text: Text, is_cut
         if first.is_capitalised and len(rest) > 1 and is_title(phrase):
             if any(word.text.islower() for word in rest):  # "A Tale of Two Cities"; "A Toyota Corolla" may be either
                 yield Name(words, (NEUTER,))
-        elif rest[0].lower not in _QUANTIFIERS or (rest[0].lower == "little" and rest[-1].lower in people.NOUNS):
+        elif rest[0].lower not in _QUANTIFIERS | {"certain"} or (
+            rest[0].lower == "little" and rest[-1].lower in people.NOUNS
+        ):
             yield Name([replace(first, text="the"), *rest], genders)
     elif first.text == "1" and rest and rest[0].text.islower() and PLURAL not in genders:  # "Add 1 egg"
         yield Name([replace(first, text="the"), *rest], genders)
@@ -111,6 +113,8 @@ def _is_lower_case(first: Word, words: list[Word], genders: tuple[str, ...], tex
         return tag(first).startswith(("RB", "IN", "JJ"))
     if len(words) > 1 and words[1].is_capitalised:
         return False
+    if words[-1].is_capitalised and len(words) > 1 and not any(word.space for word in words[:-1]):
+        return None  # "Chick-fil-A", but "Ex-Marine"
     if len(words) > 1 and is_title(words):  # "Ghost in the Shell", but "Member of Congress"
         return False if is_seen_capital or first.lower not in lexicon() else None
     if is_seen_lower != is_seen_capital:

@@ -26,7 +26,7 @@ _OBJECT_AND_ROLE = verb_forms(
 )
 _TAKING_A_VERB = verb_forms("see saw seen hear heard watch feel felt let make made help have has had bid")
 _TAKING_A_PLACE = verb_forms(
-    "take took taken drive drove driven walk get got follow carry welcome escort fly flew flown rush"
+    "take took taken drive drove driven walk get got follow carry welcome escort fly flew flown rush discharge"
 )
 _NEVER_OWNED = word_set("a an the this that these those my your his her its our their")
 _PERIODS = word_set("second minute hour day night week month year decade time")

@@ -73,6 +73,7 @@ def _of_head(phrase: list[Word], ends: list[int], text: Text) -> Iterator[Name]:
     whole = phrase[: next((end for end in ends[:-1] if phrase[end].text == ","), ends[-1])]
     genders, is_bare_name = genders_of(head), is_title(head) and head[0].lower not in DEFINITE
     persons = tuple(each for each in genders if each in (MASCULINE, FEMININE))
+    whole = head if [word.lower for word in whole[-2:]] == ["of", "mine"] else whole
     is_longer, is_cut = len(whole) > len(head), is_restricted(phrase, len(whole))
     if is_longer and len(whole) <= MAX_WORDS and is_head(whole[-1]) and (not is_cut or is_title(whole)):
         things = tuple(each for each in genders if each not in persons)  # not "Ana Lee from Acme"

@@ -17,7 +17,7 @@ AS_NAMES = word_set("mother father mom mum mommy mama dad daddy papa grandma gra
 _PLURALS = word_set("police cattle clergy folk personnel youth")
 _WITHIN_NAMES = NAME_PARTICLES - {"of", "and", "&", "."} | {"the", "v", "v.", "vs", "vs."}
 _BEFORE_GENERAL = word_set("attorney secretary surgeon inspector solicitor consul governor director")
-_AFTER_NAMES = word_set("inc ltd llc jr sr")
+_AFTER_NAMES = word_set("inc ltd llc")
 _IN_TITLES = NAME_PARTICLES | ARTICLES | word_set("for in on to upon 's ' v v. vs vs.")
 
 
@@ -56,6 +56,8 @@ def _goes_on(phrase: list[Word], start: int, place: int) -> bool:
         return True
     if word.text in "$€£%":  # "the $5 million grant", "a 10% discount"
         return tag(before) == "CD" if word.text == "%" else not follows_noun
+    if word.text == "#" or (word.text == "," and after and after[0].lower.rstrip(".") in ("jr", "sr")):
+        return bool(after) and not after[0].text.islower()  # "order #12", "Bo Lee, Jr."
     if word.lower in (",", "and"):  # "a big, old dog"
         return tag(before).startswith("JJ") and bool(after) and tag(after[0]) in ("JJ", "VBN")
     if word.text == ":":  # "Mission: Impossible"
@@ -115,7 +117,7 @@ def is_restricted(phrase: list[Word], end: int) -> bool:
 
 
 def is_head(word: Word, before: list[Word] | None = None) -> bool:
-    if word.lower in _NO_HEAD and (word.is_sentence_start or not word.is_capitalised):
+    if word.lower == "the" or (word.lower in _NO_HEAD and (word.is_sentence_start or not word.is_capitalised)):
         return False
     if word.is_capitalised and word.is_sentence_start and lexicon().get(word.text, "NNP").startswith("NN"):
         return True

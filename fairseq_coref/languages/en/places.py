@@ -16,6 +16,7 @@ from fairseq_coref.languages.en.lexicon import (
     may_be_noun,
     may_be_verb,
     tag,
+    verb_forms,
 )
 
 POSSESSIVE = word_set("his hers its their theirs")
@@ -23,6 +24,7 @@ _CONTRACTIONS = {"'re": "are", "'ve": "have", "'ll": "will"}
 _NAMING = word_set("is was 's are were 're be been name names named call calls called calling known")
 _PARTS = word_set("all both each some many most none any either neither few several one half rest")
 _WITH_EMPTY_IT = word_set("make makes made making face damn blew blown")
+_MAKING_WAY = verb_forms("make made find found work push pick feel felt lose lost get got fight fought")
 _HONOURS = word_set("majesty highness holiness excellency honor honour grace lordship ladyship eminence")
 _STATES = word_set("called supposed based located")
 _MOSTLY_PERFECT = word_set("broken built changed chosen done finished found lost met reached seen taken won written")
@@ -76,6 +78,12 @@ def _is_fixed(words: list[Word], place: int, after: list[Word]) -> bool:
     if first in ("all", "both") and (pronoun in ("them", "it") or before[-1] in AUXILIARIES):
         return True
     if pronoun == "it" and before[-1] in _WITH_EMPTY_IT and first in (".", "!", "?", ",", "", "to", "through", "home"):
+        return True
+    if (before[-1], first) == ("for", "part") and second != "in":
+        return True
+    if before[-1] == "bless" or (before[-1] in _MAKING_WAY and first == "way"):
+        return True
+    if before[-1] == "," and pronoun in SUBJECTS and first in AUXILIARIES and second in (".", "!"):  # "..., he will."
         return True
     if first in _HONOURS and after[0].is_capitalised:
         return True

@@ -30,12 +30,12 @@ def _without_marks(mention: list[Word], text: Text) -> list[Word]:
     phrase = mention[start + ([word.lower for word in mention[start:-1][:1]] == ["dear"]) :]
     while phrase and not any(map(str.isalnum, phrase[-1].text)) and phrase[-1].text not in "+#%":
         phrase = phrase[:-1]
-    if phrase and phrase[-1].lower in POSSESSIVE_MARKS and not _ends_name(phrase[-1], text):
+    if phrase and phrase[-1].lower in POSSESSIVE_MARKS and not ends_name(phrase[-1], text):
         return phrase[:-1]
     return phrase
 
 
-def _ends_name(mark: Word, text: Text) -> bool:
+def ends_name(mark: Word, text: Text) -> bool:
     """As in "McDonald's said": nothing is owned, and the name never comes without it."""
     owner, following = text.words[mark.index - 1], text.words[mark.index + 1 : mark.index + 2]
     if not owner.is_capitalised or owner.text in text.unowning:
@@ -47,6 +47,7 @@ def _without_nickname(phrase: list[Word]) -> list[Word]:
     """As in 'Edwin "Buzz" Aldrin'."""
     marks = [place for place, word in enumerate(phrase) if word.text in '"“”']
     is_inside = len(marks) == 2 and marks[0] > 0 and marks[1] + 1 < len(phrase) and is_title(phrase)
+    is_inside = is_inside and len(phrase[marks[0] + 1].text) > 1  # not 'Toys "R" Us'
     return phrase[: marks[0]] + phrase[marks[1] + 1 :] if is_inside else phrase
 
 

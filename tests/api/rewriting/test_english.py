@@ -398,6 +398,34 @@ def test_some_places_take_only_a_pronoun(first, marked):
     check(first, marked, None)
 
 
+@pytest.mark.parametrize(
+    "first, marked, replaced",
+    [
+        ("[Ana]1 called.", "[I]1 owe [her]1 money.", "I owe Ana money."),
+        ("[Mrs. Kay]1 fell.", "We discharged [her]1 home.", None),
+        ("Hello.", "[Users]1 can delete [their]1 accounts.", None),
+        ("[Users]1 sign in.", "[They]1 keep [their]1 names.", "Users keep their names."),
+        ("[Users]1 sign in.", "[Their]1 names stay.", "Users' names stay."),
+        ("Hello.", "[Another man]1 said [he]1 saw smoke.", None),
+        ("Hello.", "Well, [my brother]1, [he]1, [he]1 never calls.", None),
+        ("Hello.", "I saw [Tom]1, [he]1 waved.", "I saw Tom, Tom waved."),
+        ("—[Your brother]1 came, said Tom.", "Ana waved at [him]1.", None),
+        ("[The]1 {{ product }} agent runs.", "[It]1 reads.", None),
+        ("[Bo Lee, Jr.]1 won.", "We saw [his]1 car.", "We saw Bo Lee, Jr.'s car."),
+        ('[Toys "R" Us]1 won.', "[It]1 grew.", None),
+        ("[Chick-fil-A]1 won.", "We like [it]1.", None),
+        ("[A friend of mine]1 came.", "[She]1 sat.", "The friend sat."),
+        ("[A certain Mr. Brown]1 came.", "We saw [him]1.", None),
+        ("[Your order #48213]1 shipped.", "Please check [it]1.", None),
+        ("[Ana]1 left.", "Bless [her]1. Ana, for [her]1 part, made [her]1 way home.", None),
+        ("[Tom]1 left.", "Tom will fall, [he]1 will.", None),
+        ("[Acme]1 grew.\n\n", "On [its]1 history\n=====\n", None),
+    ],
+)
+def test_a_name_never_changes_the_meaning(first, marked, replaced):
+    check(first, marked, replaced)
+
+
 def test_a_part_is_of_something_definite():
     check("I saw [farmers]1.", "Two of [them]1 left.", "Two of the farmers left.")
 

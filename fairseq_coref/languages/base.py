@@ -212,7 +212,7 @@ class Language:
             opens_clause = phrase[place].text in self.relatives  # not "the WHO"
             follows_name = place > 1 and phrase[place - 2].is_capitalised and not self.capitalises_nouns
             is_apposition = lower[place - 1] == "," and (follows_name or lower[place] in self.determiners)
-            is_apposition &= not (is_list or (self.naming and lower[place].rstrip(".") in self.naming.generations))
+            is_apposition &= not (is_list or self._is_generation(lower[place : place + 2]))
             is_subsection = lower[place - 1][-1:].isdigit() and len("".join(lower[place : place + 3])) <= 3  # "4(b)"
             if opens_clause or is_apposition or (lower[place] == "(" and not is_subsection):
                 end = place
@@ -230,6 +230,11 @@ class Language:
     @cached_property
     def _after_head(self) -> re.Pattern[str]:
         return re.compile("|".join(["[,:;(]", *(rf" {re.escape(word)}\b" for word in self.after_head)]))
+
+    def _is_generation(self, words: list[str]) -> bool:
+        """As the end of "Bo Lee, Jr." is, and that of "Bo Lee, Sr. Engineer" is not."""
+        is_last = not any(word.isalpha() for word in words[1:])
+        return is_last and self.naming is not None and words[0].rstrip(".") in self.naming.generations
 
     def _is_list(self, phrase: list[Word]) -> bool:
         return any(word.lower in (self.and_word, self.or_word, "&") for word in phrase)

@@ -67,6 +67,7 @@ def test_a_name_beside_a_description_names_the_entity():
         ("Mr. Lucas", "Sir Lucas", False),
         ("John Lucas", "William Lucas", False),
         ("John Smith", "John Smith Jr.", False),
+        ("John Smith , Sr.", "John Smith , Jr.", False),
     ],
 )
 def test_names_join_entities(first, second, is_one):

@@ -72,7 +72,7 @@ class _Lister:
 
     def _core(self, mention: Mention, cut: Callable[[list[Word]], list[Word]]) -> list[Word]:
         core = cut(words := self._spoken(mention))
-        has_mark = len(words) == len(core) + 1 and words[-1].lower == "'s"
+        has_mark = len(words) == len(core) + 1 and words[-1].lower == "'s" and cut == self._language.core  # no person
         return words if has_mark and self._language.ends_name(words[-1], self._all_words) else core
 
     @cached_property

@@ -135,7 +135,9 @@ class Chooser:
         has_opener = any(
             word.lower in self._language.openers and (word.is_sentence_start or lead[-1].text == ",") for word in lead
         )
-        is_stutter = [word.lower for word in words] == [pronoun.lower] and pronoun.lower != "her"
+        is_stutter = [word.lower for word in words] == [pronoun.lower] and any(
+            word.text == "," or word.lower in self._language.openers for word in lead[-1:]
+        )
         return (words[0].is_sentence_start or has_opener or is_stutter) and all(word.text == "," for word in between)
 
     def _is_in_sentence_of(self, pronoun: Word, before: Mention) -> bool:

@@ -119,7 +119,9 @@ class Blocks:
         opener, first, last = self._last_opener, self._first_text, self._last_text
         is_all = opener and first and opener.start_char < first.start_char  # the closed element holds the block's text
         if closed == name == "a":
-            is_in_prose = not is_all and _SMALL_LETTER.match(self.view, end)
+            is_in_prose = (
+                not is_all and self.view[gap_start:start] in ("/", "-") and _SMALL_LETTER.match(self.view, end)
+            )
             return not is_in_prose and bool(_BETWEEN_LINKS.fullmatch(self.view, gap_start, start))
         if not (is_all and last) or self.view[last.end_char - 1] == " ":
             return False

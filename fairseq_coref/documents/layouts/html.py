@@ -13,16 +13,16 @@ from fairseq_coref.documents.layouts.layout import Layout
 from fairseq_coref.documents.layouts.patterns import ENTITY, FRONT_MATTER
 
 KEPT = {*"code kbd math pre rp rt samp script style svg textarea tt var xmp".split()}
-INLINE = {*"a abbr b bdi bdo big cite del dfn em font i ins mark q s small span strong sub sup time u".split()}
+INLINE = {*"a abbr b bdi bdo big cite del dfn em font i ins label mark q s small span strong sub sup time u".split()}
 _BLOCKS = set(
     """address article aside blockquote body button caption center dd details dialog div dl dt fieldset figcaption
-    figure footer form h1 h2 h3 h4 h5 h6 head header hgroup hr html iframe label legend li link main menu meta nav
-    noscript ol optgroup option p pre section select summary table tbody td template textarea tfoot th thead title tr
+    figure footer form h1 h2 h3 h4 h5 h6 head header hgroup hr html iframe legend li link main menu meta nav noscript
+    ol optgroup option p pre section select summary table tbody td template textarea tfoot th thead title tr
     ul""".split()
 )
 _VOID = {*"area base br col embed hr img input link meta param source track wbr".split()}
 _ENDED_BY = {  # an element whose end tag may be left out: the start tags that end it
-    "p": _BLOCKS - {"button", "iframe", "label", "link", "meta", "noscript", "select", "template", "textarea"},
+    "p": _BLOCKS - {"button", "iframe", "link", "meta", "noscript", "select", "template", "textarea"},
     "li": {"li"},
     "head": {"body"},
     "option": {"option", "optgroup"},
@@ -35,7 +35,7 @@ _OTHER_CHARSET = regex.compile(r"""(?i)<meta\b[^<>]*charset\s*=\s*+["']?+(?!utf-
 _TEMPLATE = r"<%(?:[^<]|<(?!%))*?%>|<\?(?:php|=)(?:[^<]|<(?!\?))*?\?>"
 _PRINTS = ("<%=", "<?=")  # such code stands for a word
 _IN_BRACES = r"\{[{%][^{}\n]{0,500}?[}%]\}"  # a comparison in it ends no tag
-_ICON = regex.compile(r"material-(?:icons|symbols)")  # their font draws a word as a picture
+_KEPT_CLASS = regex.compile(r"(?<!\S)(?:notranslate(?!\S)|material-(?:icons|symbols))")  # an icon is spelled as a word
 
 
 def _reference(char: str) -> str:
@@ -146,9 +146,7 @@ class Elements:
                 each.kind = Kind.POINT if each.kind is Kind.ATOM else each.kind
             self._open = [_Element(each.name, each.kept_as and Kind.POINT) for each in self._open]
             kept_as = None
-        elif _ICON.search(classes := attributes.get("class") or ""):
-            kept_as = kept_as or Kind.POINT
-        elif name in KEPT or wish == "no" or "notranslate" in classes.split():
+        elif name in KEPT or wish == "no" or _KEPT_CLASS.search(attributes.get("class") or ""):
             is_word = name not in _BLOCKS and name not in ("script", "style", "svg", "rt", "rp")
             kept_as = kept_as or (Kind.ATOM if is_word else Kind.POINT)
         if event.kind == "start":

@@ -18,7 +18,8 @@ from fairseq_coref.documents.layouts.patterns import ENTITY, FRONT_MATTER, PLACE
 
 MAX_DEPTH = 100  # a list and its item are a level each
 _SITE_CODE = regex.compile(  # whole lines that the generators of sites read: MDX, Jekyll, Hugo and MkDocs
-    r"(?m)^(?:import [^\n]*?['\"];?|export (?:const|default) [^\n]*+|--8<-- [^\n]*+|\*\[[^\]\n]++\]: [^\n]*+|\[TOC\]"
+    r"(?m)^(?:import (?:[^\n]*? from )?['\"]\S+['\"];?|export const \w++ =[^\n]*+"
+    r"|--8<-- [^\n]*+|\*\[[^\]\n]++\]: [^\n]*+|\[TOC\]"
     r"|::: \w++\.[\w.]++(?:\n {2}[^\n]*+)*+"
     r"|\{(?:%|\{<) highlight (?:[^{]|\{(?!(?:%|\{<) highlight ))*?\{(?:% end|\{< /)highlight (?:%|>\})\}) ?$"
 )
@@ -26,8 +27,8 @@ _TEMPLATE_IN_TARGET = regex.compile(rf"(?<=\]\([^()\n]{{0,200}}){PLACEHOLDER}")
 _CROSS_REFERENCE = regex.compile(r"\]\[(\w++(?:\.\w++)++)\]")  # to a name in code, which the site defines
 _KEPT_TAG = regex.compile(rf"<({'|'.join(sorted(KEPT))})>")
 _EXTENSION = regex.compile(
-    r"(?P<apart>(?<=^|\n *)(?:\[[ xX]\](?= )|\[![A-Za-z]+\]|:::+(?:\w++ (?=\p{Lu})|[^\n]*))|\{ ?\#[\w-]+ ?\}$)"
-    r"|(?P<POINT>\[\^[^\s\[\]]+\]|\{(?::| ?\.\w| ?\w++=)[^{}\n]*+\})"
+    r"(?P<apart>(?<=^|\n *)(?:\[[ xX]\](?= )|\[![A-Za-z]+\]|:::[^\n]*)|\{ ?\#[\w-]+ ?\}$)"
+    r"|(?P<POINT>\[\^[^\s\[\]]+\]|(?:\{(?::| ?\.\w)|(?<=\))\{ ?\w++=)[^{}\n]*+\})"
     rf"|(?P<ATOM>{PLACEHOLDER}|\$\$[^$]++\$\$|\$(?!\s)[^$\n`]++(?<!\s)\$(?!\d)"
     r"|\[\[[^\[\]\n]++\]\]|(?<!\w):[a-z_][a-z_-]*+:(?!\w))"
 )

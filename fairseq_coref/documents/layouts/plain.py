@@ -10,19 +10,17 @@ from fairseq_coref.documents.layouts.layout import Layout
 from fairseq_coref.documents.layouts.patterns import TAG, UNSPACED
 
 _BULLET = regex.compile(r"[^\S\n]*+(?:[-*+•>]|\#{1,6})[^\S\n]++")
-_ITEM = regex.compile(
-    rf"{_BULLET.pattern}|[^\S\n]*+(?:\d{{1,2}}\.(?=[^\S\n]++\p{{Lu}})|(?:\d{{1,2}}|[a-z])\))[^\S\n]++"
-)
+_ITEM = regex.compile(rf"{_BULLET.pattern}|[^\S\n]*+(?:\d{{1,2}}[.)](?=[^\S\n]++\p{{Lu}})|[a-z]\))[^\S\n]++")
 _MARKER = regex.compile(rf"{_BULLET.pattern}|[^\S\n]*+\d{{1,3}}[.)][^\S\n]++")  # where no line is a wrapped one
 _QUOTE_MARKS = regex.compile(r"(?:[^\S\n]*+>)*+(?:(?<=>)[^\S\n]*+)?")  # of a reply to a mail
 _HEADER = regex.compile(r"(?:From|To|Cc|Bcc|Date|Sent|Subject): ")
 _STANDS_ALONE = regex.compile(
-    r"\s*+([-=~_*])\1{2,}+\s*+$|.*?[^\s.!?:] {3,}+\S|\s*+\$ \w"
+    r"\s*+([-=~_*])\1{2,}+\s*+$|.*?\w{3} {4,}+\S|\s*+\$ \w"
 )  # a rule, a table's row, a command
 _INDENTED = regex.compile(r" {4}|\t")
 _CAPITAL = regex.compile(r"[^\S\n]*+\p{Lu}")
 _ROOM_FOR_A_WORD = 25  # characters; a line that is so much shorter than the longest was not wrapped
-_CODE_CHARS = 40  # indented lines of prose are longer
+_CODE_CHARS = 25  # indented lines of prose are longer
 _LINE_BREAK = regex.compile(r"(?m)^(?P<line>.*\S)[^\S\n]*+\n(?=[^\S\n]*+(?P<next>\S))")
 _WRAP_WIDTHS = range(30, 121)
 _CODE = rf"`[^`\n]++`|<(?P<kept>{'|'.join(sorted(KEPT))})>[^<]*+</(?P=kept)>"
@@ -122,4 +120,5 @@ def is_wrapped(source: str) -> bool:
     breaks = [each for each in breaks if not _is_unwrapped(each["line"], each["next"], widest)]  # such as a signature's
     cuts = [each for each in breaks if each["next"].islower() and regex.match(r"[\w,-]", each["line"][-1])]
     has_capitals = any(each["line"].lstrip()[0].isupper() for each in cuts)
-    return has_capitals and widest in _WRAP_WIDTHS and 2 * len(cuts) >= len(breaks)
+    has_sentences = has_capitals and bool(regex.search(r"[.!?](?!\w)", source))
+    return has_sentences and widest in _WRAP_WIDTHS and 2 * len(cuts) >= len(breaks)

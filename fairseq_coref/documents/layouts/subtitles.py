@@ -21,7 +21,7 @@ _LIKE_TIMES = regex.compile(r"\s*\d+:\d+:\d.*>")
 _TAG = r"<(?P<slash>/?)(?P<name>[a-zA-Z]+|(?=\d+:))[^<>\n]*+>|\{\\[^{}\n]*+\}"
 _SPEAKER = r"(?:[-–—](?![-\d])|(?:>|&gt;){2,}|[♪♫#]|\p{Lu}[\p{Lu}\d .']{1,24}:(?!\S)|<v[ .][^<>\n]*+>)"
 _LEAD = regex.compile(rf"(?:(?:\s|(?!<v[ .]){_TAG})*+{_SPEAKER})++")
-_NAME = regex.compile(r"\p{Lu}[\p{L}.'’-]*+(?: \p{L}[\p{L}.'’-]*+){0,3}+:(?!\S)")  # in a meeting's transcript
+_NAME = regex.compile(r"\p{Lu}[\p{L}.'’-]*+(?: \p{Lu}[\p{L}.'’-]*+){0,3}+:(?!\S)")  # in a meeting's transcript
 _NAMES_A_CUE = regex.compile(r"(?<=\n[^\S\n]++\n ?)\d++\s*+$")  # after a line that only looks empty
 _BREAKS_OFF = ("--", "—")
 _MARKUP = regex.compile(rf"{_TAG}|(?P<apart>[♪♫\[\]]|(?<=[.!?] )[-–—](?= ?\p{{Lu}}))")
@@ -57,7 +57,7 @@ class _Subtitles(Layout):
                 if lead:  # a dash marks a new speaker, but a name may stand before each cue of one
                     is_same = is_first and lead[0] == speaker and (speaker[-1] == ":" or speaker.startswith("<v"))
                     is_apart = is_apart or not is_same
-                    start, speaker = lead.end(), lead[0]
+                    start, speaker = lead.end() + self.view.startswith(" ", lead.end()), lead[0]
                     text = regex.sub(_TAG, "", self.view[start:end]).strip()
                 is_apart = is_apart or (last.endswith(_BREAKS_OFF) and text[:1].isupper())
                 if is_first:

@@ -113,8 +113,8 @@ def _is_lower_case(first: Word, words: list[Word], genders: tuple[str, ...], tex
         return tag(first).startswith(("RB", "IN", "JJ"))
     if len(words) > 1 and words[1].is_capitalised:
         return False
-    if words[-1].is_capitalised and len(words) > 1 and not any(word.space for word in words[:-1]):
-        return None  # "Chick-fil-A", but "Ex-Marine"
+    if words[-1].is_capitalised and len(words) > 3 and not any(word.space for word in words[:-1]):
+        return False  # "Chick-fil-A"
     if len(words) > 1 and is_title(words):  # "Ghost in the Shell", but "Member of Congress"
         return False if is_seen_capital or first.lower not in lexicon() else None
     if is_seen_lower != is_seen_capital:

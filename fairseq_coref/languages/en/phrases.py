@@ -56,8 +56,10 @@ def _goes_on(phrase: list[Word], start: int, place: int) -> bool:
         return True
     if word.text in "$€£%":  # "the $5 million grant", "a 10% discount"
         return tag(before) == "CD" if word.text == "%" else not follows_noun
-    if word.text == "#" or (word.text == "," and after and after[0].lower.rstrip(".") in ("jr", "sr")):
-        return bool(after) and not after[0].text.islower()  # "order #12", "Bo Lee, Jr."
+    if word.text == "#":  # "order #12"
+        return bool(after) and after[0].text.isdigit()
+    if word.text == "," and after and after[0].lower.rstrip(".") in ("jr", "sr"):
+        return not any(each.is_capitalised for each in phrase[place + 2 : place + 3])  # not ", Sr. Engineer"
     if word.lower in (",", "and"):  # "a big, old dog"
         return tag(before).startswith("JJ") and bool(after) and tag(after[0]) in ("JJ", "VBN")
     if word.text == ":":  # "Mission: Impossible"

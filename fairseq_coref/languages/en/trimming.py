@@ -37,10 +37,16 @@ def _without_marks(mention: list[Word], text: Text) -> list[Word]:
 
 def ends_name(mark: Word, text: Text) -> bool:
     """As in "McDonald's said": nothing is owned, and the name never comes without it."""
-    owner, following = text.words[mark.index - 1], text.words[mark.index + 1 : mark.index + 2]
+    owner, following = text.words[mark.index - 1], text.words[mark.index + 1 : mark.index + 3]
     if not owner.is_capitalised or owner.text in text.unowning:
         return False
+    if len(following) == 2 and (following[0].text in '"“' or following[1].text == "-" or _is_modified(*following)):
+        return False
     return not following or tag(following[0]).startswith(("VBD", "VBZ", "MD", "IN", "TO", "CC", "W", "."))
+
+
+def _is_modified(modifier: Word, noun: Word) -> bool:
+    return tag(modifier) == "VBD" and modifier.lower.endswith("ed") and tag(noun) == "NN"  # "reported profit"
 
 
 def _without_nickname(phrase: list[Word]) -> list[Word]:

@@ -36,6 +36,7 @@ def test_quoted_lines_keep_their_marks():
         (LONG.lower(), False),
         ("We sent you the contract on Monday.\nPlease sign it,\nand send it back.\nThanks.\nBye.", False),
         ("Tea\ncoffee\nmilk", False),
+        ("Laptops\nAccessories for tablets and smart watches\niPad cases\nCables", False),
         ("", False),
     ],
 )

@@ -6,7 +6,7 @@ DATA has a folder for each corpus, as `fairseq-coref download NAME DATA/NAME` le
 import gzip
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from corpora import read_craft, read_gap, read_passages, read_tne, read_winobias
@@ -32,6 +32,10 @@ def runs(documents: Iterable[Document]) -> set[tuple[str, ...]]:
     return {tuple(words[start : start + SHARED_RUN]) for words in texts for start in range(len(words) - SHARED_RUN)}
 
 
+def passages_beside(path: Path) -> Iterator[Document]:
+    return (each for other in sorted(path.parent.glob("*.txt")) if other != path for each in read_passages(other))
+
+
 def main(data: Path, out: Path) -> None:
     for name in ("ontogum", "gum"):
         (out / f"{name}.conllu").write_text(gum_text(data / name, "train", OPEN_GENRES), encoding="utf-8")
@@ -41,16 +45,16 @@ def main(data: Path, out: Path) -> None:
     held_out = runs(
         each for split in ("dev", "test") for each in read_documents(data / "ontogum" / f"{split}.conllu.gz")
     )
-    held_out_passages = PASSAGES / "held_out.txt"
+    held_out_passages, long_masc = PASSAGES / "held_out.txt", PASSAGES / "long" / "masc.txt"
     corpora = {
         "litbank": read_documents(data / "litbank" / "train.conll.gz"),
         "tne": read_tne(data / "tne"),
         "craft": read_craft(data / "craft"),
         "gap": read_gap(data / "gap"),
         "winobias": read_winobias(data / "winobias"),
-        "passages": (
-            each for path in sorted(PASSAGES.glob("*.txt")) if path != held_out_passages for each in read_passages(path)
-        ),
+        "passages": passages_beside(held_out_passages),
+        "long_masc": read_passages(long_masc),
+        "long_written": passages_beside(long_masc),
         "passages_dev": read_passages(held_out_passages),
     }
     for name, documents in corpora.items():

@@ -1,6 +1,6 @@
-"""Exports a weighted mean of a model and its fine-tuned successor.  usage: blend.py BEFORE AFTER SHARE FOLDER
+"""Exports a weighted mean of models that descend from one.  usage: blend.py FOLDER MODEL WEIGHT MODEL WEIGHT...
 
-SHARE is the weight of AFTER. The mean forgets less of what only the first was taught.
+The mean is less noisy than each, and forgets less of what only the earlier ones were taught. The last gives the config.
 """
 
 import sys
@@ -13,16 +13,19 @@ from fairseq_coref import export
 from fairseq_coref.coref.storage.exported import WEIGHTS
 
 
-def trained_parts(model: Path, folder: Path) -> dict[str, Tensor]:
+def trained_parts(model: str, folder: Path) -> dict[str, Tensor]:
     export(model, folder, trained_only=True, overwrite=True)
     return load_file(folder / WEIGHTS)
 
 
-def main(before: Path, after: Path, share: float, folder: Path) -> None:
-    old, new = trained_parts(before, folder), trained_parts(after, folder)
-    mean = {name: old[name].float().lerp(weight.float(), share).to(weight.dtype) for name, weight in new.items()}
+def main(folder: Path, weights: dict[str, float]) -> None:
+    models = [(trained_parts(model, folder), weight / sum(weights.values())) for model, weight in weights.items()]
+    mean = {
+        name: sum(share * parts[name].float() for parts, share in models).to(last.dtype)
+        for name, last in models[-1][0].items()
+    }
     save_file(mean, folder / WEIGHTS, {"format": "pt"})
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]), float(sys.argv[3]), Path(sys.argv[4]))
+    main(Path(sys.argv[1]), dict(zip(sys.argv[2::2], map(float, sys.argv[3::2]), strict=True)))

@@ -9,8 +9,7 @@ here="$ROOT/examples/en" data=$1 out=$2
 
 need_english_corpora "$data" "$out/corpora"
 "$here/train.sh" "$out/corpora" "$out/training" >&2
-python "$here/blend.py" "$out"/training/{.,pronouns}/checkpoint_last.pt 0.6 "$out/blended"
-python "$here/finish.py" "$out/blended" "$out/corpora/calibration.conllu" "$out/en"
+python "$here/finish.py" "$out/training/blended" "$out"/corpora/calibration{,_ontogum}.conllu "$out/en"
 
 fairseq-coref evaluate "$out/en" "$data/ontogum/test.conllu.gz" --match exact
 for key in "$data/ontogum/test.conllu.gz" "$data"/gum/*test.conllu.gz; do

@@ -1,4 +1,4 @@
-"""Makes the package's folder of a trained checkpoint.  usage: finish.py CHECKPOINT CALIBRATION_CORPUS FOLDER"""
+"""Makes the package's folder of a trained checkpoint.  usage: finish.py CHECKPOINT CALIBRATION_CORPUS... FOLDER"""
 
 import json
 import sys
@@ -26,4 +26,5 @@ def finish(
 
 
 if __name__ == "__main__":
-    finish(*map(Path, sys.argv[1:]), RESOLVING)
+    checkpoint, *corpora, folder = map(Path, sys.argv[1:])
+    finish(checkpoint, corpora, folder, RESOLVING)

@@ -15,6 +15,11 @@ from fairseq_coref.documents import Document, read_documents, write_documents
 from fairseq_coref.output import atomic_folder
 
 OPEN_GENRES = "academic|bio|court|interview|news|speech|textbook|vlog|voyage"  # the rest are NC or ND
+HELD_OUT = {  # nothing is fitted to the first, and only probabilities to the others
+    "dev": ("ontogum", "[a-z]+"),
+    "calibration": ("gum", OPEN_GENRES),
+    "calibration_ontogum": ("ontogum", OPEN_GENRES),
+}
 PASSAGES = Path(__file__).parent / "passages"
 SHARED_RUN = 13  # words; a text that has such a run in common with a held-out one is a copy of it
 
@@ -39,8 +44,7 @@ def passages_beside(path: Path) -> Iterator[Document]:
 def main(data: Path, out: Path) -> None:
     for name in ("ontogum", "gum"):
         (out / f"{name}.conllu").write_text(gum_text(data / name, "train", OPEN_GENRES), encoding="utf-8")
-    # Nothing is fitted to `dev`. Probabilities are fitted to GUM, as its conversion to OntoGUM broke some right chains.
-    for name, (corpus, genres) in {"dev": ("ontogum", "[a-z]+"), "calibration": ("gum", OPEN_GENRES)}.items():
+    for name, (corpus, genres) in HELD_OUT.items():
         (out / f"{name}.conllu").write_text(gum_text(data / corpus, "dev", genres), encoding="utf-8")
     held_out = runs(
         each for split in ("dev", "test") for each in read_documents(data / "ontogum" / f"{split}.conllu.gz")

@@ -14,7 +14,7 @@ need_corpus corefud-dev "$data/corefud"
 [[ -d "$2/english" ]] || python "$ROOT/examples/en/make_data.py" "$data" "$2/english"
 [[ -d $corpora ]] || python "$here/make_data.py" "$data" "$2/english" "$corpora"
 "$here/train.sh" "$corpora" "$2/training" "${@:3}" >&2
-python "$ROOT/examples/en/blend.py" "$2"/training/{fifth,sixth}/checkpoint_last.pt 0.25 "$2/blended"
+python "$ROOT/examples/en/blend.py" "$2/blended" "$2"/training/fifth/checkpoint_last.pt 0.75 "$2"/training/sixth/checkpoint_last.pt 0.25
 python "$here/finish.py" "$2/blended" "$corpora" "$model"
 
 fairseq-coref evaluate "$model" "$data/ontogum/test.conllu.gz" --match exact

@@ -35,7 +35,8 @@ stage fourth de --max-epoch 1 --finetune-from-model "$out/third/checkpoint_last.
     --corpus-shares ontogum=0.2,gum=0.04,litbank=0.02,gap=0.02,fr=0.5,ru=0.7,de=0.01,de_modern=0.3,passages=0.02
 
 # Very short texts and nine more languages, from a blend of the above.
-[[ -d $out/blended ]] || python "$ROOT/examples/en/blend.py" "$out"/{second,fourth}/checkpoint_last.pt 0.7 "$out/blended"
+[[ -d $out/blended ]] ||
+    python "$ROOT/examples/en/blend.py" "$out/blended" "$out"/second/checkpoint_last.pt 0.3 "$out"/fourth/checkpoint_last.pt 0.7
 stage fifth de --max-epoch 2 --finetune-from-model "$out/blended" --seed 5 --saved-weights mean \
     --train-subset $subsets,de_more,languages,passages --some-entities passages \
     --encoder-lr 8e-5 --lr 3e-4 --warmup-share 0.03 --corpus-shares \

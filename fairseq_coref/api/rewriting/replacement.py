@@ -21,7 +21,7 @@ from fairseq_coref.languages.base import Language, Spell, Word
 
 log = logging.getLogger(__name__)
 
-DEFAULT_MIN_SCORE = 0.83  # chosen on development data by examples/en/score_rewriting.py
+DEFAULT_MIN_SCORE = 0.82  # chosen on development data by examples/en/score_rewriting.py
 MAX_NESTING = 3  # as in "Tom's sister's friend's dog"; without a limit the text could grow exponentially
 _IN_CODE = re.compile(r"\w[._]\w|\(\)")
 _WORDS_BEFORE, _WORDS_AFTER = 4, 10  # around a pronoun, those that a language's rules may read and change

@@ -44,7 +44,7 @@ run=pronouns until_epoch 2 "${late[@]}" --finetune-from-model "$out/corpora/$las
     --train-subset $public,passages --some-entities passages --corpus-shares litbank=0.15,$few
 blend first corpora/$last 0.4 pronouns/$last 0.6
 
-# The long passages. The last two runs may go side by side, on a core each.
+# The long passages; the shipped weights saw four fifths of the written ones. The last two runs may go side by side.
 run=masc until_epoch 1 "${late[@]}" --finetune-from-model "$out/first" --total-num-update 100000 --warmup-share 0.0002 \
     --train-subset $public,long_masc --some-entities long_masc --corpus-shares ontogum=0.5,gum=0.5,litbank=0.1,$few
 passages=passages,long_masc,long_written

@@ -120,6 +120,7 @@ def test_a_name_that_may_be_anothers_joins_nothing(text):
             "[Mr. Darcy]1 said [he]1 knew [him]1@0.7 , [Mr. Bingley]1",
             [["Mr. Darcy", "he"], ["him", "Mr. Bingley"]],
         ),
+        ("[Maria]1 called . [I]1 owe [her]1 money , and [she]1 knows", [["Maria", "her", "she"]]),
         ("[a cook]1 and [he]1 and [the cook]1@0.5 and [she]1", [["a cook", "he"], ["the cook", "she"]]),
         ("[my sister]1 and [I]1 and [he]1@0.6 and [his]1", [["my sister", "I"], ["he", "his"]]),
         (

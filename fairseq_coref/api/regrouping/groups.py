@@ -77,7 +77,8 @@ def regroup(prediction: Prediction, options: Options) -> Prediction:
     for owns in meant.values():
         for earlier, later in pairwise(owns):
             groups.join(earlier, later)
-    _join_by_links(groups, links, document.entities)
+    links, chains = _with_subjects_apart(document, language, links)
+    _join_by_links(groups, links, chains)
     first_of = _join_by_bearer(groups, bearer_of, is_long)
 
     keeps_all = options.singletons or options.given_mentions
@@ -110,6 +111,33 @@ def _namesakes(document: Document, things: set[Mention], genders: Mapping[Mentio
     for entity in document.entities:
         if not things.isdisjoint(entity.mentions) and all(genders.get(m, NEUTER) == NEUTER for m in entity.mentions):
             yield from entity.mentions
+
+
+def _with_subjects_apart(document: Document, language: Language, links: Links) -> tuple[Links, list[Entity]]:
+    """The "I" of "I owe her" is not she. It keeps only the links that a later "I" has to it."""
+
+    def word_of(mention: Mention) -> str:
+        return " ".join(document.words[mention.first_word : mention.last_word + 1]).lower()
+
+    apart = {
+        subject
+        for entity in document.entities
+        for subject, other in pairwise(entity.mentions)
+        if word_of(subject) == "i"
+        and word_of(other) in language.gendered
+        and other.first_word - subject.first_word <= 3
+        if all(word.isalpha() or word[0] in "'’" for word in document.words[subject.first_word : other.first_word])
+    }
+    if not apart:
+        return links, document.entities
+    kept = {
+        mention: {
+            other: p for other, p in own.items() if other not in apart or word_of(mention) in language.first_person
+        }
+        for mention, own in links.items()
+    }
+    chains = [Entity([each for each in entity.mentions if each not in apart]) for entity in document.entities]
+    return kept | {subject: {} for subject in apart if subject in links}, chains
 
 
 def _join_by_links(groups: _Groups, links: Links, entities: list[Entity]) -> None:

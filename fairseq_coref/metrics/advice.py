@@ -68,7 +68,7 @@ class Advice:
         if self.zeros[role] and self.mentions["key"] and not self.zeros["key"]:
             warnings.append(
                 f"has zeros ({self.zeros[role]}) and the key has none, so they count as errors; "
-                "resolve with --no-predict-zeros"
+                "resolve with --no-predict-zeros, or if the text has empty nodes, evaluate with --remove-empty-nodes"
             )
         return warnings
 

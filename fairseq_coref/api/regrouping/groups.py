@@ -50,13 +50,13 @@ def regroup(prediction: Prediction, options: Options) -> Prediction:
         return prediction
     reader = NameReader(document, language, language.naming)
     mentions = (mention for entity in document.entities for mention in entity.mentions)
-    links = {m: evidence.links[m] for m in mentions if options.given_mentions or not reader.is_two_pronouns(m)}
+    links: Links = {m: evidence.links[m] for m in mentions if options.given_mentions or not reader.is_two_pronouns(m)}
     named = {mention: name for mention in links if (name := reader.name_of(mention))}
     genders = {mention: gender for mention in links if mention not in named and (gender := reader.gender_of(mention))}
     is_long = len(document.words) > options.window_words
     if is_long and not (options.given_mentions or options.vectors):
         missed = _missed_names(document, language, reader, named)
-        named, links = named | missed, links | {mention: {} for mention in missed}
+        named, links = named | missed, {**links, **{mention: {} for mention in missed}}
     roles = roles_of(document, only_known=True)
     meant = by_speaker(roles)
     speakers_names = {speaker: name for speaker in meant if (name := reader.name_of_speaker(speaker))}

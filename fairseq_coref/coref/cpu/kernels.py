@@ -38,8 +38,11 @@ def attention(parts: Tensor, may_round: bool) -> Tensor:
     """
     if not (may_round and _MKL_IS_SLOW and parts.size(3) >= _BF16_SUBWORDS and cpu_has_bf16()):
         return functional.scaled_dot_product_attention(*parts)
-    segments, scale = parts.bfloat16().unbind(1), parts.size(4) ** -0.5  # one by one, their scores stay in the cache
-    return torch.stack([(queries * scale @ keys.mT).softmax(-1) @ values for queries, keys, values in segments]).float()
+    attended, rounded = torch.empty_like(parts[0]), parts.to(torch.bfloat16, memory_format=torch.contiguous_format)
+    rounded[0] *= parts.size(4) ** -0.5
+    for segment, (queries, keys, values) in enumerate(rounded.unbind(1)):  # one by one, their scores stay in the cache
+        attended[segment] = (queries @ keys.mT).softmax(-1) @ values
+    return attended
 
 
 def cpu_has_bf16() -> bool:

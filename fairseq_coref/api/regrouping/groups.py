@@ -114,7 +114,7 @@ def _namesakes(document: Document, things: set[Mention], genders: Mapping[Mentio
 
 
 def _with_subjects_apart(document: Document, language: Language, links: Links) -> tuple[Links, list[Entity]]:
-    """The "I" of "I owe her" is not she. It keeps only the links that a later "I" has to it."""
+    """The "I" of "I owe her" is not she. If its link is the weaker, it keeps only those that a later "I" has to it."""
 
     def word_of(mention: Mention) -> str:
         return " ".join(document.words[mention.first_word : mention.last_word + 1]).lower()
@@ -127,6 +127,7 @@ def _with_subjects_apart(document: Document, language: Language, links: Links) -
         and word_of(other) in language.gendered
         and other.first_word - subject.first_word <= 3
         if all(word.isalpha() or word[0] in "'’" for word in document.words[subject.first_word : other.first_word])
+        if sum(links.get(subject, {}).values()) <= sum(links.get(other, {}).values())
     }
     if not apart:
         return links, document.entities

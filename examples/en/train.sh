@@ -5,11 +5,12 @@ set -euo pipefail
 [[ $# -ge 2 ]] || { echo "usage: $0 CORPORA OUT [flags for fairseq-train]" >&2; exit 2; }
 source "$(dirname "$0")/../../scripts/activate.sh"
 corpora=$1 out=$2 more=("${@:3}")
+public=ontogum,gum,litbank,tne,craft,gap,winobias
 
 until_epoch() {
     [[ ! -e "$out/$run/epoch$1.done" ]] || return 0
     fairseq-train "$corpora" --save-dir "$out/$run" --user-dir "$ROOT/fairseq_coref" --task coref --arch coref_bert \
-        --train-subset ontogum,gum,litbank,tne,craft,gap,winobias --valid-subset dev \
+        --train-subset $public --valid-subset dev \
         --guidelines gum,litbank,tne,craft --partly-marked tne,gap,winobias \
         --corpus-shares litbank=0.38,tne=0.045,craft=0.1,gap=0.333,winobias=0.25 \
         --pretrained-encoder FacebookAI/roberta-base --lora-rank 32 --lora-layers 8 --natural-spacing --standardize \
@@ -38,7 +39,7 @@ until_epoch 8 --total-num-update 2340 "${late[@]}"
 until_epoch 9 "${late[@]}"
 
 # A new run from those weights, mostly on the passages with marked pronouns.
-public=ontogum,gum,litbank,tne,craft,gap,winobias few=tne=0.01,craft=0.03,gap=0.1,winobias=0.1 last=checkpoint_last.pt
+few=tne=0.01,craft=0.03,gap=0.1,winobias=0.1 last=checkpoint_last.pt
 late+=(--int8-frozen --encoder-lr 1.3e-4 --warmup-share 0.03 --max-tokens 1100)
 run=pronouns until_epoch 2 "${late[@]}" --finetune-from-model "$out/corpora/$last" \
     --train-subset $public,passages --some-entities passages --corpus-shares litbank=0.15,$few

@@ -117,18 +117,17 @@ def _with_subjects_apart(document: Document, language: Language, links: Links) -
     """The "I" of "I owe her" is not she. If its link is the weaker, it keeps only those that a later "I" has to it."""
 
     def word_of(mention: Mention) -> str:
-        return " ".join(document.words[mention.first_word : mention.last_word + 1]).lower()
+        return document.words[mention.first_word].lower() if mention.first_word == mention.last_word else ""
 
-    apart = {
-        subject
-        for entity in document.entities
-        for subject, other in pairwise(entity.mentions)
-        if word_of(subject) == "i"
-        and word_of(other) in language.gendered
-        and other.first_word - subject.first_word <= 3
-        if all(word.isalpha() or word[0] in "'’" for word in document.words[subject.first_word : other.first_word])
-        if sum(links.get(subject, {}).values()) <= sum(links.get(other, {}).values())
-    }
+    def is_another(subject: Mention, other: Mention) -> bool:
+        start, stop = subject.first_word, other.first_word
+        if stop - start > 3 or word_of(subject) != "i" or word_of(other) not in language.gendered:
+            return False
+        is_one_clause = all(word.isalpha() or word[0] in "'’" for word in document.words[start:stop])
+        return is_one_clause and sum(links.get(subject, {}).values()) <= sum(links.get(other, {}).values())
+
+    pairs = (pair for entity in document.entities for pair in pairwise(entity.mentions))
+    apart = {subject for subject, other in pairs if is_another(subject, other)}
     if not apart:
         return links, document.entities
     kept = {

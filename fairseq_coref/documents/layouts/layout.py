@@ -99,9 +99,10 @@ class Layout:
 
     def _between(self, start: int, end: int, labels: list[Piece]) -> str:
         """The source after a changed sentence. A link that closes there has lost the text that was its label."""
-        for piece in labels[(at := bisect_left(labels, start, key=lambda each: each.start_char)) : at + 1]:
-            if piece.partner and piece.partner.start_char < start and piece.end_char <= end:
-                return self.source[start : piece.start_char] + piece.text + self.source[piece.end_char : end]
+        at = bisect_left(labels, start, key=lambda each: each.start_char)
+        closer = labels[at] if at < len(labels) else None
+        if closer and closer.partner and closer.partner.start_char < start and closer.end_char <= end:
+            return self.source[start : closer.start_char] + closer.text + self.source[closer.end_char : end]
         return self.source[start:end]
 
     def finished(self, text: str) -> str:

@@ -14,9 +14,7 @@ _ITEM = regex.compile(rf"{_BULLET.pattern}|[^\S\n]*+(?:\d{{1,2}}[.)](?=[^\S\n]++
 _MARKER = regex.compile(rf"{_BULLET.pattern}|[^\S\n]*+\d{{1,3}}[.)][^\S\n]++")  # where no line is a wrapped one
 _QUOTE_MARKS = regex.compile(r"(?:[^\S\n]*+>)*+(?:(?<=>)[^\S\n]*+)?")  # of a reply to a mail
 _HEADER = regex.compile(r"(?:From|To|Cc|Bcc|Date|Sent|Subject): ")
-_STANDS_ALONE = regex.compile(
-    r"\s*+([-=~_*])\1{2,}+\s*+$|.*?\w{3} {4,}+\S|\s*+\$ \w"
-)  # a rule, a table's row, a command
+_STANDS_ALONE = regex.compile(r"\s*+([-=~_*])\1{2,}+\s*+$|.*?\w{3} {4,}+\S|\s*+\$ \w")  # a rule, a row or a command
 _INDENTED = regex.compile(r" {4}|\t")
 _CAPITAL = regex.compile(r"[^\S\n]*+\p{Lu}")
 _ROOM_FOR_A_WORD = 25  # characters; a line that is so much shorter than the longest was not wrapped

@@ -66,6 +66,10 @@ class PronounChoice:
         """The same for a form that is that rival's wherever the two stand."""
         return False
 
+    def nouns_in(self, text: str) -> list[str]:
+        """The words that may be nouns, as they would stand in a probe."""
+        return self.noun.findall(text)
+
     def gender_before(self, noun: str, gender: str) -> str:
         """That of a noun after a probe's start of this gender."""
         return gender

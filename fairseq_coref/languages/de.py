@@ -239,12 +239,26 @@ AGREEMENT = GermanAgreement(
 )
 
 
+_INFLECTED = re.compile(  # a masculine or neuter singular that is not in the nominative
+    r"\b(?i:de[mns]|(?:[dkms]?ein|dies|ihr|unser|jed)e[mns]|am|beim|im|vom|zum) (?:[a-zäöüß]+en ){0,2}"
+    r"([A-ZÄÖÜ][\w-]+(?:[er]n|s))\b"
+)
+
+
 class GermanChoice(PronounChoice):
     def forms(self, text: str) -> Iterator[Form]:
         """A capital inside a sentence marks the polite "you", which keeps it here."""
         for form in super().forms(text):
             is_polite = re.match(r"[\w,;] (?:Sie|Ihr)", text[max(0, form.start_char - 2) : form.end_char])
             yield form._replace(word="Sie") if is_polite else form
+
+    def nouns_in(self, text: str) -> list[str]:
+        """With the stems of those that may have a case ending, as "den Planeten", "des Namens" and "des Tisches" do."""
+        nouns, inflected = [], {found.start(1) for found in _INFLECTED.finditer(text)}
+        for found in self.noun.finditer(text):
+            endings = ("", "n", "en", "s", "es", "ns") if found.start() in inflected else ("",)
+            nouns += [found[0].removesuffix(ending) for ending in endings]
+        return nouns
 
     def gender_before(self, noun: str, gender: str) -> str:
         """A singular may become a plural, as "the news" becomes "die Nachrichten". No feminine ends like that."""

@@ -12,13 +12,15 @@ from fairseq_coref.coref.decoding import Candidates
 from fairseq_coref.coref.prediction import Prediction
 from fairseq_coref.documents import Mention
 from fairseq_coref.languages import language
-from fairseq_coref.languages.en.nouns import describes, identifies, noun_for
 from fairseq_coref.translation.mending import Translation
 from fairseq_coref.translation.pronouns.chooser import PronounChooser
 
 KNOWN = {  # how the probes' translations begin; any other start is unlikely
     "The lamp is new.": {"Die": 0.9, "Die Lampe": 0.8},
     "The table is new.": {"Die": 0.8, "Der": 0.15, "Der Tisch": 0.1},
+    "The planet is new.": {"Der": 0.8, "Der Planet": 0.7, "Das Planeten": 0.01},
+    "The gift is new.": {"Das": 0.9},
+    "The box is new.": {"Die": 0.9},
     "You see it.": {"Sie sehen ihn.": 0.1},
     "This lamp is good.": {"Cette": 0.9},
     "All the lamps are good.": {"Toutes les": 0.9},
@@ -44,7 +46,7 @@ class Engine:
 
 
 class Resolver:
-    """Links each pronoun to the latest earlier "it", lamp or table."""
+    """Links each pronoun to the latest earlier "it", "this", lamp, table or planet."""
 
     def __init__(self, belief=1.0):
         self.belief, self.read = belief, []
@@ -53,7 +55,9 @@ class Resolver:
         for document in documents:
             self.read += document.text.split("\n")
             spans = [
-                Mention.span(n, n) for n, word in enumerate(document.words) if re.match("(?i)lamp|table|it$", word)
+                Mention.span(n, n)
+                for n, word in enumerate(document.words)
+                if re.match("(?i)lamp|table|planet|(it|this)$", word)
             ]
             earlier = {word: [span for span in spans if span.first_word < word] for word in candidates_for(document)}
             found = {word: Candidates(dict.fromkeys(own[-1:], self.belief), 0) for word, own in earlier.items()}
@@ -121,6 +125,30 @@ def test_the_noun_of_the_real_translation_decides():
         assert chosen(["A table fell.", "It is red."], [f"{noun} fiel.", "Es ist rot."])[1] == f"{pronoun} ist rot."
 
 
+def test_a_noun_with_a_case_ending_has_the_gender_of_its_stem():
+    assert (
+        chosen(["We share a planet.", "It is red."], ["Wir teilen einen Planeten.", "Es ist rot."])[1] == "Er ist rot."
+    )
+
+
+def test_a_chain_of_pronouns_keeps_its_gender_to_the_end():
+    assert chosen(["A lamp fell.", *["It is red."] * 6], ["", *["Es ist rot."] * 6])[1:] == ["Sie ist rot."] * 6
+
+
+@pytest.mark.parametrize(
+    "sources, pronoun",
+    [
+        (["It is a box."], "Sie"),
+        (["It is not a box."], "Es"),
+        (["A lamp fell.", "It was a gift."], "Sie"),
+        (["A lamp fell.", "This broke."], "Sie"),
+        (["A lamp fell.", "This is a gift."], "Es"),
+    ],
+)
+def test_what_an_earlier_pronoun_hands_on(sources, pronoun):
+    assert chosen([*sources, "It is red."], [""] * len(sources) + ["Es ist rot."])[-1] == f"{pronoun} ist rot."
+
+
 def test_a_doubtful_or_distant_antecedent_changes_nothing():
     assert chosen(["A lamp fell.", "It rains."], ["", "Es regnet."], resolver=Resolver(0.3))[1] == "Es regnet."
     assert chosen(["A lamp fell.", *["So."] * 3, "It is red."], [""] * 4 + ["Es ist rot."])[4] == "Es ist rot."
@@ -141,15 +169,22 @@ def test_given_clusters_take_the_place_of_the_resolver():
     assert chosen(sources, targets, resolver=resolver, clusters=[]) == targets and not resolver.read
 
 
+def test_in_given_clusters_a_noun_outranks_what_it_is_said_to_be():
+    sources, targets = ["A lamp fell.", "It was a gift.", "It is red."], ["", "", "Es ist rot."]
+    clusters = [[TextMention(0, 0, 6), TextMention(1, 0, 2), TextMention(2, 0, 2)]]
+    assert chosen(sources, targets, clusters=clusters)[2] == "Sie ist rot."
+
+
 @given(st.lists(st.sampled_from(["A lamp fell", "It is red", "We wait", "We wait"]), max_size=14))
 def test_no_sentence_is_resolved_twice_and_only_pronouns_change(kinds):
     sources, resolver = [f"{kind} {number}." for number, kind in enumerate(kinds)], Resolver()
     targets = ["Es ist rot." if kind == "It is red" else "Es geht." for kind in kinds]
     result = chosen(sources, targets, resolver=resolver)
     assert len(set(resolver.read)) == len(resolver.read) and bool(resolver.read) == ("It is red" in kinds)
-    for number, (kind, old, new) in enumerate(zip(kinds, targets, result, strict=True)):
-        is_near = "A lamp fell" in kinds[max(0, number - 3) : number]
-        assert new == ("Sie ist rot." if kind == "It is red" and is_near else old)
+    of_lamp = []
+    for kind, old, new in zip(kinds, targets, result, strict=True):
+        of_lamp.append(kind == "A lamp fell" or (kind == "It is red" and any(of_lamp[-3:])))
+        assert new == ("Sie ist rot." if kind == "It is red" and of_lamp[-1] else old)
 
 
 def test_a_pronoun_agrees_with_the_users_own_translation():
@@ -174,35 +209,7 @@ def test_candidates_get_the_same_bonus():
 
 
 @pytest.mark.parametrize(
-    "pronoun, sentence, noun",
-    [
-        ("it", "[His old coffee machine in the hall] broke.", "coffee machine"),
-        ("it", "We met at [Anna's house].", "house"),
-        ("it", "[Democracy] is young.", "democracy"),
-        ("it", "We could [return].", None),
-        ("it", "It looks [rudimentary].", None),
-        ("it", "I have [two tickets].", None),
-        ("it", "I want [that one].", None),
-        ("they", "I have [two tickets].", "tickets"),
-        ("they", "[The company] sold.", None),
-        ("they", "[The boys and the girls] came.", None),
-        ("it", "He had [a watch].", "watch"),
-        ("it", "Use [the key provided].", "key"),
-        ("it", "[This] is our new camera.", "camera"),
-        ("it", "[This] is new.", None),
-    ],
-)
-def test_the_noun_of_a_mention(pronoun, sentence, noun):
-    assert noun_for(pronoun, re.sub(r"[\[\]]", "", sentence), sentence.index("["), sentence.index("]") - 1) == noun
-
-
-@pytest.mark.parametrize(
     "text, count", [("Veuillez le fermer.", 1), ("Lisez et le modifier.", 1), ("Pour le papier et le dîner.", 0)]
 )
 def test_a_french_le_before_an_infinitive_is_a_pronoun(text, count):
     assert len(list(language("fr").pronoun_choice.forms(text))) == count
-
-
-def test_kinds_of_it_is():
-    sentences = ["It's really a lamp.", "It was very red.", "It is hard to say."]
-    assert [(identifies(each, 0), describes(each, 0)) for each in sentences] == [(1, 0), (0, 1), (0, 0)]

@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from fairseq_coref.languages.agreement import NEUTER
 from fairseq_coref.languages.choice import Form, Paradigm, PronounChoice
-from fairseq_coref.languages.en.nouns import describes, identifies
+from fairseq_coref.languages.en.clauses import describes, identifies
 from fairseq_coref.translation.pronouns.antecedents import pronouns_in
 
 _LARGEST_PENALTY = 2.0  # nats, for a gender that the pronoun's nouns do not have

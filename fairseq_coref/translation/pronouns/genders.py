@@ -20,7 +20,7 @@ class Question(NamedTuple):
     @classmethod
     def of(cls, noun: str, is_plural: bool, translation: str, choice: PronounChoice) -> "Question":
         """`translation` is that of the sentence in which the noun stands."""
-        return cls(noun, is_plural, tuple(dict.fromkeys(choice.noun.findall(translation)))[:_MOST_WORDS])
+        return cls(noun, is_plural, tuple(dict.fromkeys(choice.nouns_in(translation)))[:_MOST_WORDS])
 
 
 def genders_of(

@@ -1,0 +1,59 @@
+"""The nouns that English pronouns stand for."""
+
+import re
+
+import pytest
+
+from fairseq_coref.languages.en.clauses import describes, identifies
+from fairseq_coref.languages.en.nouns import noun_for
+
+
+@pytest.mark.parametrize(
+    "pronoun, sentence, noun",
+    [
+        ("it", "[His old coffee machine in the hall] broke.", "coffee machine"),
+        ("it", "We met at [Anna's house].", "house"),
+        ("it", "[Democracy] is young.", "democracy"),
+        ("it", "We could [return].", None),
+        ("it", "It looks [rudimentary].", None),
+        ("it", "I have [two tickets].", None),
+        ("it", "I want [that one].", None),
+        ("they", "I have [two tickets].", "tickets"),
+        ("they", "[The company] sold.", None),
+        ("they", "[The boys and the girls] came.", None),
+        ("it", "He had [a watch].", "watch"),
+        ("it", "Use [the key provided].", "key"),
+        ("it", "[This] is our new camera.", "camera"),
+        ("it", "[This] is new.", None),
+        ("it", "[This] isn't a camera.", None),
+        ("it", "[The airline operating a flight] apologised.", "airline"),
+        ("it", "I got [a message saying: no].", "message"),
+        ("it", "She wore [a school uniform down to the ankles].", "school uniform"),
+        ("it", "We got [a new wing next to the museum].", "wing"),
+        ("it", "I chose [a career as an adult].", "career"),
+        ("it", "I saw [the movie Green Book].", "movie"),
+        ("it", "I paid [the amount 2579.91].", "amount"),
+        ("it", "Here is [a rudimentary, very simple magic trick].", "magic trick"),
+        ("it", "[The project I'm showing] ended.", "project"),
+        ("it", "Read [the article mentioned below].", "article"),
+        ("it", "There is [a lot of information].", "information"),
+        ("it", "[Machine learning] works.", "machine learning"),
+        ("it", "[Quantum mechanics] works.", "quantum mechanics"),
+        ("it", "We like [going to the moon].", None),
+        ("it", "I want [a live one].", None),
+        ("it", "Take [salt and pepper].", None),
+        ("it", "That is [what I see].", None),
+        ("they", "Try [a couple of small restaurants].", "restaurants"),
+        ("they", "Read [some of Christie's novels].", "novels"),
+        ("they", "[These] are my keys.", "keys"),
+        ("they", "[The press] came.", None),
+    ],
+)
+def test_the_noun_of_a_mention(pronoun, sentence, noun):
+    text = re.sub(r"[\[\]]", "", sentence)
+    assert noun_for(text, sentence.index("["), sentence.index("]") - 1, pronoun == "they") == noun
+
+
+def test_kinds_of_it_is():
+    sentences = ["It's really a lamp.", "It was very red.", "It is hard to say."]
+    assert [(identifies(each, 0), describes(each, 0)) for each in sentences] == [(1, 0), (0, 1), (0, 0)]

@@ -35,6 +35,10 @@ _EXTENSION = regex.compile(
 _CONTAINER = regex.compile(
     r"\[\^[^\s\[\]]+\]:[ \t]*|(?:(?:!!!|\?\?\?\+?) ?[\w -]*+|=== )\"(?P<title>.*)\"\s*$|!!! ?\w.*|\?\?\?\+? [\w-]++\s*$"
 )
+_TITLED_FENCE = regex.compile(  # of Docusaurus and VitePress
+    r":{3,} ?(?:caution|danger|details|important|info|note|tip|warning)"
+    r"(?:\[(?P<title>.*)\](?:\{[^{}]*+\})?| ++(?P<title>[^{}]++)(?:\{[^{}]*+\})?)\s*+$"
+)
 _DEFINITION = regex.compile(r"\[[^\[\]\n]++\]:\s*+<?(?:[a-z]++:|\#|\S*?[/.]\w)")  # with an address, not with a word
 _BOLD_LINE_END = regex.compile(
     r"(?<=(?:^|\n)(?:[ >]|[-+*] |\d[.)] |\d){0,40}(?:\*\*[^*\n]+\*\*|__[^_\n]+__))[^\S\n]*+\n\s*+\p{Lu}"
@@ -98,9 +102,7 @@ def _container(state: StateBlock, first: int, stop: int, silent: bool) -> bool:
     if silent:
         return True
     state.push("container_open", "", 1).map = [first, first + 1]
-    if found["title"]:
-        title = state.push("inline", "", 0)
-        title.content, title.map = found["title"], [first, first + 1]
+    _push_title(state, first, found["title"])
     outer = state.bMarks[first], state.tShift[first], state.sCount[first], state.blkIndent
     state.blkIndent += 4
     state.bMarks[first], state.tShift[first], state.sCount[first] = found.end(), 0, state.blkIndent
@@ -108,6 +110,22 @@ def _container(state: StateBlock, first: int, stop: int, silent: bool) -> bool:
     state.bMarks[first], state.tShift[first], state.sCount[first], state.blkIndent = outer
     state.push("container_close", "", -1)
     return True
+
+
+def _titled_fence(state: StateBlock, first: int, stop: int, silent: bool) -> bool:
+    found = _TITLED_FENCE.match(state.src, state.bMarks[first] + state.tShift[first], state.eMarks[first])
+    if not found or state.is_code_block(first):
+        return False
+    if not silent:
+        _push_title(state, first, found["title"])
+        state.line = first + 1
+    return True
+
+
+def _push_title(state: StateBlock, line: int, title: str | None) -> None:
+    if title:
+        token = state.push("inline", "", 0)
+        token.content, token.map = title, [line, line + 1]
 
 
 def _reference(state: StateBlock, first: int, stop: int, silent: bool) -> bool:
@@ -123,6 +141,7 @@ def _parser() -> MarkdownIt:
     parser.disable(["inline", "text_join", "fragments_join"])
     parser.validateLink = lambda url: True  # type: ignore[method-assign]
     parser.block.ruler.before("reference", "container", _container, {"alt": ["paragraph", "reference"]})
+    parser.block.ruler.before("reference", "titled_fence", _titled_fence, {"alt": ["paragraph", "reference"]})
     parser.block.ruler.at("reference", _reference, {"alt": ["paragraph"]})
     ruler = parser.inline.ruler
     ruler.after("text", "extension", _extension)

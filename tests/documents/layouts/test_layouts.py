@@ -88,6 +88,9 @@ def vtt(*cues):
         ("html", "See <a>input</a>/<a>output</a> now.", ["See input/output now."]),
         ("markdown", "---\n---\n\nUse a <pre> tag here.\n\n---\nRun it.", ["Use a {X1} tag here.", "Run it."]),
         ("markdown", "See [it]({{ site.url }}/a.html) and [Model][pkg.Model].", ["See it and Model."]),
+        ("markdown", "Go on\n:::tip Save time\nuse it\n:::", ["Go on", "Save time", "use it"]),
+        ("markdown", ":::note[Read *this*]{.wide}\n\nNow.\n:::\n\n::: info\nGo.\n:::", ["Read this", "Now.", "Go."]),
+        ("markdown", "::: code-group Lists\nGo.\n:::", ["Go."]),
         ("markdown", "**Author:** Ana\n**Date:** May", ["Author: Ana", "Date: May"]),
         (
             "markdown",

@@ -20,7 +20,11 @@ class Probe(NamedTuple):
     """An English sentence about a noun, whose translation tells the noun's gender by how it starts."""
 
     sentence: str  # `{}` stands for the noun
-    starts: Mapping[str, str]  # what stands before the noun, for each gender
+    starts: Mapping[str, str]  # of its translation, each with the gender that it shows; `{}` stands for the noun
+
+    def starts_with(self, noun: str) -> list[str]:
+        """Without a noun, each ends where that would stand."""
+        return [start.format(noun) if noun else start.partition(" {}")[0] for start in self.starts]
 
 
 class Form(NamedTuple):
@@ -73,6 +77,10 @@ class PronounChoice:
     def gender_before(self, noun: str, gender: str) -> str:
         """That of a noun after a probe's start of this gender."""
         return gender
+
+    def agreeing(self, text: str) -> str:
+        """After a pronoun has changed: with those words mended that a translator leaves in the old gender."""
+        return text
 
     def words_ahead(self, text: str, form: Form) -> int:
         """How many words after a form are scored with it. None of them may have to agree with it."""

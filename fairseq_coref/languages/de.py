@@ -305,10 +305,10 @@ PRONOUN_CHOICE = GermanChoice(
         r"|\bD(?:as|ies)(?= (?:ist|war|wird|wurde|hat|hatte|kann|könnte|muss|sollte|würde|wäre|sieht|macht)\b)"
     ),
     noun=re.compile(r"\b([A-ZÄÖÜ][\w-]+)"),
-    singular_probe=Probe("The {} is new.", {"Der": MASCULINE, "Die": FEMININE, "Das": NEUTER}),
+    singular_probe=Probe("The {} is new.", {"Der {}": MASCULINE, "Die {}": FEMININE, "Das {}": NEUTER}),
     later_words_agree=False,
-    strengths={MASCULINE: 10.0, FEMININE: 8.0},
-    threshold=4.0,
+    strengths={MASCULINE: 14.0, FEMININE: 12.5},
+    threshold=7.0,
 )
 
 GERMAN = German(

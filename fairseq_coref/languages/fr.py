@@ -57,6 +57,10 @@ _PARTICIPLE = (  # it agrees with the "l'" before it
     r"(?: et \w+ée?\b)?"
     r"(?! \w+(?:er|ir|dre|ire|ttre)\b)"
 )
+_TOUS_OF_ELLES = re.compile(
+    r"\b([Ee]lles (?:(?:ne|se) )?(?:[ns]['’])?(?:sont|étaient|seront|ont|avaient|vont) (?:pas )?)tous\b"
+    r"(?! (?:[lcmts]es|[nv]os|leurs|ceux)\b)"
+)
 
 AGREEMENT = Agreement(
     pronouns={
@@ -91,7 +95,10 @@ class FrenchChoice(PronounChoice):
 
     def words_ahead(self, text: str, form: Form) -> int:
         """The verb, which keeps "Elle" from growing into "Elles". After "est-il" the next word may have to agree."""
-        return 0 if text[: form.start_char].endswith("-") else 1
+        return 0 if text[: form.start_char].endswith("-") and form.word not in ("le", "la") else 1
+
+    def agreeing(self, text: str) -> str:
+        return _TOUS_OF_ELLES.sub(r"\1toutes", text)
 
     def start_with(self, text: str, form: Form, word: str) -> str:
         """ "Que" loses its vowel before "il" and "elle", and "si" before "il" alone. After "avec", "il" is "lui"."""
@@ -102,7 +109,7 @@ class FrenchChoice(PronounChoice):
         if re.compile(_AFTER_PREPOSITION, re.IGNORECASE).match(text, form.start_char):
             start = text[: form.start_char] + _STRESSED.get(word, word)
             return re.sub(r"(?i)\b(d)(?:e |['’])(?=\w+$)", r"\1e " if word == "il" else r"\1'", start)
-        start = re.sub(r"(?i)\b((?:lors|puis)?qu)e (?=(?:il|elle)$)", r"\1'", super().start_with(text, form, word))
+        start = re.sub(r"(?i)\b((?:lors|puis)?qu)e (?=(?:il|elle)s?$)", r"\1'", super().start_with(text, form, word))
         start = re.sub(r"(?i)\b(s)(?:i (?=ils?$)|['’](?=elles?$))", r"\1'" if word[0] == "i" else r"\1i ", start)
         return start + " " * form.word.endswith("'")
 
@@ -115,6 +122,7 @@ PRONOUN_CHOICE = FrenchChoice(
         Paradigm("it", {"le": (MASCULINE, NEUTER), "la": (FEMININE,)}),
         Paradigm("it", {"l'é": (MASCULINE, NEUTER), "l'ée": (FEMININE,)}),
         Paradigm("they", {"ils": (MASCULINE, NEUTER), "elles": (FEMININE,)}),
+        Paradigm("them", {"eux": (MASCULINE, NEUTER), "elles": (FEMININE,)}, ("eux",)),  # "elles" may be a subject
     ],
     rivals={
         **dict.fromkeys(("he", "there"), word_set("il")),
@@ -122,21 +130,23 @@ PRONOUN_CHOICE = FrenchChoice(
         "him": word_set("le l'é"),
         "she": word_set("elle"),
         "her": word_set("elle la l'é l'ée"),
-        "them": word_set("elles"),
     },
     pattern=re.compile(
-        r"\b(?:ils?|elles?|ça|cela)\b(?!-m| (?:n['’])?y a| (?:ne )?faut)|\bc['’]|(?<!-)\bce(?= (?:n['’]|sera|fut))"
+        r"\b(?:ils?|elles?|eux|ça|cela)\b(?!-m| (?:n['’])?y a| (?:ne )?faut)|\bc['’]|(?<!-)\bce(?= (?:n['’]|sera|fut))"
         rf"|(?:{_AFTER_SUBJECT}|(?<=\w-))l[ea]\b(?!-)|(?:(?<=\bde )|(?<=\bà ))le\b"
         rf"|(?:{_AFTER_PREPOSITION})lui(?=[.,;!?]|$| (?:et|mais|chaque|tous|toute|dans|pour|à|en|au)\b)|{_PARTICIPLE}"
         rf"|(?:{_BEFORE_INFINITIVE})l[ea](?= (?!{_NO_INFINITIVE})\w+(?:er|ir|dre|[ai]ire|ttre)\b)",
         re.IGNORECASE,
     ),
     noun=AGREEMENT.noun,
-    singular_probe=Probe("This {} is good.", {"Ce": MASCULINE, "Cet": MASCULINE, "Cette": FEMININE}),
-    plural_probe=Probe("All the {} are good.", {"Tous les": MASCULINE, "Toutes les": FEMININE}),
+    singular_probe=Probe("This {} is good.", {"Ce {}": MASCULINE, "Cet {}": MASCULINE, "Cette {}": FEMININE}),
+    plural_probe=Probe(  # for a rarer noun, "Tous" before it is near a guess, and the adjective after it is not
+        "All the {} are important.",
+        {"Tous les {} sont importants": MASCULINE, "Toutes les {} sont importantes": FEMININE},
+    ),
     later_words_agree=True,
-    strengths={MASCULINE: 9.5, FEMININE: 9.5},
-    threshold=3.0,
+    strengths={MASCULINE: 12.0, FEMININE: 12.0},
+    threshold=4.0,
 )
 
 

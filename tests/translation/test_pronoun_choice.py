@@ -23,7 +23,8 @@ KNOWN = {  # how the probes' translations begin; any other start is unlikely
     "The box is new.": {"Die": 0.9},
     "You see it.": {"Sie sehen ihn.": 0.1},
     "This lamp is good.": {"Cette": 0.9},
-    "All the lamps are good.": {"Toutes les": 0.9},
+    "All the lamps are important.": {"Toutes les": 0.9},
+    "All the tables are important.": {"Toutes les": 0.6, "Tous les": 0.4, "Tous les tableaux sont importants": 0.3},
 }
 
 
@@ -103,9 +104,14 @@ def test_a_pronoun_agrees_with_the_lamp(code, source, plain, right):
 
 @pytest.mark.parametrize(
     "plain, word, start",
-    [("avec elle.", "il", "avec lui"), ("près d'elle", "il", "près de lui"), ("pour elles", "ils", "pour eux")],
+    [
+        ("lorsque ils", "elles", "lorsqu'elles"),
+        ("avec elle.", "il", "avec lui"),
+        ("près d'elle", "il", "près de lui"),
+        ("pour elles", "ils", "pour eux"),
+    ],
 )
-def test_french_has_stressed_forms_after_a_preposition(plain, word, start):
+def test_french_forms_fit_the_word_before_them(plain, word, start):
     choice = language("fr").pronoun_choice
     assert choice.start_with(plain, next(choice.forms(plain)), word) == start
 
@@ -118,6 +124,23 @@ def test_a_german_pronoun_is_not_scored_with_a_possessive_that_must_follow_it():
 
 def test_french_plurals_agree():
     assert chosen(["Two lamps fell.", "They are red."], ["", "Ils sont rouges."], "fr")[1] == "Elles sont rouge…"
+
+
+def test_a_french_plural_has_the_gender_that_its_adjective_shows():
+    targets = ["Deux tableaux.", "Elles sont rouges."]
+    assert chosen(["Two tables fell.", "They are red."], targets, "fr")[1] == "Ils sont rouge…"
+
+
+@pytest.mark.parametrize(
+    "source, plain, right",
+    [
+        ("I work with them.", "Je travaille avec eux.", "Je travaille avec elles. rouge…"),
+        ("They were all a deep red.", "Ils étaient tous d'un rouge sombre.", "Elles étaient toutes d'un rouge sombre."),
+        ("They have all the bulbs.", "Ils ont tous les petits globes.", "Elles ont tous les petits globes."),
+    ],
+)
+def test_other_french_words_follow_a_plural(source, plain, right):
+    assert chosen(["Two lamps fell.", source], ["", plain], "fr")[1] == right
 
 
 def test_the_noun_of_the_real_translation_decides():

@@ -2,35 +2,44 @@
 
 import re
 from collections.abc import Sequence
-from itertools import dropwhile
+from itertools import takewhile
 from typing import NamedTuple
 
 from fairseq_coref.languages.base import word_set
 from fairseq_coref.languages.en import ENGLISH
 from fairseq_coref.languages.en.clauses import presented
 from fairseq_coref.languages.en.lexicon import AUXILIARIES, PREPOSITIONS, SUBJECTS, common_tag, lexicon
+from fairseq_coref.languages.en.people import NOUNS as PEOPLE
 
 SINGULAR, PLURAL = ENGLISH.forms_of_it, word_set("they them their theirs themselves")
 
 _DETERMINERS = word_set(
-    """the a an this that these those my your his her its our their some any every each no another one all both many
-    most two three which what such"""
+    "the a an this that these those my your his her its our their some any every each no another all both which what"
 )
-_AFTER_HEAD = (PREPOSITIONS | SUBJECTS | _DETERMINERS | AUXILIARIES - {"can", "will", "being"}).union(
-    word_set("who whose whom where when called named here there today tonight yesterday tomorrow itself but or worth")
+_AFTER_HEAD = (PREPOSITIONS | SUBJECTS - {"i"} | AUXILIARIES - {"can", "will", "being"}).union(
+    word_set("I that which who whose whom where when called named here there today tonight yesterday tomorrow itself")
 )
-_NO_NOUN = _AFTER_HEAD | SINGULAR | PLURAL | word_set("me us him ones something anything everything nothing")
-_AMOUNTS = word_set("lot lots plenty rest half")  # the noun after their "of" is the head
-_GROUPS = _AMOUNTS | word_set("couple pair bunch group number dozens hundreds thousands millions kind kinds sort sorts")
+_AFTER_NOUN = word_set("next last worth such much going coming sitting standing")
+_JOINTS = word_set(", and or but yet")
+_ENDS = _AFTER_HEAD | _DETERMINERS | _JOINTS
+_NO_NOUN = (_ENDS | SINGULAR | PLURAL).union(word_set("i me us him one ones something anything everything nothing"))
+_AMOUNTS = word_set("lot lots plenty")  # the noun after their "of" is the head
+_GROUPS = _AMOUNTS | word_set(
+    "couple pair bunch group number rest half most many several few two three dozens hundreds thousands millions"
+)
+_ALSO_ADJECTIVES = word_set("light gold silver orange cream sound")  # the lexicon has only a word's commonest class
+_ALSO_NOUNS = word_set("key safe remote")
 _SINGULAR_IN_S = word_set(
     """aesthetics athletics economics ethics genetics gymnastics linguistics logistics mathematics mechanics physics
     politics robotics semantics statistics thermodynamics"""
 )
-_TOKEN = re.compile(r"['’]s\b|\w[\w-]*(?:[.:/]\w+|['’](?!(?:s|m|re|ve|ll|d)\b)\w+)*|[^\w\s#$*]")
+_TOKEN = re.compile(  # a full stop within a mention is an abbreviation's
+    r"['’]s\b|\w[\w%-]*(?:[.:/&]\w+|['’](?!(?:s|m|re|ve|ll|d)\b)\w+)*(?:\.(?= ))?|[^\w\s#$€£*&]"
+)
 _BEFORE_VERB = re.compile(
     r"(?:\b(?:I|we|you|they|he|she|it|can|could|will|would|should|not)|n['’]t|['’](?:m|re|ve|ll|d)) ?$", re.IGNORECASE
 )
-_KEPT_WORDS = 3
+_KEPT_MODIFIERS = 2
 
 
 class _Core(NamedTuple):
@@ -49,62 +58,109 @@ def noun_for(sentence: str, start_char: int, end_char: int, is_plural: bool) -> 
     elif " " not in text and text.islower() and _BEFORE_VERB.search(sentence[:start_char]):
         return None
     words, has_determiner = _core(_TOKEN.findall(text), _GROUPS if is_plural else _AMOUNTS)
-    if not words or words[-1].lower() in _NO_NOUN or not any(map(str.isalpha, words[-1])):
+    while any(map(_may_be_noun, words[:-1])) and _only_describes(words[-1]):
+        words.pop()
+    *before, head = words or [""]
+    if head.lower() in _NO_NOUN or not any(map(str.isalpha, head)):
         return None
-    if not (_is_plural(words[-1]) if is_plural else _is_singular(words[-1], has_determiner or len(words) > 1)):
+    if not (_is_plural(head) if is_plural else _is_singular(head, has_determiner or bool(before))):
         return None
-    words = words[-_KEPT_WORDS:]
-    noun = " ".join([*dropwhile(_is_modifier, words[:-1]), words[-1]])
+    modifiers = list(takewhile(_is_plain_noun, reversed(before[-_KEPT_MODIFIERS:])))
+    noun = " ".join([*reversed(modifiers), head.removesuffix(".")])
     return noun.lower() if sentence.startswith(noun) and noun[1:].islower() else noun
 
 
 def _core(tokens: Sequence[str], amounts: frozenset[str]) -> _Core:
-    """A list has no words, nor has "a new one" or a clause such as "going to the moon"."""
+    """A list has no words, nor has a clause such as "going to the moon" or "install the game"."""
     words: list[str] = []
-    has_determiner = False
-    if len(tokens) > 1 and tokens[1] in _AFTER_HEAD - {"of"} and common_tag(tokens[0].lower()) == "VBG":
-        return _Core([], has_determiner)
+    has_determiner = is_quoted = False
     for place, token in enumerate(tokens):
-        lower, rest = token.lower(), tokens[place + 1 : place + 3]
-        is_word, follows_noun = token[0].isalnum(), bool(words) and _may_be_head(words[-1], has_determiner)
-        is_possessive = lower in ("'s", "’s") or (lower in "'’" and follows_noun and words[-1].endswith("s"))
+        word, rest = token.lower() if place == 0 and token != "I" else token, tokens[place + 1 : place + 3]
+        follows_noun = bool(words) and _may_be_noun(words[-1]) and _tag(words[-1]) not in ("JJ", "VBG", "VBN")
+        follows_adjective = not follows_noun or words[-1] in _ALSO_ADJECTIVES
+        is_possessive = word in ("'s", "’s") or (word in "'’" and follows_noun and words[-1].endswith("s"))
         if is_possessive and any(each[0].isalnum() for each in rest):
             words, has_determiner = [], True
-        elif lower == "of" and (not words or words[-1].lower() in amounts):
+        elif place == 1 and word in _ENDS - _JOINTS - {"of"} and _is_bare_verb(tokens[0].lower(), word):
+            return _Core([], False)
+        elif word == "of" and (not words or (words[-1].lower() in amounts and not _is_compound(words))):
             words = []
-        elif not words and (lower in _DETERMINERS or not is_word):
-            has_determiner |= is_word
-        elif lower in (",", "and", "but") and not follows_noun:  # between adjectives
+        elif word in _DETERMINERS and not (words and word in _AFTER_HEAD) and not _has_noun(words):  # "only the lid"
+            words, has_determiner = [], True
+        elif word in '"“”‘' and (is_quoted or not follows_noun):
+            is_quoted = not is_quoted
+        elif word in _JOINTS and follows_adjective and _ENDS.isdisjoint(rest[:1]):
             continue
-        elif lower in ("and", "one") or (lower in SUBJECTS and not words):
-            return _Core([], has_determiner)
-        elif not is_word or (words and lower in _AFTER_HEAD) or (follows_noun and _trails(words[-1], token, rest)):
+        elif word == "and":
+            return _Core([], False)
+        elif word in PREPOSITIONS and not words:  # "the inside pocket"
+            continue
+        elif (
+            word in _ENDS
+            or not word[0].isalnum()
+            or (follows_noun and not is_quoted and _trails(words[-1], word, rest))
+        ):
             break
         else:
             words.append(token)
     return _Core(words, has_determiner)
 
 
-def _is_modifier(word: str) -> bool:
-    return word[0].isdigit() or not lexicon().get(word, "NN").startswith("NN")
-
-
-def _may_be_head(word: str, has_determiner: bool) -> bool:
-    return not word[0].isdigit() and (_is_singular(word, has_determiner) or _is_plural(word))
-
-
 def _trails(noun: str, word: str, rest: Sequence[str]) -> bool:
-    """As in "room 12", "the key provided", "a sign saying that" and "the film Argo", but not "machine learning"."""
-    following = rest[0] if rest and rest[0][0].isalnum() and rest[0].lower() not in _AFTER_HEAD else None
-    if word[0].isdigit():
-        return following is None
-    if not word.islower():
-        return noun.islower() and word.istitle() and not (following and following.islower())
-    tag = common_tag(word)
-    if tag == "VBG":
-        return bool(rest) and not (following and common_tag(following) == "NN") and rest[0] != "of"
-    is_modifier = tag in ("VBN", "VBD", "RB") or (tag == "JJ" and not _is_singular(word, has_determiner=False))
-    return is_modifier and not (following and common_tag(following.lower()).startswith("NN"))
+    """Whether a word opens what follows a head, as in "a sign saying no" and "the film Argo".
+
+    Not so in "the machine learning model", "a battery powered drill" and "the default setting for it".
+    """
+    following = rest[0] if rest and rest[0][0].isalnum() and rest[0] not in _ENDS else ""
+    goes_on = following.islower() and _may_be_noun(following)
+    if word.istitle():
+        return noun.islower() and not goes_on
+    if word in _AFTER_NOUN or _tag(word) not in ("VBG", "VBN", "VBD") or not rest:
+        return word in _AFTER_NOUN
+    if following:
+        return _is_plural(noun) or noun in PEOPLE or not goes_on
+    return not (_tag(word) == "VBG" and (rest[0] == "of" or (_has_plural(word) and rest[0] in PREPOSITIONS)))
+
+
+def _only_describes(word: str) -> bool:
+    """As the last word of "room 12", "the key provided" and "the seats available"."""
+    return _tag(word) in ("CD", "JJ", "JJR", "RB", "VBD", "VBN") and not _has_plural(word)
+
+
+def _is_bare_verb(word: str, following: str) -> bool:
+    return _tag(word) == "VBG" or (_tag(word) in ("VB", "VBZ") and following in _DETERMINERS - _AFTER_HEAD)
+
+
+def _is_compound(words: Sequence[str]) -> bool:
+    return any(map(_is_plain_noun, words[:-1]))
+
+
+def _has_noun(words: Sequence[str]) -> bool:
+    return any(_tag(word.lower()).startswith("NN") for word in words)
+
+
+def _is_plain_noun(word: str) -> bool:
+    return word[0].isalpha() and word[-1] != "." and lexicon().get(word, "NN").startswith("NN")
+
+
+def _may_be_noun(word: str) -> bool:
+    return _tag(word).startswith("NN") or _has_plural(word)
+
+
+def _tag(word: str) -> str:
+    return (
+        "CD"
+        if word[0].isdigit()
+        else "NNP"
+        if not word.islower()
+        else "NN"
+        if word in _ALSO_NOUNS
+        else common_tag(word)
+    )
+
+
+def _has_plural(word: str) -> bool:
+    return "NNS" in (lexicon().get(word + "s"), lexicon().get(word + "es"))
 
 
 def _is_plural(word: str) -> bool:
@@ -113,6 +169,5 @@ def _is_plural(word: str) -> bool:
 
 def _is_singular(word: str, has_determiner: bool) -> bool:
     """A word that is mostly a verb, such as "return", is a noun too after a determiner, or if its plural is known."""
-    tag = "NN" if word.lower() in _SINGULAR_IN_S else lexicon().get(word, "NN")
-    plurals = (lexicon().get(word + ending) for ending in ("s", "es"))
-    return tag in ("NN", "NNP") or (has_determiner and tag in ("VB", "VBP", "VBG")) or "NNS" in plurals
+    tag = "NN" if word.lower() in _SINGULAR_IN_S or word in _ALSO_NOUNS else lexicon().get(word, "NN")
+    return tag in ("NN", "NNP") or (has_determiner and tag in ("VB", "VBP", "VBG")) or _has_plural(word)

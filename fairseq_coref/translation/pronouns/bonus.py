@@ -11,7 +11,6 @@ from fairseq_coref.languages.choice import Form, Paradigm, PronounChoice
 from fairseq_coref.languages.en.clauses import describes, identifies
 from fairseq_coref.translation.pronouns.antecedents import pronouns_in
 
-_LARGEST_PENALTY = 2.0  # nats, for a gender that the pronoun's nouns do not have
 _IDENTIFYING = 3.0  # nats more of threshold
 _RIVAL_CLAIM = 0.25  # in a tie, a form is rather another word's, and so is left alone
 
@@ -54,7 +53,7 @@ def align(source: str, target: str, choice: PronounChoice) -> list[Aligned]:
 def bonus(pronoun: re.Match[str], belief: Belief, genders: Sequence[str], choice: PronounChoice) -> float:
     """What is added to the log-probability of a form that has these genders. The neuter is the mark to beat."""
     threshold = choice.threshold + _IDENTIFYING * identifies(pronoun.string, pronoun.start())
-    least = -_LARGEST_PENALTY * sum(belief.values())
+    least = -threshold * sum(belief.values())  # where no noun is known, the translator's own choice stands
     return max(
         0.0 if gender == NEUTER else max(least, choice.strengths[gender] * belief.get(gender, 0) - threshold)
         for gender in genders

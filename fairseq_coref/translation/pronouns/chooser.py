@@ -158,9 +158,10 @@ class PronounChooser:
             return swapped
         shortest, longest = _LIKE_LENGTHS
         again = self.engine.translate_alone(sources, [option.start for option in options])
-        return [
+        texts = (
             text
             if not faults and text.startswith(option.start) and shortest <= len(text) / len(old) <= longest
             else old
             for (text, faults), option, old in zip(again, options, swapped, strict=True)
-        ]
+        )
+        return list(map(self.choice.agreeing, texts))

@@ -38,7 +38,7 @@ def genders_of(
     scores = engine.score_starts(
         [probe.sentence.format(each.noun) for each, probe in zip(asked, probes, strict=True)],
         [
-            [f"{start} {word}".strip() for word in own for start in probe.starts]
+            [start for word in own for start in probe.starts_with(word)]
             for probe, own in zip(probes, words, strict=True)
         ],
     )

@@ -9,7 +9,7 @@ from fairseq_coref.documents import Document, Mention
 from fairseq_coref.documents.zeros import spoken_starts
 from fairseq_coref.languages.base import NAME_PARTICLES, POSSESSIVE_MARKS, Language, Word
 
-_NAME, _NAME_WITH_ARTICLE, _DESCRIPTION, _PRONOUN, _UNSPOKEN = range(5)  # the kinds of mention, best first
+_NAME, _NAME_WITH_ARTICLE, _DESCRIPTION, _BARE_NOUN, _PRONOUN, _UNSPOKEN = range(6)  # the kinds of mention, best first
 _READ_WORDS = 40  # of a mention; its kind shows long before
 _ABOUT_EQUAL = 0.97
 _WEIGHED_PRONOUNS = 50  # of an entity; it keeps the time linear
@@ -63,10 +63,12 @@ def _best_forms(document: Document, mentions: list[Mention], language: Language,
     phrases = {}
     for mention in mentions:
         indices = [index for index in mention.word_indices[:_READ_WORDS] if index not in document.empty_words]
-        phrases[mention] = [Word(_as_written(document, index), is_sentence_start=index in starts) for index in indices]
+        opening = {index for index in indices if index in starts or document.words[index - 1] == ":"}
+        phrases[mention] = [Word(_as_written(document, index), is_sentence_start=index in opening) for index in indices]
     cut = core_of(document, mentions, language)
     cores = {mention: cut(phrase) for mention, phrase in phrases.items()}
-    kinds = {mention: _kind(core, language) for mention, core in cores.items()}
+    nouns = {core[-1].text for core in cores.values() if len(core) > 1 and core[-1].text.islower()}
+    kinds = {mention: _kind(core, nouns, language) for mention, core in cores.items()}
     possessives = {_spelled(phrase) + mark for phrase in phrases.values() for mark in ("s", "ns", *POSSESSIVE_MARKS)}
     best_kind, forms = min(kinds.values()), dict[str, _Form]()
     for mention, core in cores.items():
@@ -97,7 +99,8 @@ def _spelled(phrase: list[Word]) -> str:
     return "".join(word.lower for word in phrase)
 
 
-def _kind(phrase: list[Word], language: Language) -> int:
+def _kind(phrase: list[Word], nouns: set[str], language: Language) -> int:
+    """`nouns` end the entity's descriptions. Beside "the contract", "Contract" has its capital only from its place."""
     if not phrase:
         return _UNSPOKEN
     if language.is_pronominal(phrase):
@@ -106,6 +109,8 @@ def _kind(phrase: list[Word], language: Language) -> int:
         return _NAME_WITH_ARTICLE if _has_capitals(phrase[1:]) else _DESCRIPTION
     if phrase[0].lower in language.determiners:
         return _DESCRIPTION
+    if len(phrase) == 1 and phrase[0].is_sentence_start and phrase[0].lower in nouns:
+        return _BARE_NOUN
     if len(phrase) == 1 and phrase[0].is_sentence_start and not language.other_pronouns:
         return _DESCRIPTION  # it may be a pronoun that we do not know
     return _NAME if _has_capitals(phrase) else _DESCRIPTION

@@ -10,6 +10,7 @@ class Naming:
 
     titles: Mapping[str, str | None]  # each with its gender, if it has one
     vague_titles: frozenset[str]  # their bearer may go by another title too, as "Ms." may be "Mrs."
+    sure_titles: frozenset[str]  # they open no thing's name, as others do in "King County"
     generations: frozenset[str]  # after a name, they tell namesakes apart
     pronouns: Mapping[str, str]  # the singular ones of the third person, with their genders
     nouns: Mapping[str, str]  # those for a man, for a woman, or for a thing that may bear a person's name

@@ -15,6 +15,7 @@ from fairseq_coref.coref.prediction import Options, Prediction
 from fairseq_coref.documents import Document, Entity, Mention
 
 LONG = {"window_words": 1}
+LATER = "and so on " * 40
 
 
 def predicted(marked, speakers=None, language="en"):
@@ -67,12 +68,49 @@ def test_a_name_beside_a_description_names_the_entity():
         ("Mr. Lucas", "Sir Lucas", False),
         ("John Lucas", "William Lucas", False),
         ("John Smith", "John Smith Jr.", False),
+        ("George H. W. Bush", "George W. Bush", False),
         ("John Smith , Sr.", "John Smith , Jr.", False),
     ],
 )
 def test_names_join_entities(first, second, is_one):
-    result = regrouped(f"so [{first}]1 said [he]1 came , and [{second}]2 said [he]2 left")
+    result = regrouped(f"so [{first}]1 said [he]1 came , {LATER} [{second}]2 said [he]2 left")
     assert result.clusters == ([[first, "he", second, "he"]] if is_one else [[first, "he"], [second, "he"]])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "so [Henry Ford]1 said [he]1 founded [Ford]2 , and [Ford]2 grew",
+        "so [Sarah Miller]1 said [she]1 saw [Dr. Miller]2 , and [Dr. Miller]2 helped",
+        "so [Tom Reed]1 fled , [Mrs. Reed]2 said [she]2 wept , and [Reed]1 hid",
+        "so [John Adams]1 said [he]1 left , and [John Quincy Adams]2 said [he]2 came",
+    ],
+)
+def test_names_that_the_network_tells_apart_in_a_passage_stay_apart(text):
+    assert regrouped(text).document.entities == predicted(text).document.entities
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "we looked at [Peter]1 , and [he]1 was pale . we shouted at [Peter]1 , and [he]1 left",
+        "so [Duke Energy]1 said [it]1 would cut [its]1 prices",
+    ],
+)
+def test_sure_pronouns_outweigh_a_preposition_and_a_title(text):
+    assert regrouped(text).document.entities == predicted(text).document.entities
+
+
+def test_a_nouns_capital_after_a_colon_makes_no_name():
+    (entity,) = regrouped("Subject : [Contract]1 . please sign [the contract]1 , as [it]1 is late").entities
+    assert entity.main.text == "the contract"
+    (entity,) = regrouped("I asked [Mom]1 , as [my mom]1 knows").entities
+    assert entity.main.text == "Mom"
+
+
+def test_a_speakers_row_has_the_fuller_name():
+    result = regrouped("thank [you]1 , [Ben]1 . [I]2 did [my]2 best", ["Ana"] * 5 + ["Ben Carter"] * 4)
+    assert [(row.name, row.other_names) for row in list_entities(result)] == [("Ben Carter", {"Ben": 1})]
 
 
 def test_he_or_she_is_one_person():
@@ -91,17 +129,17 @@ def test_a_speaker_is_not_the_namesake_that_they_speak_of():
 
 
 def test_a_bare_surname_goes_by_its_pronouns():
-    text = "so [Mr. Bingley]1 hid [his]1 hat , [Miss Bingley]2 hid [hers]2 , and [Bingley]3 hid [his]3 cane"
+    text = f"so [Mr. Bingley]1 hid [his]1 hat , [Miss Bingley]2 hid [hers]2 , {LATER} [Bingley]3 hid [his]3 cane"
     assert regrouped(text).clusters == [["Mr. Bingley", "his", "Bingley", "his"], ["Miss Bingley", "hers"]]
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "so [Jane Bennet]1 and [her]1 cat , [Mary Bennet]2 and [her]2 dog , and [Bennet]3 and [her]3 hen",
-        "so [Mr. Bennet]1 and [his]1 cat , [Mary Bennet]2 and [her]2 dog , and [Miss Bennet]3 and [her]3 hen",
+        f"so [Jane Bennet]1 and [her]1 cat , [Mary Bennet]2 and [her]2 dog , {LATER} [Bennet]3 and [her]3 hen",
+        f"so [Mr. Bennet]1 and [his]1 cat , [Mary Bennet]2 and [her]2 dog , {LATER} [Miss Bennet]3 and [her]3 hen",
         "so [Alex]1 said [he]1 hid [his]1 hat , and [Alex]2 said [she]2 hid [hers]2",
-        "so [Lucas]1 said [he]1 came , and [Lucas Lodge]2 is [a house]2",
+        f"so [Lucas]1 said [he]1 came , {LATER} [Lucas Lodge]2 is [a house]2",
         "[Rain]1 fell , and [it]1 stopped . [Rain]2 fell , and [it]2 was cold rain",
     ],
 )

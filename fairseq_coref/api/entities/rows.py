@@ -80,13 +80,15 @@ class _Lister:
         return Text([Word(word, index=index) for index, word in enumerate(self._result.document.words)], self._language)
 
     def _name(self, entity: Chain, core: list[Word]) -> str:
-        """Its main mention. If that is no proper name and the entity is a speaker's "I", that speaker."""
+        """Its main mention. If the entity is a speaker's "I", that speaker, unless the mention is another name."""
         main = self._text(core)
-        if _is_proper(main) and not self._language.is_pronominal(core):
-            return main
         words = (mention.first_word for mention in entity.mentions if mention.first_word == mention.last_word)
         speakers = {self._speaker_of[word] for word in words if word in self._speaker_of}
-        return speakers.pop() if len(speakers) == 1 else main
+        if len(speakers) != 1:
+            return main
+        (speaker,) = speakers
+        is_shorter = set(main.casefold().split()) < set(speaker.casefold().split())  # "Ben" for "Ben Carter"
+        return main if _is_proper(main) and not (is_shorter or self._language.is_pronominal(core)) else speaker
 
     def _count(self, cores: Iterable[list[Word]]) -> tuple[dict[str, int], dict[str, int]]:
         """Its names and descriptions, each in its first spelling, and its pronouns."""

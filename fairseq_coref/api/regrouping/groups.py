@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from fairseq_coref.api.pronouns import language_of
-from fairseq_coref.api.regrouping.bearers import Bearer, Links, find_bearers
+from fairseq_coref.api.regrouping.bearers import Bearer, Links, find_bearers, told_apart
 from fairseq_coref.api.regrouping.names import Name, NameReader
 from fairseq_coref.api.speakers import Role, by_speaker, roles_of
 from fairseq_coref.coref.decoding import Evidence
@@ -53,6 +53,7 @@ def regroup(prediction: Prediction, options: Options) -> Prediction:
     links: Links = {m: evidence.links[m] for m in mentions if options.given_mentions or not reader.is_two_pronouns(m)}
     named = {mention: name for mention in links if (name := reader.name_of(mention))}
     genders = {mention: gender for mention in links if mention not in named and (gender := reader.gender_of(mention))}
+    apart = told_apart(named, document.entities)
     is_long = len(document.words) > options.window_words
     if is_long and not (options.given_mentions or options.vectors):
         missed = _missed_names(document, language, reader, named)
@@ -66,7 +67,7 @@ def regroup(prediction: Prediction, options: Options) -> Prediction:
         mention for mention, gender in genders.items() if gender == NEUTER and mention.first_word < mention.last_word
     }
     telling = {mention: gender for mention, gender in genders.items() if mention not in things}
-    bearers = find_bearers(named, telling, reader.places, set(speakers_names.values()), links, language.naming)
+    bearers = find_bearers(named, telling, reader.places, apart, set(speakers_names.values()), links, language.naming)
     bearer_of = {mention: bearers[named[mention]] for mention in sorted(named)}
     for mention in _namesakes(document, things, genders):
         if mention in bearer_of and bearer_of[mention].is_person:

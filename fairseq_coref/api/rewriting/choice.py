@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fairseq_coref.api.rewriting.reading import Reading
 from fairseq_coref.documents import Mention
 from fairseq_coref.documents.prose import ATOM, STAND_IN
-from fairseq_coref.languages.agreement import FEMININE, GENDERS, MASCULINE, PLURAL
+from fairseq_coref.languages.agreement import FEMININE, GENDERS, MASCULINE, NEUTER, PLURAL
 from fairseq_coref.languages.base import Language, Name, Word
 
 MAX_NAME_WORDS = 12
@@ -99,8 +99,11 @@ class Chooser:
         if not self._language.it:
             return set()
         votes = Counter(genders for genders in map(self._genders, pronouns.values()) if genders != (PLURAL,))
-        told = (own[0].name.genders for own in offers.values() if own)
-        votes.update(genders for genders in told if genders in ((MASCULINE,), (FEMININE,)))
+        is_thing = set(votes) == {(NEUTER,)}  # then "Duke Energy" is no man
+        for own in filter(None, offers.values()):
+            may_be_thing = is_thing and any(NEUTER in each.name.genders for each in own)
+            if not may_be_thing and (told := _of_a_person(own[0].name)) in ((MASCULINE,), (FEMININE,)):
+                votes[told] += 1
         return {genders for genders, count in votes.items() if 2 * count <= votes.total()}
 
     def _reached(
@@ -172,4 +175,10 @@ class Chooser:
 
 
 def _fits(name: Name, genders: tuple[str, ...], is_outvoted: bool) -> bool:
-    return name.genders == genders if is_outvoted else any(each in name.genders for each in genders)
+    if is_outvoted:
+        return genders in (name.genders, _of_a_person(name))
+    return any(each in name.genders for each in genders)
+
+
+def _of_a_person(name: Name) -> tuple[str, ...]:
+    return tuple(each for each in name.genders if each != NEUTER)

@@ -131,9 +131,15 @@ class _Rewriter:
             phrase = [replace(word, space=" " if word.space else "") for word in option.name.words]
             self._language.replace(words, place, phrase, self._speller((*open_entities, entity), scores))
             if words != old and min(scores) >= self._min_score:
-                _mend_capital_and_stop(old, words, place)
+                _mend_capital_and_stop(old, words, place, self._stays_small(option.name.words[0]))
                 return _Outcome(words, option.source, min(scores))
         return None
+
+    def _stays_small(self, first: Word) -> bool:
+        """Whether a name's first word opened a sentence without a capital, as "npm" does."""
+        own = self._reading.words[first.index]
+        is_noun = first.text == own.text and own.lower not in self._language.determiners
+        return is_noun and own.is_sentence_start and own.text.islower()
 
     def _speller(self, open_entities: tuple[int, ...], scores: list[float]) -> Spell:
         """It adds the score of each pronoun within the name to `scores`, and -1 for one that must stay.
@@ -170,10 +176,11 @@ class _Rewriter:
         return None if start is None else (start, done, "".join(parts))
 
 
-def _mend_capital_and_stop(old: list[Word], words: list[Word], place: int) -> None:
+def _mend_capital_and_stop(old: list[Word], words: list[Word], place: int, stays_small: bool) -> None:
     word = words[place]
     first = word.text.partition(" ")[0].partition("'")[0]
-    if old[place].is_capitalised and first.islower() and not _IN_CODE.search(first):  # "iPhone" and "os.path" stay
+    stays_small |= bool(_IN_CODE.search(first))
+    if old[place].is_capitalised and first.islower() and not stays_small:  # "iPhone" and "os.path" stay
         word.text = word.text[0].upper() + word.text[1:]
     if not word.space and [each.text for each in words[place + 1 : place + 2]] == ["."]:  # after "Acme Inc."
         word.text = word.text.removesuffix(".")

@@ -13,6 +13,7 @@ TITLES = by_word(
         aunt""": (FEMININE,),
     }
 )
+SURE_TITLES = word_set("mr mister sir mrs ms miss madam madame mme")
 NOUNS = by_word(
     {
         """man boy guy gentleman lad father dad daddy papa son brother uncle nephew husband boyfriend grandfather
@@ -55,6 +56,7 @@ _PRONOUNS = by_word(
 NAMING = Naming(
     titles=dict.fromkeys(_RANKS.split()) | {word: gender for word, (gender,) in (TITLES | _MORE_TITLES).items()},
     vague_titles=word_set("ms uncle aunt father brother sister monsieur herr"),
+    sure_titles=SURE_TITLES,
     generations=word_set("jr sr junior senior ii iii iv"),
     pronouns={word: gender for word, (gender,) in _PRONOUNS.items()},
     nouns={word: gender for word, (gender,) in (NOUNS | _GENDERED_ADDRESSES | _THINGS).items()},

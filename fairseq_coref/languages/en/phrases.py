@@ -46,6 +46,7 @@ def _goes_on(phrase: list[Word], start: int, place: int) -> bool:
     is_glued = not before.space and word.text in "‐–/.+#&" and (not word.space or word.text in "+#.")
     if (
         is_glued
+        or (word.text == "!" and before.is_capitalised and not before.space)
         or word.text in "™®"
         or before.text in "-‐/&"
         or (before.text == "–" and not before.space)
@@ -123,7 +124,7 @@ def is_head(word: Word, before: list[Word] | None = None) -> bool:
         return False
     if word.is_capitalised and word.is_sentence_start and lexicon().get(word.text, "NNP").startswith("NN"):
         return True
-    if word.lower in POSSESSIVE_MARKS or word.text in "+#I" or tag(word) == "CD":
+    if word.lower in POSSESSIVE_MARKS or word.text in "+#!I" or tag(word) == "CD":
         return before is None or any(not each.text.islower() and is_noun(each) for each in before[-2:])
     has_determiner = bool(before) and (before or [])[0].lower in DEFINITE | ARTICLES
     is_verb_too = tag(word) in ("VB", "VBP", "VBZ", "VBG") and word.lower not in AUXILIARIES and not word.tag
@@ -152,7 +153,7 @@ def genders_of(head: list[Word]) -> tuple[str, ...]:
         return people.NOUNS.get(last.lower, GENDERS)
     titles = [people.TITLES.get(word.lower.rstrip(".")) for word in head[:-1] if word.is_capitalised]
     if titles and titles[0] and titles[0] == people.TITLES.get(first.lower.rstrip(".")):
-        return (*titles[0], NEUTER) if first.lower in ("king", "queen", "prince", "lord") else titles[0]
+        return titles[0] if first.lower.rstrip(".") in people.SURE_TITLES else (*titles[0], NEUTER)  # "Duke Energy"
     is_lone_noun = len(head) == 1 or (len(head) == 2 and first.lower == "the")
     if is_lone_noun and last.lower in people.NOUNS and last.lower not in ("king", "lord", "pope"):  # surnames too
         return people.NOUNS[last.lower]

@@ -28,11 +28,19 @@ def _without_marks(mention: list[Word], text: Text) -> list[Word]:
     if start and (mention[start - 1].text in "$#@€£" or goes_on):
         return []
     phrase = mention[start + ([word.lower for word in mention[start:-1][:1]] == ["dear"]) :]
-    while phrase and not any(map(str.isalnum, phrase[-1].text)) and phrase[-1].text not in "+#%":
+    while phrase and not any(map(str.isalnum, phrase[-1].text)) and not _is_part_of_name(phrase[-1], text):
         phrase = phrase[:-1]
     if phrase and phrase[-1].lower in POSSESSIVE_MARKS and not ends_name(phrase[-1], text):
         return phrase[:-1]
     return phrase
+
+
+def _is_part_of_name(mark: Word, text: Text) -> bool:
+    """As in "C++", and in "Yahoo! was", where the sentence goes on."""
+    if mark.text != "!":
+        return mark.text in "+#%"
+    before, after = text.words[mark.index - 1], text.words[mark.index + 1 : mark.index + 2]
+    return before.is_capitalised and not before.space and any(word.text.islower() for word in after)
 
 
 def ends_name(mark: Word, text: Text) -> bool:

@@ -155,6 +155,12 @@ def test_a_name_is_cut_from_its_mention(first, marked, replaced):
         ("I saw [The Hague]1.", "I like [it]1.", "I like The Hague."),
         ("Write the [Setup]1\n\nA setup is short.", "I like [it]1.", None),
         ("Town Passes [New Law]1\n\n[The law]1 is old.", "I like [it]1.", "I like the law."),
+        ("[Yahoo!]1 was sold.", "[It]1 grew.", "Yahoo! grew."),
+        ("We love [Paris!]1 Go there.", "[It]1 is old.", "Paris is old."),
+        ("[Panic! at the Disco]1 was a band.", "[It]1 split.", "Panic! at the Disco split."),
+        ("[npm]1 is a tool.", "[It]1 installs code.", "npm installs code."),
+        ("[the lamp]1 is new.", "[It]1 is red.", "The lamp is red."),
+        ("[Duke Energy]1 is big.", "[Its]1 shares fell.", "Duke Energy's shares fell."),
     ],
 )
 def test_capitals_and_stops(first, marked, replaced):

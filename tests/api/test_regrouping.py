@@ -108,6 +108,11 @@ def test_a_nouns_capital_after_a_colon_makes_no_name():
     assert entity.main.text == "Mom"
 
 
+def test_a_spoken_pronoun_is_no_main_mention():
+    (entity,) = regrouped("get [the cans]1 , grab ['em]1 and crush ['em]1").entities
+    assert entity.main.text == "the cans"
+
+
 def test_a_speakers_row_has_the_fuller_name():
     result = regrouped("thank [you]1 , [Ben]1 . [I]2 did [my]2 best", ["Ana"] * 5 + ["Ben Carter"] * 4)
     assert [(row.name, row.other_names) for row in list_entities(result)] == [("Ben Carter", {"Ben": 1})]

@@ -66,7 +66,7 @@ ENGLISH = English(
         """i me my mine myself we us our ours ourselves you your yours yourself yourselves himself herself itself
         themselves"""
     ),
-    other_pronouns=word_set("this that these those who whom whose which 's"),
+    other_pronouns=word_set("this that these those who whom whose which 's 'em ’em em ya y'all"),
     pro_adverbs=word_set("there here"),
     first_person=word_set("i me my myself"),
     maybe_first_person=word_set("mine"),

@@ -3,9 +3,11 @@
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from fairseq_coref.languages.en.clauses import describes, identifies
-from fairseq_coref.languages.en.nouns import noun_for
+from fairseq_coref.languages.en.nouns import items_of, noun_for
 
 
 @pytest.mark.parametrize(
@@ -20,7 +22,7 @@ from fairseq_coref.languages.en.nouns import noun_for
         ("it", "I want [that one].", None),
         ("they", "I have [two tickets].", "tickets"),
         ("they", "[The company] sold.", None),
-        ("they", "[The boys and the girls] came.", None),
+        ("they", "[The boys and the girls] came.", "boys and girls"),
         ("it", "He had [a watch].", "watch"),
         ("it", "Use [the key provided].", "key"),
         ("it", "[This] is our new camera.", "camera"),
@@ -47,7 +49,12 @@ from fairseq_coref.languages.en.nouns import noun_for
         ("they", "Read [some of Christie's novels].", "novels"),
         ("they", "[These] are my keys.", "keys"),
         ("they", "[The press] came.", None),
-        ("they", "[Cities and local communities] gain.", None),
+        ("they", "[Cities and local communities] gain.", "Cities and communities"),
+        ("they", "[My mother, Anna and two aunts] came.", "mother and Anna and aunts"),
+        ("they", "[Fresh, ripe cherries] sell.", "cherries"),
+        ("they", "[He and his sister] came.", None),
+        ("they", "[Black and white photos] fade.", "photos"),
+        ("they", "Ask [firms that sell salt and pepper].", "firms"),
         ("they", "[Elements such as germanium] help.", "elements"),
         ("it", "Book [a ride going from here].", "ride"),
         ("it", "We built [a system such that it runs].", "system"),
@@ -86,6 +93,18 @@ from fairseq_coref.languages.en.nouns import noun_for
 def test_the_noun_of_a_mention(pronoun, sentence, noun):
     text = re.sub(r"[\[\]]", "", sentence)
     assert noun_for(text, sentence.index("["), sentence.index("]") - 1, pronoun == "they") == noun
+
+
+WORDS = "the a of and , . ' 's “ ” ( 12 % & lot light red Red lamp lamps going saying provided I it is St. 灯".split()
+
+
+@given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=9), st.booleans())
+def test_a_noun_is_made_of_its_mentions_words(words, is_plural):
+    text = " ".join(words)
+    noun = noun_for(text, 0, len(text), is_plural)
+    items = items_of(noun, is_plural) if noun else []
+    assert all(word.lower() in text.lower() for item, _ in items for word in item.split())
+    assert is_plural or len(items) < 2
 
 
 def test_kinds_of_it_is():

@@ -23,6 +23,8 @@ KNOWN = {  # how the probes' translations begin; any other start is unlikely
     "The box is new.": {"Die": 0.9},
     "You see it.": {"Sie sehen ihn.": 0.1},
     "This lamp is good.": {"Cette": 0.9},
+    "This box is good.": {"Cette": 0.9},
+    "This bed is good.": {"Ce": 0.9},
     "All the lamps are important.": {"Toutes les": 0.9},
     "All the tables are important.": {"Toutes les": 0.6, "Tous les": 0.4, "Tous les tableaux sont importants": 0.3},
 }
@@ -124,6 +126,13 @@ def test_a_german_pronoun_is_not_scored_with_a_possessive_that_must_follow_it():
 
 def test_french_plurals_agree():
     assert chosen(["Two lamps fell.", "They are red."], ["", "Ils sont rouges."], "fr")[1] == "Elles sont rouge…"
+
+
+@pytest.mark.parametrize("other, right", [("a box", "Elles sont rouge…"), ("a bed", "Ils sont rouges.")])
+def test_a_french_list_is_feminine_if_all_its_nouns_are(other, right):
+    clusters = [[TextMention(0, 0, 19), TextMention(1, 0, 4)]]
+    sources = [f"Two lamps and {other} fell.", "They are red."]
+    assert chosen(sources, ["", "Ils sont rouges."], "fr", clusters=clusters)[1] == right
 
 
 def test_a_french_plural_has_the_gender_that_its_adjective_shows():

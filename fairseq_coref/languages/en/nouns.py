@@ -39,7 +39,8 @@ _TOKEN = re.compile(  # a full stop within a mention is an abbreviation's
 _BEFORE_VERB = re.compile(
     r"(?:\b(?:I|we|you|they|he|she|it|can|could|will|would|should|not)|n['’]t|['’](?:m|re|ve|ll|d)) ?$", re.IGNORECASE
 )
-_KEPT_MODIFIERS = 2
+_AND = " and "
+_KEPT_MODIFIERS, _MOST_ITEMS = 2, 6
 
 
 class _Core(NamedTuple):
@@ -50,13 +51,37 @@ class _Core(NamedTuple):
 def noun_for(sentence: str, start_char: int, end_char: int, is_plural: bool) -> str | None:
     """A mention's head with the nouns before it: "his old coffee machine in the hall" gives "coffee machine".
 
-    In "This is a lamp", the mention "this" gives "lamp". None if it is no single noun of that number.
+    In "This is a lamp", the mention "this" gives "lamp". A list is a plural, such as "mother and aunts".
+    None if it is no noun of that number.
     """
     text = sentence[start_char:end_char]
     if " " not in text and (predicate := presented(sentence, start_char)):
         text = predicate
     elif " " not in text and text.islower() and _BEFORE_VERB.search(sentence[:start_char]):
         return None
+    if (first := re.match(r"[A-Z][a-z]+(?=,? [a-z])", text)) and common_tag(first[0].lower()) == "JJ":
+        text = text[0].lower() + text[1:]  # "Fresh, ripe cherries"
+    if is_plural and len(items := _items(text)) > 1:
+        heads = [_head(item, is_plural=True) or _head(item, is_plural=False) for item in items]
+        return _AND.join(filter(None, heads)) if all(heads) else None
+    noun = _head(text, is_plural)
+    return noun.lower() if noun and sentence.startswith(noun) and noun[1:].islower() else noun
+
+
+def items_of(noun: str, is_plural: bool) -> list[tuple[str, bool]]:
+    """The nouns in what `noun_for` gave, each with whether it is a plural."""
+    return [(item, _is_plural(item.split()[-1])) for item in noun.split(_AND)] if _AND in noun else [(noun, is_plural)]
+
+
+def _items(text: str) -> list[str]:
+    """Of a list. "The black and white photos" is none, nor is "firms that sell salt and pepper"."""
+    first, *_ = items = re.split(r",? and |, ", text)
+    words = _TOKEN.findall(first)
+    is_list = _AND in text and len(items) <= _MOST_ITEMS and bool(words) and _AFTER_HEAD.isdisjoint(words[1:])
+    return items if is_list and _is_noun(words[-1]) and words[-1] not in _ALSO_ADJECTIVES else [text]
+
+
+def _head(text: str, is_plural: bool) -> str | None:
     words, has_determiner = _core(_TOKEN.findall(text), _GROUPS if is_plural else _AMOUNTS)
     while any(map(_may_be_noun, words[:-1])) and _only_describes(words[-1]):
         words.pop()
@@ -66,8 +91,7 @@ def noun_for(sentence: str, start_char: int, end_char: int, is_plural: bool) -> 
     if not (_is_plural(head) if is_plural else _is_singular(head, has_determiner or bool(before))):
         return None
     modifiers = list(takewhile(_is_plain_noun, reversed(before[-_KEPT_MODIFIERS:])))
-    noun = " ".join([*reversed(modifiers), head.removesuffix(".")])
-    return noun.lower() if sentence.startswith(noun) and noun[1:].islower() else noun
+    return " ".join([*reversed(modifiers), head.removesuffix(".")])
 
 
 def _core(tokens: Sequence[str], amounts: frozenset[str]) -> _Core:
@@ -76,7 +100,7 @@ def _core(tokens: Sequence[str], amounts: frozenset[str]) -> _Core:
     has_determiner = is_quoted = False
     for place, token in enumerate(tokens):
         word, rest = token.lower() if place == 0 and token != "I" else token, tokens[place + 1 : place + 3]
-        follows_noun = bool(words) and _may_be_noun(words[-1]) and _tag(words[-1]) not in ("JJ", "VBG", "VBN")
+        follows_noun = bool(words) and _is_noun(words[-1])
         follows_adjective = not follows_noun or words[-1] in _ALSO_ADJECTIVES
         is_possessive = word in ("'s", "’s") or (word in "'’" and follows_noun and words[-1].endswith("s"))
         if is_possessive and any(each[0].isalnum() for each in rest):
@@ -141,6 +165,10 @@ def _has_noun(words: Sequence[str]) -> bool:
 
 def _is_plain_noun(word: str) -> bool:
     return word[0].isalpha() and word[-1] != "." and lexicon().get(word, "NN").startswith("NN")
+
+
+def _is_noun(word: str) -> bool:
+    return _may_be_noun(word) and _tag(word) not in ("JJ", "VBG", "VBN")
 
 
 def _may_be_noun(word: str) -> bool:

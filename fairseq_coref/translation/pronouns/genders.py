@@ -3,9 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
+from fairseq_coref.languages.agreement import FEMININE, MASCULINE
 from fairseq_coref.languages.choice import PronounChoice
+from fairseq_coref.languages.en.nouns import items_of
 from fairseq_coref.translation.engine import Engine
 
 _LEAST_PROBABILITY = 0.008  # of a word, for it to count as the noun's translation
@@ -26,7 +29,19 @@ class Question(NamedTuple):
 def genders_of(
     questions: Iterable[Question], choice: PronounChoice, engine: Engine
 ) -> dict[Question, dict[str, float]]:
-    """Each gender's probability, by how the translation of a probe such as "The table is new." would begin.
+    """Each gender's probability. A list of nouns is feminine if all of them are, and else masculine."""
+    items = {each: [Question(*item, each.words) for item in items_of(each.noun, each.is_plural)] for each in questions}
+    probed = _probed(chain.from_iterable(items.values()), choice, engine)
+
+    def of_list(own: list[Question]) -> dict[str, float]:
+        feminine = math.prod(probed[item].get(FEMININE, 0.0) for item in own)
+        return {FEMININE: feminine, MASCULINE: 1 - feminine}
+
+    return {question: probed[question] if own == [question] else of_list(own) for question, own in items.items()}
+
+
+def _probed(questions: Iterable[Question], choice: PronounChoice, engine: Engine) -> dict[Question, dict[str, float]]:
+    """By how the translation of a probe such as "The table is new." would begin.
 
     A pronoun must agree with the word that the real translation has. So each of its nouns is tried after each article,
     and the likeliest noun decides: "Der Tisch", though "Die Tabelle" may be likelier still. If none of them fits, the

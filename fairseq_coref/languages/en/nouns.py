@@ -10,12 +10,11 @@ from fairseq_coref.languages.en import ENGLISH
 from fairseq_coref.languages.en.clauses import presented
 from fairseq_coref.languages.en.lexicon import AUXILIARIES, PREPOSITIONS, SUBJECTS, common_tag, lexicon
 from fairseq_coref.languages.en.people import NOUNS as PEOPLE
+from fairseq_coref.languages.en.phrases import ARTICLES, DEFINITE
 
 SINGULAR, PLURAL = ENGLISH.forms_of_it, word_set("they them their theirs themselves")
 
-_DETERMINERS = word_set(
-    "the a an this that these those my your his her its our their some any every each no another all both which what"
-)
+_DETERMINERS = ARTICLES | DEFINITE | word_set("some any every each no another all both which what")
 _AFTER_HEAD = (PREPOSITIONS | SUBJECTS - {"i"} | AUXILIARIES - {"can", "will", "being"}).union(
     word_set("I that which who whose whom where when called named here there today tonight yesterday tomorrow itself")
 )
@@ -105,7 +104,7 @@ def _core(tokens: Sequence[str], amounts: frozenset[str]) -> _Core:
         is_possessive = word in ("'s", "’s") or (word in "'’" and follows_noun and words[-1].endswith("s"))
         if is_possessive and any(each[0].isalnum() for each in rest):
             words, has_determiner = [], True
-        elif place == 1 and word in _ENDS - _JOINTS - {"of"} and _is_bare_verb(tokens[0].lower(), word):
+        elif place == 1 and _is_bare_verb(tokens[0].lower(), word):
             return _Core([], False)
         elif word == "of" and (not words or (words[-1].lower() in amounts and not _is_compound(words))):
             words = []
@@ -139,8 +138,10 @@ def _trails(noun: str, word: str, rest: Sequence[str]) -> bool:
     goes_on = following.islower() and _may_be_noun(following)
     if word.istitle():
         return noun.islower() and not goes_on
-    if word in _AFTER_NOUN or _tag(word) not in ("VBG", "VBN", "VBD") or not rest:
-        return word in _AFTER_NOUN
+    if word in _AFTER_NOUN:
+        return True
+    if _tag(word) not in ("VBG", "VBN", "VBD") or not rest:
+        return False
     if following:
         return _is_plural(noun) or noun in PEOPLE or not goes_on
     return not (_tag(word) == "VBG" and (rest[0] == "of" or (_has_plural(word) and rest[0] in PREPOSITIONS)))
@@ -152,7 +153,9 @@ def _only_describes(word: str) -> bool:
 
 
 def _is_bare_verb(word: str, following: str) -> bool:
-    return _tag(word) == "VBG" or (_tag(word) in ("VB", "VBZ") and following in _DETERMINERS - _AFTER_HEAD)
+    if following in _AFTER_HEAD:
+        return following != "of" and _tag(word) == "VBG"
+    return following in _DETERMINERS and _tag(word) in ("VB", "VBG", "VBZ")
 
 
 def _is_compound(words: Sequence[str]) -> bool:
@@ -176,15 +179,11 @@ def _may_be_noun(word: str) -> bool:
 
 
 def _tag(word: str) -> str:
-    return (
-        "CD"
-        if word[0].isdigit()
-        else "NNP"
-        if not word.islower()
-        else "NN"
-        if word in _ALSO_NOUNS
-        else common_tag(word)
-    )
+    if word[0].isdigit():
+        return "CD"
+    if not word.islower():
+        return "NNP"
+    return "NN" if word in _ALSO_NOUNS else common_tag(word)
 
 
 def _has_plural(word: str) -> bool:
